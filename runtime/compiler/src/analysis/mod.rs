@@ -1,0 +1,1 @@
+//! Proves what a launch relies on, from the real sizes: independence, bounds and footprints.

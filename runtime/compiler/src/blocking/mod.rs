@@ -1,0 +1,1 @@
+//! Temporal blocking: several steps of a stencil in one pass over memory.

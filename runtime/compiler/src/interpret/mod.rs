@@ -1,0 +1,1 @@
+//! Runs the IR on the host.

@@ -1,0 +1,95 @@
+//! Buffers, and the ways from a loop's captures to host memory.
+
+use super::{Atom, BufferId, PathId};
+use crate::scalar::Scalar;
+use crate::syntax::CaptureId;
+use crate::types::{Accessor, Type};
+use std::sync::Arc;
+
+/// An array of plain data.
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    /// In the user's words: `self.u`.
+    pub name: String,
+    pub storage: Storage,
+    pub element: Type,
+    /// The type of every scalar in an element, if they agree. Addresses then count in scalars of
+    /// that type, and otherwise in bytes.
+    pub uniform: Option<Scalar>,
+}
+
+impl Buffer {
+    /// The bytes in one step of an address.
+    pub fn unit(&self) -> usize {
+        self.uniform.map_or(1, Scalar::size)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Storage {
+    /// The slice at the end of a path, or the span of a grid.
+    Slice(PathId),
+    /// The plain data at the end of a path: a scalar, a struct, a fixed array.
+    Inline { path: PathId, bytes: usize },
+    /// A constant.
+    Table(Arc<[u8]>),
+    /// One for each run of its `Allocate`.
+    Private { bytes: usize },
+    /// In a kernel: one for each work-group.
+    Local { bytes: usize },
+    /// In a kernel: device memory that lasts for the launch.
+    Scratch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub buffer: BufferId,
+    /// A `u64`, in the buffer's units. In a kernel it may be of any integer type, and with several
+    /// lanes it gathers or scatters.
+    pub index: Atom,
+    /// In a kernel: this access of several lanes is aligned to its whole size.
+    pub aligned: bool,
+}
+
+impl Address {
+    pub fn new(buffer: BufferId, index: impl Into<Atom>) -> Address {
+        Address { buffer, index: index.into(), aligned: false }
+    }
+}
+
+/// A place on the host. A path that leads through `None` holds zeros and empty slices.
+#[derive(Clone, Debug)]
+pub struct Path {
+    /// It comes earlier in the table. Only a capture of the offloaded loop has none.
+    pub parent: Option<PathId>,
+    pub step: Step,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// A capture of the loop, or of the closure at the parent.
+    Capture(CaptureId),
+    /// The target of a pointer, the elements of a grid, or the payload of an `Option`.
+    Follow(Accessor),
+    /// A field of an opaque struct, and its name.
+    Project(Accessor, String),
+    /// A field or an element at a known byte offset, and its name or index.
+    Offset(usize, String),
+}
+
+/// Something that the host reads at each launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    /// The scalar at this byte offset from the end of a path, of the variable's type.
+    Scalar(PathId, usize),
+    /// The elements in a slice, or in the span of a grid.
+    Len(PathId),
+    /// Whether a path leads through no `None`.
+    Exists(PathId),
+    /// The length of one axis of the grid whose elements the path leads to.
+    Extent(PathId, usize),
+    /// The step along one axis, in elements, as an `i64`.
+    Stride(PathId, usize),
+    /// Where in the span the element at index zero lies.
+    First(PathId),
+}

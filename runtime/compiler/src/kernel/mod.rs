@@ -1,0 +1,1 @@
+//! Kernels, and how to launch them.

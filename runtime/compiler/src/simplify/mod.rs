@@ -1,0 +1,1 @@
+//! Tidies a nest, and moves what is invariant to the host.

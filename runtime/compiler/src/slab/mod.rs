@@ -1,0 +1,1 @@
+//! Cuts a loop into slabs.

@@ -1,0 +1,126 @@
+//! The standard functions and methods that a loop may call. A name alone proves nothing: the fact
+//! at the call's site says whether rustc means the standard one.
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! methods {
+    ($($variant:ident = $name:literal,)*) => {
+        /// A method of a number, array, iterator or `Option`. The receiver's type says whose.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum Method {
+            $($variant,)*
+        }
+
+        impl Method {
+            pub fn named(name: &str) -> Option<Method> {
+                match name {
+                    $($name => Some(Method::$variant),)*
+                    _ => None,
+                }
+            }
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Method::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+methods! {
+    // Floats; integers have some of them too.
+    Abs="abs", Signum="signum", Copysign="copysign", Sqrt="sqrt", Cbrt="cbrt", Recip="recip",
+    MulAdd="mul_add", Floor="floor", Ceil="ceil", Round="round", RoundTiesEven="round_ties_even",
+    Trunc="trunc", Fract="fract", Min="min", Max="max", Clamp="clamp", RemEuclid="rem_euclid",
+    DivEuclid="div_euclid", Powi="powi", Powf="powf", Exp="exp", Exp2="exp2", ExpM1="exp_m1",
+    Ln="ln", Ln1p="ln_1p", Log="log", Log2="log2", Log10="log10", Hypot="hypot", Sin="sin",
+    Cos="cos", Tan="tan", Asin="asin", Acos="acos", Atan="atan", Atan2="atan2", SinCos="sin_cos",
+    Sinh="sinh", Cosh="cosh", Tanh="tanh", Asinh="asinh", Acosh="acosh", Atanh="atanh",
+    ToDegrees="to_degrees", ToRadians="to_radians", IsNan="is_nan", IsFinite="is_finite",
+    IsInfinite="is_infinite", IsNormal="is_normal", IsSignPositive="is_sign_positive",
+    IsSignNegative="is_sign_negative", ToBits="to_bits", TotalCmp="total_cmp",
+    PartialCmp="partial_cmp", Midpoint="midpoint",
+    // Integers.
+    Pow="pow", AbsDiff="abs_diff", UnsignedAbs="unsigned_abs", IsPositive="is_positive",
+    IsNegative="is_negative", Isqrt="isqrt", Ilog2="ilog2", Ilog10="ilog10", DivCeil="div_ceil",
+    NextMultipleOf="next_multiple_of", IsMultipleOf="is_multiple_of",
+    IsPowerOfTwo="is_power_of_two", NextPowerOfTwo="next_power_of_two", CountOnes="count_ones",
+    CountZeros="count_zeros", LeadingZeros="leading_zeros", TrailingZeros="trailing_zeros",
+    LeadingOnes="leading_ones", TrailingOnes="trailing_ones", RotateLeft="rotate_left",
+    RotateRight="rotate_right", ReverseBits="reverse_bits", SwapBytes="swap_bytes",
+    CastSigned="cast_signed", CastUnsigned="cast_unsigned", Cmp="cmp", WrappingAdd="wrapping_add",
+    WrappingSub="wrapping_sub", WrappingMul="wrapping_mul", WrappingDiv="wrapping_div",
+    WrappingRem="wrapping_rem", WrappingNeg="wrapping_neg", WrappingAbs="wrapping_abs",
+    WrappingShl="wrapping_shl", WrappingShr="wrapping_shr", WrappingPow="wrapping_pow",
+    WrappingAddSigned="wrapping_add_signed", SaturatingAdd="saturating_add",
+    SaturatingSub="saturating_sub", SaturatingMul="saturating_mul", SaturatingNeg="saturating_neg",
+    SaturatingAbs="saturating_abs", SaturatingPow="saturating_pow",
+    SaturatingAddSigned="saturating_add_signed", CheckedAdd="checked_add", CheckedSub="checked_sub",
+    CheckedMul="checked_mul", CheckedDiv="checked_div", CheckedRem="checked_rem",
+    CheckedNeg="checked_neg", CheckedAbs="checked_abs", CheckedShl="checked_shl",
+    CheckedShr="checked_shr", CheckedPow="checked_pow", CheckedRemEuclid="checked_rem_euclid",
+    CheckedDivEuclid="checked_div_euclid", CheckedAddSigned="checked_add_signed",
+    OverflowingAdd="overflowing_add", OverflowingSub="overflowing_sub",
+    OverflowingMul="overflowing_mul",
+    // `num_traits::ToPrimitive`, and conversions of any value.
+    ToF32="to_f32", ToF64="to_f64", ToI32="to_i32", ToI64="to_i64", ToU32="to_u32", ToU64="to_u64",
+    ToUsize="to_usize", Clone="clone", Into="into",
+    // `bool`.
+    Then="then", ThenSome="then_some",
+    // `Complex`.
+    Conj="conj", Norm="norm", NormSqr="norm_sqr", L1Norm="l1_norm", Arg="arg", Scale="scale",
+    Unscale="unscale", Inv="inv", Powu="powu",
+    // Arrays and slices.
+    Len="len", IsEmpty="is_empty", Get="get", GetMut="get_mut", First="first", Last="last",
+    Swap="swap", Fill="fill", CopyFromSlice="copy_from_slice", Contains="contains",
+    AsSlice="as_slice", AsMutSlice="as_mut_slice", SplitAt="split_at", SplitAtMut="split_at_mut",
+    Iter="iter", IterMut="iter_mut", IntoIter="into_iter", Windows="windows", Chunks="chunks",
+    ChunksMut="chunks_mut", ChunksExact="chunks_exact", ChunksExactMut="chunks_exact_mut",
+    // `ndarray`.
+    Dim="dim", Nrows="nrows", Ncols="ncols",
+    // Iterators, which have `min`, `max` and `last` too.
+    Zip="zip", Enumerate="enumerate", Copied="copied", Cloned="cloned", Skip="skip", Take="take",
+    StepBy="step_by", Rev="rev", Map="map", Filter="filter", Sum="sum", Product="product",
+    Fold="fold", Count="count", Any="any", All="all", Position="position", Find="find",
+    ForEach="for_each",
+    // `Option`, which has `map`, `filter` and `copied` too.
+    IsSome="is_some", IsNone="is_none", IsSomeAnd="is_some_and", Unwrap="unwrap", Expect="expect",
+    UnwrapOr="unwrap_or", UnwrapOrElse="unwrap_or_else", MapOr="map_or", AndThen="and_then",
+    Or="or",
+}
+
+impl Method {
+    pub fn needs_result_type(self) -> bool {
+        matches!(self, Method::Into | Method::Sum | Method::Product)
+    }
+}
+
+/// A standard function that is no method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Function {
+    Some,
+    /// `cmp::min`.
+    Min,
+    Max,
+    /// `mem::swap`.
+    Swap,
+    /// `mem::replace`.
+    Replace,
+    /// `array::from_fn`.
+    FromFn,
+    /// `From::from` between numbers, or into a `Complex`; `NumCast::from` if it gives an `Option`.
+    From,
+    /// `f32::from_bits`.
+    FromBits,
+    /// `Complex::new`.
+    ComplexNew,
+    /// `Complex::from_polar`.
+    FromPolar,
+}
+
+impl Function {
+    pub fn needs_result_type(self) -> bool {
+        matches!(self, Function::FromFn | Function::From | Function::FromBits)
+    }
+}

@@ -1,0 +1,263 @@
+//! Expressions and statements.
+
+use super::{
+    Arithmetic, CaptureId, Comparison, Function, Local, LoopClauses, Mark, Method, Pattern, Report,
+    Scope, Site,
+};
+use crate::scalar::Scalar;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Expr {
+    pub kind: ExprKind,
+    /// Its line is the one at which a fault of this expression is reported.
+    pub at: Mark,
+}
+
+/// The fact of an operator is `Builtin` or `Routine`. Without a site, the operands are primitives.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ExprKind {
+    Literal(Literal, LiteralType),
+    Local(Local),
+    Capture(CaptureId),
+    /// A constant, a static, a unit variant, `T::zero()` or `cfg!(..)`. Fact: `Constant`.
+    Constant {
+        site: Site,
+        name: String,
+    },
+    /// Fact: `Field`. Plain data needs none of it, since its type lists its fields.
+    Field {
+        base: Box<Expr>,
+        name: String,
+        site: Site,
+    },
+    /// Fact: `Builtin` or `Index`.
+    Index {
+        base: Box<Expr>,
+        index: Box<Expr>,
+        site: Site,
+    },
+    Deref(Box<Expr>),
+    Borrow {
+        place: Box<Expr>,
+        mutable: bool,
+    },
+    Neg(Box<Expr>, Option<Site>),
+    Not(Box<Expr>, Option<Site>),
+    Binary {
+        op: Arithmetic,
+        left: Box<Expr>,
+        right: Box<Expr>,
+        site: Option<Site>,
+    },
+    /// A routine here is `eq` or `partial_cmp`.
+    Compare {
+        op: Comparison,
+        left: Box<Expr>,
+        right: Box<Expr>,
+        site: Option<Site>,
+    },
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    /// Fact: `Type`, the target.
+    Cast(Box<Expr>, Site),
+    /// Destructuring assignment arrives as a `let` and one of these for each part.
+    Assign {
+        place: Box<Expr>,
+        value: Box<Expr>,
+    },
+    Compound {
+        op: Arithmetic,
+        place: Box<Expr>,
+        value: Box<Expr>,
+        site: Option<Site>,
+    },
+    /// A statement under `#[offload(atomic)]`. [`crate::check`] turns it into an `Update`.
+    Atomic(Box<Expr>),
+    /// Made by [`crate::check`] alone.
+    Update(Box<Update>),
+    Tuple(Vec<Expr>),
+    /// Fact: `Type`, the array's.
+    Array(Vec<Expr>, Site),
+    /// `[value; N]`. Fact: `Type`, the array's.
+    Repeat(Box<Expr>, Site),
+    /// Fact: `Type`, the struct's.
+    Struct {
+        fields: Vec<(String, Expr)>,
+        base: Option<Box<Expr>>,
+        site: Site,
+    },
+    Range {
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
+    Call(Box<Call>),
+    Closure(Box<Closure>),
+    Block(Block),
+    /// A block that `break` can leave.
+    Labelled(Scope, Block),
+    /// `let pattern = value` in a condition, alone or under `And`. `matches!` is a `Match`.
+    Let(Box<Pattern>, Box<Expr>),
+    If {
+        condition: Box<Expr>,
+        then: Block,
+        otherwise: Option<Box<Expr>>,
+    },
+    Match(Box<Expr>, Vec<Arm>),
+    For(Box<For>),
+    While {
+        scope: Scope,
+        condition: Box<Expr>,
+        body: Block,
+    },
+    Loop(Scope, Block),
+    Break(Scope, Option<Box<Expr>>),
+    Continue(Scope),
+    /// Leaves the innermost closure or routine.
+    Return(Option<Box<Expr>>),
+    /// `?` on an `Option`, in a closure or a routine.
+    Try(Box<Expr>),
+    /// Never returns. An assertion arrives as an `If` around one of these.
+    Panic(Message),
+    Print(Message),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Literal {
+    Bool(bool),
+    /// A negative number is `Neg` of one of these, and `-128i8` does not overflow.
+    Integer(u64),
+    /// Decimal digits, so that they round once, to the literal's own type.
+    Float(String),
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum LiteralType {
+    Written(Scalar),
+    /// Fact: `Type`.
+    Inferred(Site),
+    /// The literal stands directly under a cast, whose site this is. It has the target's type if
+    /// both are integers or both are floats, and is otherwise an `i32` or an `f64`.
+    CastTo(Site),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub callee: Callee,
+    /// A method's receiver comes first.
+    pub arguments: Vec<Expr>,
+    /// Fact: `Type`, the result's. Present where a built-in's result does not follow from its
+    /// arguments: see [`Method::needs_result_type`] and [`Function::needs_result_type`].
+    pub result: Option<Site>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Callee {
+    /// `x.name(..)`. The receiver is borrowed or dereferenced as the method needs. Fact: `Routine`,
+    /// or `Builtin`, which means `builtin`.
+    Method { name: String, builtin: Option<Method>, site: Site },
+    /// `Type::name(..)`, where the name is that of a standard method. Facts as for a method.
+    Associated { name: String, builtin: Method, site: Site },
+    /// Any other path. Fact: `Routine`, `Constructor`, or `Builtin`, which means `builtin`.
+    Path { name: String, builtin: Option<Function>, site: Site },
+    /// A closure in a local or a capture.
+    Value(Expr),
+}
+
+/// The parameters and body of a closure or a routine.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Closure {
+    pub parameters: Vec<Pattern>,
+    pub body: Expr,
+    /// A `move` closure sees the values that its variables had where it was defined.
+    pub moves: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub value: Option<Box<Expr>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Statement {
+    Let {
+        pattern: Pattern,
+        value: Expr,
+        otherwise: Option<Block>,
+    },
+    /// `let x;`. Fact: `Type`.
+    Declare(Local, Site),
+    Expr(Expr),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Expr>,
+    pub body: Expr,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct For {
+    pub scope: Scope,
+    pub pattern: Pattern,
+    pub iterator: Expr,
+    pub body: Block,
+    pub clauses: LoopClauses,
+    /// The `for` keyword.
+    pub at: Mark,
+}
+
+/// The values that a format string shows. The host formats them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Message {
+    pub report: Report,
+    /// Each is plain data or an `Option` of it, behind any references; or else it is a `Capture`
+    /// of another type, such as a string, which the host reads for itself.
+    pub arguments: Vec<Expr>,
+}
+
+/// An update that commutes, of a reduction's operand or under `atomic`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Update {
+    pub mode: UpdateMode,
+    /// The place: a capture, or fields and elements of one.
+    pub target: Expr,
+    pub op: UpdateOp,
+    pub value: Expr,
+    /// The operator and method sites of the spelling. The fact of each must be `Builtin`.
+    pub sites: Vec<Site>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum UpdateMode {
+    Reduction,
+    /// The expression's value is `()`.
+    Atomic,
+    /// The expression's value is what the target held before.
+    AtomicCapture,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum UpdateOp {
+    /// `+`, `-`, `*`, `&`, `|` or `^`, with the overflow checks of the operator.
+    Arithmetic(Arithmetic),
+    /// `wrapping_add`, `wrapping_sub` or `wrapping_mul`.
+    Wrapping(Arithmetic),
+    /// `m = m.min(v)`.
+    Min,
+    Max,
+    /// `if value OP target { target = value }`, where `OP` is `<`, `<=`, `>` or `>=`.
+    Replace(Comparison),
+    /// `if value OP target.key { target = whole }`, on a tuple or a struct.
+    ReplaceWhole {
+        comparison: Comparison,
+        key: String,
+        whole: Expr,
+    },
+    /// `all = all && value`: the value is evaluated only while the target is true.
+    And,
+    Or,
+}

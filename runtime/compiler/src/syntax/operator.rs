@@ -1,0 +1,40 @@
+//! Rust's operators.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+/// What a type can overload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Binary(Arithmetic),
+    Assign(Arithmetic),
+    Neg,
+    Not,
+    /// `PartialEq::eq`, which takes references, and gives `!=` too.
+    Equal,
+    /// `PartialOrd::partial_cmp`, which takes references, and gives `<`, `<=`, `>` and `>=`.
+    Order,
+}

@@ -1,0 +1,1 @@
+//! Runs plain Rust loops on a GPU or on every CPU core.
