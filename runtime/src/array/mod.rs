@@ -1,0 +1,1 @@
+//! An owned array that knows where its current elements are.

@@ -1,0 +1,169 @@
+//! Follows a nest's paths from a loop's captures to host memory.
+//!
+//! Only raw pointers are used on the way, so that a place keeps the right to be written.
+
+use crate::memory::Storage;
+use crate::region::Name;
+use offload_compiler::ir::{Input, Path, PathId, Step};
+use offload_compiler::scalar::{Constant, Scalar};
+use offload_compiler::types::Accessor;
+use offload_compiler::{Id, Table};
+use std::ptr;
+use std::sync::Arc;
+
+/// A place that a loop uses, or the `[Capture; N]` of a closure that it calls.
+#[derive(Clone, Copy)]
+pub struct Capture<'a> {
+    address: *const u8,
+    name: Name<'a>,
+}
+
+// SAFETY: a capture is only read by the launch that it is passed to, which is `unsafe`. These let a
+// future that defines a closure stay `Send`.
+unsafe impl Send for Capture<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for Capture<'_> {}
+
+impl<'a> Capture<'a> {
+    /// A place that no region holds.
+    #[inline]
+    pub fn new<T>(place: *const T) -> Self {
+        Capture::held(place, Name { holding: None, fields: &[] })
+    }
+
+    /// A place whose arrays a region holds under `name`.
+    #[inline]
+    pub fn held<T>(place: *const T, name: Name<'a>) -> Self {
+        Capture { address: place.cast(), name }
+    }
+
+    pub(crate) fn name(&self) -> Name<'a> {
+        self.name
+    }
+}
+
+/// The most axes that a grid may have, which is as many as `ndarray` has fixed types for.
+pub(crate) const MAX_RANK: usize = 6;
+
+/// How the elements of an `ndarray` lie in their span. The gaps may belong to someone else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Grid {
+    pub rank: usize,
+    pub extents: [usize; MAX_RANK],
+    /// In elements.
+    pub strides: [isize; MAX_RANK],
+    /// Where in the span the element at index zero lies.
+    pub first: usize,
+}
+
+/// Where one step leads.
+pub struct Target {
+    pub(crate) address: *mut u8,
+    pub(crate) len: usize,
+    pub(crate) storage: *const Storage,
+    pub(crate) grid: Option<Box<Grid>>,
+}
+
+impl Target {
+    pub(crate) const NOWHERE: Target = Target::at(ptr::null::<u8>());
+
+    pub(crate) const fn at<T>(address: *const T) -> Target {
+        Target { address: address as *mut u8, len: 0, storage: ptr::null(), grid: None }
+    }
+
+    pub(crate) fn slice<T>(elements: *const [T]) -> Target {
+        Target { len: elements.len(), ..Target::at(elements.cast::<T>()) }
+    }
+}
+
+/// One step, from the address of a value of the type that it was made for.
+pub(crate) type Follow = unsafe fn(*const u8) -> Target;
+
+pub(crate) fn accessor(follow: Follow) -> Accessor {
+    Accessor(Arc::new(follow))
+}
+
+/// The end of a path, at one launch.
+#[derive(Clone)]
+pub(crate) struct Place<'a> {
+    /// Null beyond a `None`. Under a `storage` or a `name`, what lies here may be stale.
+    pub address: *mut u8,
+    /// The elements of a slice, or of a grid's span.
+    pub len: usize,
+    /// The `Array` whose host elements these are, or null.
+    pub storage: *const Storage,
+    pub grid: Option<Box<Grid>>,
+    /// The name of the capture that the path starts from. Its later steps add their own fields.
+    pub name: Name<'a>,
+}
+
+impl<'a> Place<'a> {
+    fn of(capture: &Capture<'a>) -> Self {
+        Place::new(Target::at(capture.address), capture.name)
+    }
+
+    fn new(Target { address, len, storage, grid }: Target, name: Name<'a>) -> Self {
+        Place { address, len, storage, grid, name }
+    }
+}
+
+/// # Safety
+/// `paths` must come from the description of the loop whose live `captures` these are.
+pub(crate) unsafe fn locate<'a>(
+    paths: &Table<PathId, Path>,
+    captures: &[Capture<'a>],
+) -> Table<PathId, Place<'a>> {
+    let mut places = Table::<PathId, Place>::default();
+    for path in paths.values() {
+        let place = match (path.parent.map(|parent| &places[parent]), &path.step) {
+            (None, Step::Capture(id)) => Place::of(&captures[id.index()]),
+            (None, _) => unreachable!("a path starts at a capture"),
+            (Some(from), _) if from.address.is_null() => from.clone(),
+            (Some(closure), Step::Capture(id)) => {
+                // SAFETY: the place of a closure is the array of its captures.
+                Place::of(unsafe { &*closure.address.cast::<Capture>().add(id.index()) })
+            }
+            (Some(from), Step::Follow(step) | Step::Project(step, _)) => {
+                // SAFETY: the step was made for the type that the description gives `from`.
+                Place::new(unsafe { follow(step, from.address) }, from.name)
+            }
+            (Some(from), Step::Offset(bytes, _)) => {
+                Place { address: from.address.wrapping_add(*bytes), ..from.clone() }
+            }
+        };
+        places.push(place);
+    }
+    places
+}
+
+/// # Safety
+/// `from` must point to a live value of the type that `step` was made for.
+pub(crate) unsafe fn follow(step: &Accessor, from: *const u8) -> Target {
+    let follow = step.0.downcast_ref::<Follow>().expect("every accessor is made by `accessor`");
+    // SAFETY: by this function's contract.
+    unsafe { follow(from) }
+}
+
+/// The value of an input of type `ty`.
+///
+/// # Safety
+/// `places` must be live, and come from the nest that has this input. The scalar that an
+/// [`Input::Scalar`] names must be current on the host.
+pub(crate) unsafe fn read(input: Input, ty: Scalar, places: &Table<PathId, Place>) -> Constant {
+    let grid = |path: PathId| places[path].grid.as_deref();
+    let integer = match input {
+        Input::Scalar(path, _) if places[path].address.is_null() => 0,
+        Input::Scalar(path, offset) => {
+            // SAFETY: by this function's contract, a scalar of this type lies there.
+            let bytes =
+                unsafe { std::slice::from_raw_parts(places[path].address.add(offset), ty.size()) };
+            return Constant::from_bytes(ty, bytes);
+        }
+        Input::Len(path) => places[path].len as i128,
+        Input::Exists(path) => i128::from(!places[path].address.is_null()),
+        Input::Extent(path, axis) => grid(path).map_or(0, |grid| grid.extents[axis] as i128),
+        Input::Stride(path, axis) => grid(path).map_or(0, |grid| grid.strides[axis] as i128),
+        Input::First(path) => grid(path).map_or(0, |grid| grid.first as i128),
+    };
+    Constant::integer(ty, integer)
+}

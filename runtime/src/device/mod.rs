@@ -1,0 +1,1 @@
+//! Finds and chooses devices.

@@ -1,0 +1,1 @@
+//! Runs a loop in slabs, on one device or several.

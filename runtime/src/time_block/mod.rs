@@ -1,0 +1,1 @@
+//! Runs several steps of a region in one pass.

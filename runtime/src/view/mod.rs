@@ -1,0 +1,1 @@
+//! Borrowed parts of arrays.

@@ -1,0 +1,1 @@
+//! Tests: time_block.
