@@ -1,1 +1,23 @@
-//! Runs several steps of a region in one pass.
+//! Runs several steps of a `time_block` loop in each pass over memory.
+
+use std::cell::Cell;
+
+/// The state of one run of a `time_block` loop.
+pub struct TimeBlock {
+    depth: Option<usize>,
+    file: &'static str,
+    line: u32,
+    steps: Cell<usize>,
+}
+
+impl TimeBlock {
+    /// `depth` is the clause's argument.
+    pub fn new(depth: Option<usize>, file: &'static str, line: u32) -> TimeBlock {
+        TimeBlock { depth, file, line, steps: Cell::new(0) }
+    }
+
+    /// Called after each step.
+    pub fn end_step(&self) {
+        self.steps.set(self.steps.get() + 1);
+    }
+}
