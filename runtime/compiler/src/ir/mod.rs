@@ -11,14 +11,22 @@
 //! - Memory is a set of [`Buffer`]s that do not overlap where one of them is written.
 //! - A nest is scalar. Lanes, work-items, barriers and local memory appear only in kernels.
 
+mod build;
+mod fold;
 mod memory;
 mod op;
+mod rename;
 mod stmt;
+mod walk;
 
 pub use crate::syntax::Comparison;
+pub use build::Builder;
+pub use fold::fold;
 pub use memory::*;
 pub use op::*;
+pub use rename::Renamer;
 pub use stmt::*;
+pub use walk::{any, retain, walk, walk_mut};
 
 use crate::Table;
 use crate::facts::Reporter;
