@@ -2,7 +2,7 @@
 
 use crate::Table;
 use crate::scalar::Scalar;
-use crate::syntax::{CaptureId, Site, Unit};
+use crate::syntax::{CaptureId, Local, Site, Unit};
 use crate::types::{Accessor, Type};
 use std::any::Any;
 use std::sync::Arc;
@@ -37,6 +37,8 @@ pub enum Fact {
     Constant(Datum),
     /// A name in a pattern binds, and is no constant.
     Binding,
+    /// What looks like a constant is this variable.
+    Local(Local),
     /// rustc confirms that this is the standard function, method or operator of that name. In
     /// generic code the operands may still turn out to be the user's own types.
     Builtin,

@@ -20,7 +20,8 @@ pub enum ExprKind {
     Literal(Literal, LiteralType),
     Local(Local),
     Capture(CaptureId),
-    /// A constant, a static, a unit variant, `T::zero()` or `cfg!(..)`. Fact: `Constant`.
+    /// A constant, a static, a unit variant, `T::zero()` or `cfg!(..)`. Fact: `Constant`, or
+    /// `Local` for a name in capitals that a pattern turns out to bind.
     Constant {
         site: Site,
         name: String,
@@ -215,8 +216,10 @@ pub struct For {
 pub struct Message {
     pub report: Report,
     /// Each is plain data or an `Option` of it, behind any references; or else it is a `Capture`
-    /// of another type, such as a string, which the host reads for itself.
+    /// of a string or a `char`, which the host reads for itself from the capture's own path.
     pub arguments: Vec<Expr>,
+    /// One for each argument. Fact: `Type`.
+    pub types: Vec<Site>,
 }
 
 /// An update that commutes, of a reduction's operand or under `atomic`.

@@ -80,7 +80,8 @@ pub struct Capture {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum CaptureKind {
     Place,
-    /// The copy that a `move` closure took. Writing to it cannot be offloaded.
+    /// A copy of the place, as it was where its closure was defined. What it points to may be
+    /// written, but a write to the copy itself cannot be offloaded.
     Copy,
     /// A closure. Only [`crate::check`] finds its unit here: a launch finds it in the facts.
     Closure(#[serde(skip)] Option<Box<Unit>>),
