@@ -1,0 +1,101 @@
+//! Picks the devices that the settings ask for.
+
+use super::Device;
+use crate::opencl::{self, Kind, Properties};
+use crate::report;
+use crate::settings::{Devices, Settings};
+use std::cmp::Reverse;
+
+/// None means the host. The error is a message for the user.
+pub(crate) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String> {
+    if settings.devices == Devices::Host {
+        return Ok(Vec::new());
+    }
+    let adapters = opencl::adapters();
+    let listed: Vec<_> = adapters.iter().map(|adapter| &adapter.properties).collect();
+    let open = |index: usize| {
+        Device::open(index, &adapters[index], settings.emulate_gpu).map_err(|error| {
+            format!("device {index} ({}) cannot be used: {error}", listed[index].name)
+        })
+    };
+    if settings.devices == Devices::Automatic {
+        let mut opened = ranked(&listed).into_iter().filter_map(|index| {
+            open(index).inspect_err(|message| report::warn(None, message)).ok()
+        });
+        return Ok(opened.next().into_iter().collect());
+    }
+    match matching(&settings.devices, &listed) {
+        Some(indices) => indices.into_iter().map(open).collect(),
+        None => Err(no_match(&settings.devices, &listed)),
+    }
+}
+
+/// Best first: discrete GPUs by their size, integrated ones, CPUs, and the rest.
+fn ranked(listed: &[&Properties]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..listed.len()).collect();
+    order.sort_by_key(|&index| {
+        let device = listed[index];
+        let speed = u64::from(device.target.compute_units) * u64::from(device.megahertz.max(1));
+        match device.kind {
+            Kind::Gpu => (u8::from(device.unified_memory), Reverse(speed)),
+            Kind::Cpu => (2, Reverse(0)),
+            Kind::Other => (3, Reverse(0)),
+        }
+    });
+    order
+}
+
+fn matching(wanted: &Devices, listed: &[&Properties]) -> Option<Vec<usize>> {
+    let of_kind =
+        |kind| ranked(listed).into_iter().filter(move |&index| listed[index].kind == kind);
+    let found: Vec<usize> = match wanted {
+        Devices::Automatic | Devices::Host => Vec::new(),
+        Devices::Cpu => of_kind(Kind::Cpu).take(1).collect(),
+        Devices::Gpu => of_kind(Kind::Gpu).take(1).collect(),
+        Devices::All if of_kind(Kind::Gpu).next().is_some() => of_kind(Kind::Gpu).collect(),
+        Devices::All => ranked(listed),
+        Devices::Indices(indices) => {
+            let is_new = |(at, index): &(usize, &usize)| !indices[..*at].contains(index);
+            indices.iter().enumerate().filter(is_new).map(|(_, &index)| index).collect()
+        }
+        Devices::Named(part) => named(part, listed).into_iter().collect(),
+    };
+    match found.as_slice() {
+        [] => None,
+        // A model number such as `4090` is part of a name.
+        &[index] if index >= listed.len() && index >= 100 => {
+            named(&index.to_string(), listed).map(|index| vec![index])
+        }
+        _ => found.iter().all(|&index| index < listed.len()).then_some(found),
+    }
+}
+
+fn named(part: &str, listed: &[&Properties]) -> Option<usize> {
+    let part = part.to_lowercase();
+    let holds = |name: &str| name.to_lowercase().contains(&part);
+    let by_platform =
+        |device: &&Properties| holds(&device.platform) || (part == "pocl" && device.is_pocl());
+    listed
+        .iter()
+        .position(|device| holds(&device.name))
+        .or_else(|| listed.iter().position(by_platform))
+}
+
+fn no_match(wanted: &Devices, listed: &[&Properties]) -> String {
+    let value = match wanted {
+        Devices::Named(part) => part.clone(),
+        Devices::Indices(indices) => {
+            indices.iter().map(usize::to_string).collect::<Vec<_>>().join(",")
+        }
+        other => format!("{other:?}").to_lowercase(),
+    };
+    let mut message = format!(
+        "OFFLOAD_DEVICE={value:?} matches no device: expected `host`, `cpu`, `gpu`, `all`, indices \
+         such as `0,1`, or part of a name. "
+    );
+    message += if listed.is_empty() { "There are no OpenCL devices." } else { "The devices are:" };
+    for (index, device) in listed.iter().enumerate() {
+        message += &format!("\n  {index}: {} ({}, {})", device.name, device.kind, device.platform);
+    }
+    message
+}

@@ -1,0 +1,149 @@
+//! Kernels, and their launches.
+
+use super::error::{check, create};
+use super::{Buffer, Command, Error, Handle, Program, Queue, Result, info};
+use ocl::core::ffi;
+use offload_compiler::scalar::Constant;
+use std::ffi::CString;
+use std::ptr::null;
+use std::sync::{Mutex, PoisonError};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Argument<'a> {
+    /// `None` is a null pointer.
+    Buffer(Option<&'a Buffer>),
+    Scalar(Constant),
+}
+
+/// The work-items of one launch. Along each axis, `items` is a multiple of `group`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Grid {
+    pub items: [usize; 3],
+    pub group: [usize; 3],
+}
+
+/// What the driver says of a built kernel.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resources {
+    pub max_group: usize,
+    pub local_bytes: u64,
+    pub private_bytes: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    handle: Handle,
+    pub resources: Resources,
+    /// A kernel holds its arguments, so setting them and launching happen under one lock.
+    state: Mutex<State>,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    /// Setting an argument costs more than seeing that it has not changed.
+    held: Vec<Option<Held>>,
+    launched: Vec<Variant>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Held {
+    Buffer(Option<u64>),
+    Scalar(Constant),
+}
+
+/// pocl compiles a kernel once more for each of these, on a worker thread, and a process that
+/// exits meanwhile may crash. So the first launch of each is waited for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Variant {
+    group: [usize; 3],
+    small_grid: bool,
+}
+
+impl Kernel {
+    pub fn new(program: &Program, name: &str) -> Result<Kernel> {
+        const CALL: &str = "clCreateKernel";
+        let name = CString::new(name).map_err(|_| Error::new(CALL, ffi::CL_INVALID_KERNEL_NAME))?;
+        // SAFETY: the program is live, and the name ends in a zero.
+        let handle = create(CALL, |code| unsafe {
+            ffi::clCreateKernel(program.handle.0, name.as_ptr(), code)
+        })?;
+        let device = program.context.adapter.device.0;
+        let ask = |question| {
+            // SAFETY: the kernel is live, and `info` passes the room that it says.
+            move |room, answer, size| unsafe {
+                ffi::clGetKernelWorkGroupInfo(handle, device, question, room, answer, size)
+            }
+        };
+        let resources = Resources {
+            max_group: info::number(ask(ffi::CL_KERNEL_WORK_GROUP_SIZE)),
+            local_bytes: info::number(ask(ffi::CL_KERNEL_LOCAL_MEM_SIZE)),
+            private_bytes: info::number(ask(ffi::CL_KERNEL_PRIVATE_MEM_SIZE)),
+        };
+        Ok(Kernel { handle: Handle(handle), resources, state: Mutex::default() })
+    }
+
+    /// Queues one launch. An empty grid launches nothing.
+    ///
+    /// # Safety
+    /// With these arguments and this grid, the kernel must stay within its buffers.
+    pub unsafe fn launch<'a>(
+        &self,
+        queue: &'static Queue,
+        grid: Grid,
+        arguments: impl IntoIterator<Item = Argument<'a>>,
+    ) -> Result<()> {
+        if grid.items.contains(&0) {
+            return Ok(());
+        }
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        for (index, argument) in arguments.into_iter().enumerate() {
+            let wanted = Some(match argument {
+                Argument::Buffer(buffer) => Held::Buffer(buffer.map(|buffer| buffer.serial)),
+                Argument::Scalar(value) => Held::Scalar(value),
+            });
+            if index == state.held.len() {
+                state.held.push(None);
+            }
+            if state.held[index] != wanted {
+                state.held[index] = None;
+                self.set(index as u32, argument)?;
+                state.held[index] = wanted;
+            }
+        }
+        let axes = 1 + grid.items.iter().rposition(|&items| items > 1).unwrap_or(0) as u32;
+        // SAFETY: by this function's contract. Both lists have three entries.
+        queue.enqueue("clEnqueueNDRangeKernel", Some(Command::Kernel), |done| unsafe {
+            let (queue, kernel) = (queue.handle.0, self.handle.0);
+            let (items, group) = (grid.items.as_ptr(), grid.group.as_ptr());
+            ffi::clEnqueueNDRangeKernel(queue, kernel, axes, null(), items, group, 0, null(), done)
+        })?;
+        let small_grid = grid.items.iter().all(|&items| items < usize::from(u16::MAX));
+        let variant = Variant { group: grid.group, small_grid };
+        if !state.launched.contains(&variant) {
+            queue.finish()?;
+            state.launched.push(variant);
+        }
+        Ok(())
+    }
+
+    fn set(&self, index: u32, argument: Argument) -> Result<()> {
+        let (bytes, word) = match argument {
+            Argument::Buffer(buffer) => {
+                (size_of::<Handle>(), buffer.map_or(0, |buffer| buffer.handle.0 as u64))
+            }
+            Argument::Scalar(value) => (value.ty().size(), value.bits()),
+        };
+        let word = word.to_le();
+        // SAFETY: the driver copies the word's first bytes, and the caller holds the lock.
+        let code =
+            unsafe { ffi::clSetKernelArg(self.handle.0, index, bytes, (&raw const word).cast()) };
+        check("clSetKernelArg", code)
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        // SAFETY: this is the reference that creating it gave. Queued launches hold their own.
+        unsafe { ffi::clReleaseKernel(self.handle.0) };
+    }
+}

@@ -1,0 +1,310 @@
+//! In-order command queues. They last as long as the process.
+
+use super::error::{check, create, injected};
+use super::{Buffer, Context, Event, Handle, Result};
+use crate::report::profile;
+use crate::settings::Failure;
+use ocl::core::ffi;
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+/// What a queue is for. A thread has one of each on a device, so that the three overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lane {
+    Compute,
+    Upload,
+    Download,
+}
+
+/// What a command does, for the profile. The numbers are bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Command {
+    Kernel,
+    Upload(usize),
+    Download(usize),
+    /// A copy or a fill within the device.
+    Internal(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Queue {
+    pub(super) handle: Handle,
+    context: &'static Context,
+    pub lane: Lane,
+    /// Its commands go into the profile.
+    timed: bool,
+    /// How many commands were queued, and how many of those are known to have ended well.
+    queued: AtomicU64,
+    ended: AtomicU64,
+}
+
+/// All that a queue held at one moment. Unlike an [`Event`], it costs nothing to make.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fence {
+    queue: &'static Queue,
+    commands: u64,
+}
+
+static QUEUES: Mutex<Vec<&'static Queue>> = Mutex::new(Vec::new());
+
+/// Waits for the work of every thread on every device, and gives the first failure.
+pub(crate) fn finish_all() -> Result<()> {
+    let queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let results: Vec<_> = queues.into_iter().map(|queue| queue.fence().wait()).collect();
+    results.into_iter().collect()
+}
+
+/// A driver that is unloaded under running kernels may crash.
+extern "C" fn finish_at_exit() {
+    let _ = finish_all();
+}
+
+impl Fence {
+    /// Whether the commands are known to have ended, without asking the driver.
+    pub fn has_passed(self) -> bool {
+        self.queue.ended.load(Ordering::Acquire) >= self.commands
+    }
+
+    pub fn wait(self) -> Result<()> {
+        if self.has_passed() { Ok(()) } else { self.queue.finish() }
+    }
+
+    pub fn queue(self) -> &'static Queue {
+        self.queue
+    }
+}
+
+impl Queue {
+    pub fn new(context: &'static Context, lane: Lane, timed: bool) -> Result<&'static Queue> {
+        let properties = if timed { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        // SAFETY: the device is the context's own.
+        let handle = Handle(create("clCreateCommandQueue", |code| unsafe {
+            ffi::clCreateCommandQueue(context.handle.0, context.adapter.device.0, properties, code)
+        })?);
+        let (queued, ended) = (AtomicU64::new(0), AtomicU64::new(0));
+        let queue = &*Box::leak(Box::new(Queue { handle, context, lane, timed, queued, ended }));
+        let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
+        if !queues.iter().any(|other| std::ptr::eq(other.context, context)) {
+            // SAFETY: the function does not unwind. It runs before the handlers that the driver
+            // registered when it made the context.
+            unsafe { libc::atexit(finish_at_exit) };
+        }
+        queues.push(queue);
+        Ok(queue)
+    }
+
+    pub fn context(&self) -> &'static Context {
+        self.context
+    }
+
+    pub fn fence(&'static self) -> Fence {
+        Fence { queue: self, commands: self.queued.load(Ordering::Acquire) }
+    }
+
+    /// Makes later commands wait for `fence`, which may be of any queue of any device.
+    #[inline]
+    pub fn after(&'static self, fence: Fence) -> Result<()> {
+        if std::ptr::eq(fence.queue, self) || fence.has_passed() {
+            Ok(())
+        } else if std::ptr::eq(fence.queue.context, self.context) {
+            self.after_event(&fence.queue.marker()?)
+        } else {
+            fence.wait()
+        }
+    }
+
+    /// Makes later commands wait for `event`, which must be of this device.
+    pub fn after_event(&'static self, event: &Event) -> Result<()> {
+        // SAFETY: the list holds one live event.
+        self.enqueue("clEnqueueBarrierWithWaitList", None, |done| unsafe {
+            ffi::clEnqueueBarrierWithWaitList(self.handle.0, 1, &event.0.0, done)
+        })
+    }
+
+    /// An event that ends with all that is queued so far. The queue is flushed, as it must be
+    /// before another queue waits for it.
+    pub fn marker(&'static self) -> Result<Event> {
+        // SAFETY: the list is empty.
+        self.start("clEnqueueMarkerWithWaitList", None, |done| unsafe {
+            ffi::clEnqueueMarkerWithWaitList(self.handle.0, 0, null(), done)
+        })
+    }
+
+    /// Has the device start on what is queued.
+    pub fn flush(&self) -> Result<()> {
+        // SAFETY: queues are never released.
+        check("clFlush", unsafe { ffi::clFlush(self.handle.0) })
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        let commands = self.queued.load(Ordering::Acquire);
+        // SAFETY: queues are never released.
+        check("clFinish", unsafe { ffi::clFinish(self.handle.0) })?;
+        injected("clFinish", Failure::Lost)?;
+        self.ended.fetch_max(commands, Ordering::Release);
+        Ok(())
+    }
+
+    /// Copies `from` to the device, and returns when `from` may be used again.
+    pub fn write(&'static self, to: &Buffer, offset: usize, from: &[u8]) -> Result<()> {
+        let (address, bytes) = (from.as_ptr().cast(), from.len());
+        // SAFETY: the call blocks, and the driver checks the buffer's bounds.
+        self.enqueue("clEnqueueWriteBuffer", Some(Command::Upload(bytes)), |done| unsafe {
+            let (queue, to) = (self.handle.0, to.handle.0);
+            ffi::clEnqueueWriteBuffer(queue, to, 1, offset, bytes, address, 0, null(), done)
+        })
+    }
+
+    /// Waits for the queue, and copies from the device.
+    pub fn read(&'static self, from: &Buffer, offset: usize, to: &mut [u8]) -> Result<()> {
+        let (address, bytes) = (to.as_mut_ptr().cast(), to.len());
+        let before = self.queued.load(Ordering::Acquire);
+        // SAFETY: the call blocks, and the driver checks the buffer's bounds.
+        self.enqueue("clEnqueueReadBuffer", Some(Command::Download(bytes)), |done| unsafe {
+            let (queue, from) = (self.handle.0, from.handle.0);
+            ffi::clEnqueueReadBuffer(queue, from, 1, offset, bytes, address, 0, null(), done)
+        })?;
+        // The read itself counts too, unless another thread has queued something meanwhile.
+        let alone = self.queued.load(Ordering::Acquire) == before + 1;
+        self.ended.fetch_max(before + u64::from(alone), Ordering::Release);
+        Ok(())
+    }
+
+    /// Starts a copy to the device. It must not be empty.
+    ///
+    /// # Safety
+    /// The bytes at `from` must stay allocated and unchanged until the event ends.
+    pub unsafe fn start_write(
+        &'static self,
+        to: &Buffer,
+        offset: usize,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<Event> {
+        // SAFETY: by this function's contract. The driver checks the buffer's bounds.
+        self.start("clEnqueueWriteBuffer", Some(Command::Upload(bytes)), |done| unsafe {
+            let (queue, to) = (self.handle.0, to.handle.0);
+            ffi::clEnqueueWriteBuffer(queue, to, 0, offset, bytes, from.cast(), 0, null(), done)
+        })
+    }
+
+    /// Starts a copy from the device. It must not be empty.
+    ///
+    /// # Safety
+    /// The bytes at `to` must stay allocated and otherwise unused until the event ends.
+    pub unsafe fn start_read(
+        &'static self,
+        from: &Buffer,
+        offset: usize,
+        to: *mut u8,
+        bytes: usize,
+    ) -> Result<Event> {
+        // SAFETY: by this function's contract. The driver checks the buffer's bounds.
+        self.start("clEnqueueReadBuffer", Some(Command::Download(bytes)), |done| unsafe {
+            let (queue, from) = (self.handle.0, from.handle.0);
+            ffi::clEnqueueReadBuffer(queue, from, 0, offset, bytes, to.cast(), 0, null(), done)
+        })
+    }
+
+    /// Queues a copy within the device. The two ranges must not overlap.
+    pub fn copy(
+        &'static self,
+        (from, source): (&Buffer, usize),
+        (to, target): (&Buffer, usize),
+        bytes: usize,
+    ) -> Result<()> {
+        // SAFETY: the driver checks the bounds and the overlap.
+        self.enqueue("clEnqueueCopyBuffer", Some(Command::Internal(bytes)), |done| unsafe {
+            let (queue, from, to) = (self.handle.0, from.handle.0, to.handle.0);
+            ffi::clEnqueueCopyBuffer(queue, from, to, source, target, bytes, 0, null(), done)
+        })
+    }
+
+    /// Queues a fill. The pattern's length is a power of two up to 128 that divides `offset` and
+    /// `bytes`.
+    pub fn fill(
+        &'static self,
+        to: &Buffer,
+        offset: usize,
+        bytes: usize,
+        pattern: &[u8],
+    ) -> Result<()> {
+        let (address, len) = (pattern.as_ptr().cast(), pattern.len());
+        // SAFETY: the driver copies the pattern before it returns, and checks the bounds.
+        self.enqueue("clEnqueueFillBuffer", Some(Command::Internal(bytes)), |done| unsafe {
+            let (queue, to) = (self.handle.0, to.handle.0);
+            ffi::clEnqueueFillBuffer(queue, to, address, len, offset, bytes, 0, null(), done)
+        })
+    }
+
+    /// Makes sure that what kernels wrote to a [wrapped](Buffer::wrap) buffer is in host memory
+    /// once the queue has finished. A driver may work on a copy until the buffer is mapped; pocl
+    /// never does.
+    pub fn publish(&'static self, wrapped: &Buffer) -> Result<()> {
+        if self.context.adapter.properties.is_pocl() || wrapped.bytes() == 0 {
+            return Ok(());
+        }
+        self.unmap(wrapped, self.map(wrapped, ffi::CL_MAP_READ)?)
+    }
+
+    pub(super) fn map(&'static self, buffer: &Buffer, flags: u64) -> Result<Handle> {
+        let (queue, bytes) = (self.handle.0, buffer.bytes().max(1));
+        // SAFETY: the call blocks, and maps the whole buffer.
+        let address = create("clEnqueueMapBuffer", |code| unsafe {
+            let buffer = buffer.handle.0;
+            ffi::clEnqueueMapBuffer(queue, buffer, 1, flags, 0, bytes, 0, null(), null_mut(), code)
+        })?;
+        Ok(Handle(address))
+    }
+
+    pub(super) fn unmap(&'static self, buffer: &Buffer, address: Handle) -> Result<()> {
+        // SAFETY: `address` came from mapping this buffer.
+        self.enqueue("clEnqueueUnmapMemObject", None, |done| unsafe {
+            ffi::clEnqueueUnmapMemObject(self.handle.0, buffer.handle.0, address.0, 0, null(), done)
+        })
+    }
+
+    /// Queues a command, with an event only if the profile wants one. Moving no bytes is an error
+    /// to OpenCL, and nothing here.
+    #[inline]
+    pub(super) fn enqueue(
+        &'static self,
+        call: &'static str,
+        command: Option<Command>,
+        send: impl FnOnce(*mut ffi::cl_event) -> i32,
+    ) -> Result<()> {
+        match command {
+            Some(Command::Upload(0) | Command::Download(0) | Command::Internal(0)) => Ok(()),
+            Some(_) if self.timed => self.start(call, command, send).map(drop),
+            _ => self.send(call, || send(null_mut())),
+        }
+    }
+
+    /// Queues a command with an event, and flushes.
+    fn start(
+        &'static self,
+        call: &'static str,
+        command: Option<Command>,
+        send: impl FnOnce(*mut ffi::cl_event) -> i32,
+    ) -> Result<Event> {
+        let moment = self.timed.then(std::time::Instant::now);
+        let mut done = null_mut();
+        self.send(call, || send(&mut done))?;
+        let event = Event(Handle(done));
+        if let (Some(command), Some(moment)) = (command, moment) {
+            profile::record(self, command, moment, event.clone());
+        }
+        // The command is queued whatever this says, and waiting for it will tell of any failure.
+        let _ = self.flush();
+        Ok(event)
+    }
+
+    #[inline]
+    fn send(&self, call: &'static str, send: impl FnOnce() -> i32) -> Result<()> {
+        injected(call, Failure::Lost)?;
+        check(call, send())?;
+        self.queued.fetch_add(1, Ordering::Release);
+        Ok(())
+    }
+}
