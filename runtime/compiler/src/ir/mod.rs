@@ -12,20 +12,24 @@
 //! - A nest is scalar. Lanes, work-items, barriers and local memory appear only in kernels.
 
 mod build;
+mod display;
 mod fold;
 mod memory;
 mod op;
 mod rename;
 mod stmt;
+mod validate;
 mod walk;
 
 pub use crate::syntax::Comparison;
 pub use build::Builder;
+pub use display::Listing;
 pub use fold::fold;
 pub use memory::*;
 pub use op::*;
 pub use rename::Renamer;
 pub use stmt::*;
+pub use validate::{validate, validate_kernel};
 pub use walk::{any, retain, walk, walk_mut};
 
 use crate::Table;
