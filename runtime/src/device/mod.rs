@@ -1,8 +1,10 @@
 //! The devices that loops run on.
 
 mod choice;
+mod survey;
 
 pub(crate) use choice::choose;
+pub use survey::{DeviceReport, devices};
 
 use crate::opencl::{self, Adapter, Context, Kind, Lane, Properties, Queue};
 use crate::settings::{self, Profile};

@@ -1,8 +1,10 @@
 //! Everything that goes to standard error.
 
 pub(crate) mod profile;
+mod units;
 mod warning;
 
+pub(crate) use units::{Bytes, Time};
 pub(crate) use warning::warn;
 
 use std::fmt;
