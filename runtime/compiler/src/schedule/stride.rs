@@ -76,6 +76,17 @@ pub struct Strides {
 
 impl Strides {
     pub fn along(symbols: &Symbols, body: &[Stmt], counter: Var, freedom: &Freedom) -> Strides {
+        Strides::assuming(symbols, body, counter, freedom, &[])
+    }
+
+    /// As [`Strides::along`], for a caller that makes sure that the `same` variables are invariant.
+    pub fn assuming(
+        symbols: &Symbols,
+        body: &[Stmt],
+        counter: Var,
+        freedom: &Freedom,
+        same: &[Var],
+    ) -> Strides {
         let effects = Effects::of(body);
         let mut strides = Strides::default();
         strides.vars.insert(counter, Stride::Constant(1));
@@ -84,6 +95,7 @@ impl Strides {
         let mut search = Search {
             symbols,
             freedom,
+            same,
             effects,
             strides,
             declared,
@@ -141,6 +153,7 @@ impl Party {
 struct Search<'a> {
     symbols: &'a Symbols,
     freedom: &'a Freedom,
+    same: &'a [Var],
     effects: Effects,
     strides: Strides,
     declared: HashMap<Cell, Party>,
@@ -245,6 +258,7 @@ impl Search<'_> {
         let of = |atom: Atom| self.strides.of(atom);
         let fixed = |atom: Atom| of(atom) == Stride::Invariant;
         match *op {
+            _ if self.same.contains(&var) => Stride::Invariant,
             Op::Read(cell) => self.strides.of_cell(cell),
             Op::Load(address) if self.effects.stored.contains(&address.buffer) => Stride::Irregular,
             _ if op.operands().into_iter().all(fixed) => Stride::Invariant,
