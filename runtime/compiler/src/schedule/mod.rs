@@ -1,1 +1,158 @@
 //! Chooses a schedule for a device, and applies it.
+//!
+//! [`choose`] looks at the sizes of a launch, and writes down in a [`Schedule`] whatever the kernels
+//! may rely on. [`compile`] sees nothing but that, so its program serves every launch that chooses
+//! the same schedule.
+
+mod support;
+mod work;
+
+pub use work::{Work, work};
+
+use crate::Table;
+use crate::analysis::{Proof, Window};
+use crate::ir::*;
+use crate::kernel::{Given, Module, Plan, Program, Unsupported};
+use crate::scalar::Scalar;
+use crate::target::Target;
+
+/// How a nest runs on one device. It holds everything that the source depends on, and no size.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Schedule {
+    /// The checks that may fail, in ascending order.
+    checks: Vec<CheckId>,
+    /// The loop whose bounds are those of a window.
+    window: Option<Label>,
+    /// See [`Module::polled`].
+    polled: Vec<Label>,
+}
+
+/// Where a slice or an inline buffer lies on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Placement {
+    /// A power of two that divides the address which the array's first byte has, or would have.
+    /// More than 16 makes no difference.
+    pub alignment: u32,
+    /// The whole device buffer is at most [`Placement::SMALL`] bytes.
+    pub small: bool,
+}
+
+impl Placement {
+    /// Buffers up to this size may go in constant memory.
+    pub const SMALL: u64 = 4096;
+    /// Holds of any buffer.
+    pub const UNKNOWN: Placement = Placement { alignment: 1, small: false };
+}
+
+/// Everything that the choice of a schedule depends on.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub nest: &'a Nest,
+    pub proof: &'a Proof,
+    /// Only the [`relevant`](crate::analysis::relevant) ones and the `group` clause's are read.
+    pub values: &'a Values,
+    /// The proof's window. That of an ordered nest must be on its root.
+    pub window: Option<Window>,
+    pub target: &'a Target,
+    /// Buffers past the end of the table are [`Placement::UNKNOWN`].
+    pub placements: &'a Table<BufferId, Placement>,
+    /// Offer every shape that is legal, whether or not it pays at these sizes. For tests and tuning.
+    /// Reductions and `fast_math` may then round differently from one candidate to the next.
+    pub exhaustive: bool,
+}
+
+impl Request<'_> {
+    pub fn placement(&self, buffer: BufferId) -> Placement {
+        self.placements.get(buffer).copied().unwrap_or(Placement::UNKNOWN)
+    }
+}
+
+/// At least one schedule, the most promising first. All give the same bits, so a runtime may time
+/// each on a launch of its own. If one fails to compile or to launch, the next may not.
+pub fn choose(request: &Request) -> Result<Vec<Schedule>, Unsupported> {
+    let Request { nest, proof, values, window, target, .. } = *request;
+    support::check(nest, target)?;
+    let checks = proof.checks().to_vec();
+    let polled = if checks.is_empty() { Vec::new() } else { long_loops(nest, proof) };
+    let label = window.map(|window| window.label);
+    let (prepared, bounds) = prepare(nest, &checks, label);
+    if is_ordered(&prepared) && label.is_some_and(|label| label != nest.root.label) {
+        return Err(Unsupported::new("its iterations must keep their order, so it cannot be cut"));
+    }
+    let _given = Given { values, proof, window: window.zip(bounds) };
+    Ok(vec![Schedule { checks, window: label, polled }])
+}
+
+/// The kernels of a schedule.
+pub fn compile(nest: &Nest, schedule: &Schedule, target: &Target) -> Result<Program, Unsupported> {
+    let (nest, window) = prepare(nest, &schedule.checks, schedule.window);
+    let mut module = Module::new(nest.symbols, nest.fast_math);
+    module.window = window;
+    module.polled.clone_from(&schedule.polled);
+    module.finish(target)?;
+    Err(Unsupported::new("no schedule suits it"))
+}
+
+/// The grids, arguments and scratch memory of a program, for the values at hand.
+pub fn launches(
+    nest: &Nest,
+    program: &Program,
+    proof: &Proof,
+    values: &Values,
+    window: Option<Window>,
+) -> Plan {
+    let lines = if nest.symbols.messages.is_empty() { 0 } else { work::lines(nest, proof) };
+    program.plan(values, proof, window, lines)
+}
+
+impl Schedule {
+    /// Sentences for a report, in the user's names.
+    pub fn describe(&self, nest: &Nest) -> Vec<String> {
+        let _ = nest;
+        Vec::new()
+    }
+}
+
+/// Whether a nest checks, prints or has a reduction with companions. Its results then depend on the
+/// order of its iterations, so only the root and the loops perfectly nested in it spread.
+pub fn is_ordered(nest: &Nest) -> bool {
+    any(&nest.root.body, &mut |stmt| match &stmt.kind {
+        StmtKind::Check(_) | StmtKind::Print(..) => true,
+        StmtKind::Accumulate(_, values) => values.len() > 1,
+        _ => false,
+    })
+}
+
+/// The nest without the checks that cannot fail, and with two new variables as its window's bounds.
+fn prepare(nest: &Nest, checks: &[CheckId], window: Option<Label>) -> (Nest, Option<[Var; 2]>) {
+    let mut nest = nest.clone();
+    retain(&mut nest.root.body, &mut |stmt| match &stmt.kind {
+        StmtKind::Check(check) => checks.binary_search(&check.id).is_ok(),
+        _ => true,
+    });
+    crate::emit::prune(&mut nest.root.body);
+    let Some(label) = window else { return (nest, None) };
+    let bounds = ["window_start", "window_end"].map(|name| nest.symbols.named(name, Scalar::U64));
+    let narrow = |each: &mut For| {
+        if each.label == label {
+            [each.start, each.end] = bounds.map(Atom::from);
+        }
+    };
+    narrow(&mut nest.root);
+    walk_mut(&mut nest.root.body, &mut |stmt| {
+        if let StmtKind::For(each) = &mut stmt.kind {
+            narrow(each);
+        }
+    });
+    (nest, Some(bounds))
+}
+
+/// The inner loops that may run for longer than a fault's report should wait.
+fn long_loops(nest: &Nest, proof: &Proof) -> Vec<Label> {
+    let mut labels = Vec::new();
+    walk(&nest.root.body, &mut |stmt| match &stmt.kind {
+        StmtKind::For(each) if proof.max_trips(each.label) > 1 << 32 => labels.push(each.label),
+        _ => {}
+    });
+    labels
+}
