@@ -1,10 +1,14 @@
 //! What the analysis finds.
 
 use super::Interval;
+use super::dependence::dependence;
+use super::model::{Depth, Model};
+use super::solver::Budget;
 use crate::Table;
 use crate::ir::{Atom, BufferId, Cell, CheckId, Label, Origin, Var};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// What holds of a nest at one set of [`relevant`](super::relevant) values, sizes and window.
 ///
@@ -16,15 +20,18 @@ pub struct Proof {
     pub(super) vars: Table<Var, VarFacts>,
     pub(super) checks: Vec<CheckId>,
     pub(super) footprints: Table<BufferId, Footprint>,
+    pub(super) model: Arc<Model>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct LoopFacts {
     pub order: Order,
     pub max_trips: u64,
+    pub depth: Depth,
+    pub writes_outer_private: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct VarFacts {
     pub interval: Option<Interval>,
     pub never_wraps: bool,
@@ -55,8 +62,8 @@ impl Proof {
         self.checks.binary_search(&check).is_ok()
     }
 
-    /// Bounds of an integer or a `bool`. A float has none, nor has a variable that is never
-    /// computed or that is newer than the proof.
+    /// Bounds of an integer or a `bool`. A float has none, nor has a variable that is newer than
+    /// the proof.
     pub fn interval(&self, atom: impl Into<Atom>) -> Option<Interval> {
         match atom.into() {
             Atom::Const(constant) if constant.ty().is_float() => None,
@@ -76,6 +83,14 @@ impl Proof {
         &self.footprints[buffer]
     }
 
+    /// Whether iterations of `label` with different counters never conflict in memory, even in
+    /// different iterations of `outer`, which lies around it, and of the loops between. If so, it
+    /// can move outside `outer` as far as memory goes. Cells, and accesses outside `label`, are not
+    /// considered.
+    pub fn parallel_across(&self, label: Label, outer: Label) -> bool {
+        self.apart(self.loops[outer].depth - 1, &[label])
+    }
+
     /// Whether, within one iteration of `scope`, what runs in any of the `loops` with one value of
     /// its counter never conflicts in memory with what runs in any of them with another value.
     ///
@@ -83,8 +98,12 @@ impl Proof {
     /// be fused and moved outwards to just inside `scope`, as far as memory goes. Cells, and
     /// accesses outside these loops, are not considered.
     pub fn independent_across(&self, scope: Label, loops: &[Label]) -> bool {
-        let _ = (scope, loops);
-        false
+        self.apart(self.loops[scope].depth, loops)
+    }
+
+    fn apart(&self, shared: Depth, loops: &[Label]) -> bool {
+        !loops.iter().any(|&label| self.loops[label].writes_outer_private)
+            && dependence(&self.model, loops, shared, false, &mut Budget::new()).is_none()
     }
 }
 
