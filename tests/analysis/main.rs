@@ -1,1 +1,4 @@
-//! Tests: analysis.
+//! The analysis: sound against enumeration, and strong enough for ordinary loops.
+
+mod enumeration;
+mod random;
