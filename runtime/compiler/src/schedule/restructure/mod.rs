@@ -44,6 +44,8 @@ pub enum Distribute {
     Freely,
     /// One stage, whose axes are the loops that the user nested perfectly.
     Never,
+    /// As `Never`, and nothing changes its order. This one may have checks and prints.
+    InOrder,
 }
 
 /// The stages that do the work of `root`, one after another.
@@ -58,7 +60,7 @@ pub fn restructure(
         interchange::hoist_parallel_loops(&mut root.body, freedom);
     }
     let mut stages = distribute::stages(symbols, root, freedom, distribute);
-    for stage in &mut stages {
+    for stage in stages.iter_mut().filter(|_| distribute != Distribute::InOrder) {
         promote::promote(symbols, &mut stage.body, freedom);
         interchange::order_axes(symbols, stage, freedom);
     }
