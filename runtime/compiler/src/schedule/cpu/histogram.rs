@@ -1,0 +1,133 @@
+//! Gathers an item's atomic updates of an array in a copy of its own, and merges that at the end.
+//!
+//! An atomic update costs some twenty plain ones, and far more when cores fight over its line.
+
+use super::chunk::{Grid, item};
+use super::search::Search;
+use crate::interpret::identity;
+use crate::ir::*;
+use crate::kernel::{Extras, Given, Module, combine, rewrite};
+use crate::scalar::{Constant, Scalar};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// All the copies of one array together.
+const MOST_BYTES: u64 = 64 << 20;
+/// Copies lie this far apart at least, so that no two share a pair of cache lines.
+const APART: u64 = 128;
+/// The cycles to clear and to merge one element of one copy.
+const MERGE: f64 = 4.0;
+
+/// The buffers to gather privately in a stage of so many `cycles`, and the items for each core.
+pub fn choose(search: &Search, body: &[Stmt], cycles: f64, mut items: u64) -> (Vec<BufferId>, u64) {
+    let cores = u64::from(search.request.target.compute_units);
+    let mut chosen = Vec::new();
+    for (buffer, (_, ty)) in targets(&search.symbols, body) {
+        let bytes = search.given.proof.footprint(buffer).written.clone();
+        let bytes = bytes.end - bytes.start;
+        let merge = |items: u64| MERGE * (items * cores * bytes / ty.size() as u64) as f64;
+        // A grid may have up to twice the items that it aims at, along each axis that it cuts.
+        let fits = |items: u64| items * cores * (bytes + APART) <= MOST_BYTES / 2;
+        let cheap =
+            [items, 4].into_iter().find(|&n| n <= items && fits(n) && 20.0 * merge(n) < cycles);
+        let bearable = fits(1) && (merge(1) < 2.0 * cycles || search.request.exhaustive);
+        if let Some(fewer) = cheap.or(bearable.then_some(1)) {
+            chosen.push(buffer);
+            items = fewer;
+        }
+    }
+    (chosen, items)
+}
+
+/// The arrays of one type of scalar that `body` only updates, and in only one way.
+fn targets(symbols: &Symbols, body: &[Stmt]) -> BTreeMap<BufferId, (Combine, Scalar)> {
+    let mut uses = BTreeMap::new();
+    walk(body, &mut |stmt| {
+        let Some(Address { buffer, .. }) = stmt.address() else { return };
+        let Buffer { storage, uniform, .. } = &symbols.buffers[buffer];
+        let update = match (&stmt.kind, storage) {
+            (
+                &StmtKind::Atomic { combine, old: None, .. },
+                Storage::Slice(_) | Storage::Inline { .. },
+            ) => uniform.map(|ty| (combine, ty)),
+            _ => None,
+        };
+        let known = uses.entry(buffer).or_insert(update);
+        *known = known.filter(|&known| Some(known) == update);
+    });
+    uses.into_iter().filter_map(|(buffer, update)| Some((buffer, update?))).collect()
+}
+
+/// A private copy of the part of an array that a launch updates.
+#[derive(Clone, Copy, Debug)]
+pub struct Bins {
+    buffer: BufferId,
+    ty: Scalar,
+    /// The kernel's parameters: where the part starts, its length, and the step between copies.
+    parameters: [Var; 3],
+}
+
+impl Bins {
+    fn part(&self, given: &Given) -> Range<u64> {
+        let (bytes, size) = (&given.proof.footprint(self.buffer).written, self.ty.size() as u64);
+        bytes.start / size..bytes.end / size
+    }
+
+    fn pitch(&self, given: &Given) -> u64 {
+        self.part(given).count() as u64 + APART / self.ty.size() as u64
+    }
+
+    pub fn arguments(&self, given: &Given, extras: &mut Extras) {
+        let part = self.part(given);
+        let values = [part.start, part.end - part.start, self.pitch(given)];
+        extras.extend(self.parameters.into_iter().zip(values));
+    }
+}
+
+/// Sends the updates of `buffer` in a kernel's `body` to the item's own copy.
+pub fn privatise(
+    module: &mut Module,
+    body: &mut Block,
+    buffer: BufferId,
+    grid: &Grid,
+) -> Option<Bins> {
+    let (how, ty) = *targets(&module.symbols, body).get(&buffer)?;
+    let parameters =
+        ["first_bin", "bins", "pitch"].map(|name| module.symbols.named(name, Scalar::U64));
+    let (copy, grid) = (Bins { buffer, ty, parameters }, grid.clone());
+    let copies = module.scratch("own_bins", ty, move |given| {
+        grid.items(given, &mut Extras::new()) * copy.pitch(given) * ty.size() as u64
+    });
+    let ([first, len, pitch], nothing) = (parameters, identity(how, ty));
+    let mut b = Builder::new(&mut module.symbols, Origin::NONE);
+    let item = item(&mut b);
+    let own = b.mul(item, pitch);
+    let shift = b.sub(own, first);
+    b.for_each(Constant::u64(0), len, |b, bin| {
+        let at = b.add(own, bin);
+        b.store(Address::new(copies, at), nothing);
+    });
+    rewrite(b.symbols, body, &mut |b, stmt| match stmt.kind {
+        StmtKind::Atomic { address, value, .. } if address.buffer == buffer => {
+            let at = Address::new(copies, b.add(shift, address.index));
+            let held = b.load(ty, at);
+            let updated = combine(b, how, held, value);
+            b.store(at, updated);
+        }
+        _ => b.block.push(stmt),
+    });
+    b.block.append(body);
+    b.for_each(Constant::u64(0), len, |b, bin| {
+        let at = b.add(own, bin);
+        let value = b.load(ty, Address::new(copies, at));
+        let bits = if ty.is_float() { ty.unsigned() } else { ty };
+        let (held, untouched) = (b.bits(bits, value), b.bits(bits, nothing));
+        let touched = b.compare(Comparison::Ne, held, untouched);
+        b.when(touched, |b| {
+            let address = Address::new(buffer, b.add(first, bin));
+            b.push(StmtKind::Atomic { address, combine: how, value, old: None });
+        });
+    });
+    *body = b.finish();
+    Some(copy)
+}

@@ -1,0 +1,112 @@
+//! Runs a box of iterations as nested loops, some of them jammed or in vectors.
+
+use super::chunk::{Cut, end_of_chunk};
+use super::vector::{Vectors, vectorise};
+use crate::ir::*;
+use crate::scalar::Constant;
+use crate::schedule::restructure::{Freedom, Stage, jam, take_invariants};
+
+/// A chunk of a loop with nothing but a few operations in it is at least this long.
+const LIGHT_CHUNK: u64 = 256;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Loops {
+    /// None of these loops lies inside another.
+    pub vectors: Vec<(Label, Vectors)>,
+    /// An axis outside them all, of which so many iterations run at once.
+    pub jammed: Option<(Label, u8)>,
+}
+
+/// The stage as one loop in another, with each definition as far out as it goes. No axis is empty.
+pub fn nest(stage: &Stage, origin: Origin) -> Block {
+    stage.axes.iter().rev().fold(stage.body.clone(), |mut body, axis| {
+        let mut outer = take_invariants(&mut body, axis.counter);
+        let each = For::new(axis.label, axis.counter, axis.start, axis.end, body, origin);
+        outer.push(Stmt::new(StmtKind::For(each), origin));
+        outer
+    })
+}
+
+impl Loops {
+    pub fn cuts(&self, stage: &Stage) -> Vec<Cut> {
+        let light = !any(&stage.body, &mut |stmt| stmt.label().is_some());
+        let cuts = stage.axes.iter().enumerate().map(|(at, axis)| {
+            let lanes = self.vectors_of(axis.label).map_or(1, |how| how.lanes[0]);
+            let copies = self.jammed.filter(|jammed| jammed.0 == axis.label).map_or(1, |j| j.1);
+            let least = if light && at + 1 == stage.axes.len() { LIGHT_CHUNK } else { 1 };
+            Cut::multiples_of(least.max(lanes.max(copies).into()))
+        });
+        cuts.collect()
+    }
+
+    fn vectors_of(&self, label: Label) -> Option<&Vectors> {
+        self.vectors.iter().find(|(of, _)| *of == label).map(|(_, how)| how)
+    }
+
+    pub fn apply(&self, b: &mut Builder, stage: &Stage, freedom: &mut Freedom, fast_math: bool) {
+        self.block(b, nest(stage, b.origin), freedom, fast_math);
+    }
+
+    pub fn block(&self, b: &mut Builder, block: Block, freedom: &mut Freedom, fast_math: bool) {
+        for mut stmt in block {
+            let how = stmt.label().and_then(|label| self.vectors_of(label));
+            let copies = self.jammed.filter(|jammed| Some(jammed.0) == stmt.label());
+            match (stmt.kind, how, copies) {
+                (StmtKind::For(each), Some(how), _) => vectorise(b, each, how, freedom, fast_math),
+                (StmtKind::For(each), _, Some((_, copies))) => {
+                    self.jam(b, each, copies.into(), freedom, fast_math);
+                }
+                (kind, ..) => {
+                    stmt.kind = kind;
+                    for inner in stmt.blocks_mut() {
+                        let scalar = std::mem::take(inner);
+                        *inner = b.nested(|b| self.block(b, scalar, freedom, fast_math));
+                    }
+                    b.block.push(stmt);
+                }
+            }
+        }
+    }
+
+    fn jam(
+        &self,
+        b: &mut Builder,
+        mut each: For,
+        copies: u64,
+        freedom: &mut Freedom,
+        fast_math: bool,
+    ) {
+        let trips = b.sub(each.end, each.start);
+        let rounds = b.div(trips, Constant::u64(copies));
+        b.for_each(Constant::u64(0), rounds, |b, round| {
+            let done = b.mul(round, Constant::u64(copies));
+            let first = b.add(each.start, done);
+            let counters: Vec<Atom> =
+                (0..copies).map(|copy| b.add(first, Constant::u64(copy))).collect();
+            let jammed = jam(b.symbols, &each.body, each.counter, &counters, freedom);
+            let jammed = b.nested(|b| self.block(b, jammed, freedom, fast_math));
+            let jammed = Renamer::default().block(b.symbols, &jammed);
+            b.block.extend(jammed);
+        });
+        let done = b.mul(rounds, Constant::u64(copies));
+        each.start = end_of_chunk(b, each.start, done, each.end);
+        each.body = b.nested(|b| self.block(b, each.body, freedom, fast_math));
+        b.push(StmtKind::For(each));
+    }
+
+    pub fn describe(&self, symbols: &Symbols) -> Vec<String> {
+        let name = |label: Label| match symbols.labels.get(label) {
+            Some(Some(name)) => format!("the loop over `{name}`"),
+            _ => "a loop".to_owned(),
+        };
+        let jammed = self.jammed.iter().map(|&(label, copies)| {
+            format!("{} is unrolled and jammed {copies} times", name(label))
+        });
+        let vectors = self.vectors.iter().map(|(label, how)| {
+            let edges =
+                if how.guesses.is_empty() { "" } else { ", its interior split from its edges" };
+            format!("{} runs in vectors of {} lanes{edges}", name(*label), how.lanes[0])
+        });
+        jammed.chain(vectors).collect()
+    }
+}

@@ -1,0 +1,167 @@
+//! Schedules for a CPU: each work-item is a group of its own, and runs a box of iterations as
+//! ordinary loops, in explicit vectors.
+
+mod chunk;
+mod cost;
+mod histogram;
+mod inner;
+mod loops;
+mod sample;
+mod search;
+mod tile;
+mod vector;
+
+pub use inner::Inner;
+
+use super::restructure::{Distribute, Freedom, Stage, restructure};
+use super::{Request, is_ordered};
+use crate::ir::*;
+use crate::kernel::{Given, Kernel, Module, Order};
+use crate::scalar::Constant;
+use crate::target::Target;
+use chunk::Grid;
+use loops::Loops;
+use search::Search;
+use tile::Tiles;
+
+/// The private arrays of an item lie on the stack of one of the driver's threads.
+const PRIVATE_BYTES: u64 = 256 << 10;
+
+/// Everything that the kernels depend on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Plan {
+    distribute: Distribute,
+    freedom: Freedom,
+    stages: Vec<StagePlan>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct StagePlan {
+    shape: Shape,
+    /// The items to aim at for each core.
+    items_per_core: u64,
+    /// The buffers whose atomic updates each item gathers by itself first.
+    private: Vec<BufferId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Shape {
+    Loops(Loops),
+    Tiles(Tiles),
+}
+
+/// The best plan for a nest without its proved checks, or every plan if the request is exhaustive.
+pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
+    let private = crate::emit::private_bytes(&nest.symbols, &nest.root.body);
+    if !nest.group.is_empty() || private > PRIVATE_BYTES {
+        return Vec::new();
+    }
+    let freedom = Freedom::of(request.nest, request.proof);
+    let ways = match is_ordered(nest) {
+        true => &[Distribute::InOrder][..],
+        false => &[Distribute::Never, Distribute::Freely],
+    };
+    let mut plans: Vec<(f64, Plan)> = Vec::new();
+    let mut seen = String::new();
+    for &distribute in ways {
+        let (mut symbols, mut rest) = (nest.symbols.clone(), freedom.clone());
+        let stages = restructure(&mut symbols, nest.root.clone(), &mut rest, distribute);
+        let text = format!("{stages:?}");
+        if std::mem::replace(&mut seen, text) == seen {
+            continue;
+        }
+        let mut search = Search { symbols, freedom: rest, request, given };
+        let options: Vec<_> = stages.iter().map(|stage| search.options(stage)).collect();
+        for rank in 0..options.iter().map(Vec::len).max().unwrap_or(0) {
+            let picks = options.iter().map(|options| options[rank.min(options.len() - 1)].clone());
+            let (cycles, stages): (Vec<f64>, _) = picks.unzip();
+            let plan = Plan { distribute, freedom: freedom.clone(), stages };
+            plans.push((cycles.iter().map(|cycles| cycles + cost::LAUNCH).sum(), plan));
+        }
+    }
+    plans.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let most = if request.exhaustive { usize::MAX } else { 1 };
+    plans.into_iter().map(|(_, plan)| plan).take(most).collect()
+}
+
+/// Adds a kernel for each stage of the plan.
+pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
+    let (mut freedom, origin) = (plan.freedom.clone(), root.origin);
+    let stages = restructure(&mut module.symbols, root, &mut freedom, plan.distribute);
+    for (stage, how) in stages.iter().zip(&plan.stages) {
+        let in_order = plan.distribute == Distribute::InOrder;
+        let cuts = match &how.shape {
+            Shape::Loops(loops) => loops.cuts(stage),
+            Shape::Tiles(tiles) => tiles.cuts(stage),
+        };
+        let items = how.items_per_core * u64::from(target.compute_units);
+        let mut b = Builder::new(&mut module.symbols, origin);
+        let (grid, boxed) = Grid::new(&mut b, stage, cuts, items, in_order);
+        match &how.shape {
+            Shape::Loops(loops) => loops.apply(&mut b, &boxed, &mut freedom, module.fast_math),
+            Shape::Tiles(tiles) => tiles.apply(&mut b, &boxed, &mut freedom, module.fast_math),
+        }
+        let mut body = b.finish();
+        let privatise = |&buffer| histogram::privatise(module, &mut body, buffer, &grid);
+        let bins: Vec<_> = how.private.iter().filter_map(privatise).collect();
+        let order = in_order.then(|| number_iterations(&mut module.symbols, &mut body, stage));
+        let mut kernel = Kernel::new(body, 1, move |given, extras| {
+            bins.iter().for_each(|bins| bins.arguments(given, extras));
+            grid.items(given, extras)
+        });
+        kernel.order = order;
+        module.kernels.push(kernel);
+    }
+}
+
+/// Has each scalar iteration note its place in the plain loop's order. Vectors need none, since
+/// they neither fault nor print.
+fn number_iterations(symbols: &mut Symbols, body: &mut Block, stage: &Stage) -> Order {
+    let order = Order::new(symbols);
+    let innermost = stage.axes.last().map(|axis| axis.counter);
+    let note = |b: &mut Builder| {
+        let key = stage.axes.iter().fold(Constant::u64(0).into(), |key: Atom, axis| {
+            let (trips, done) = (b.sub(axis.end, axis.start), b.sub(axis.counter, axis.start));
+            let before = b.mul(key, trips);
+            b.add(before, done)
+        });
+        b.write(order.key, key);
+    };
+    crate::kernel::rewrite(symbols, body, &mut |b, mut stmt| match &mut stmt.kind {
+        StmtKind::For(each) if Some(each.counter) == innermost => {
+            each.body.splice(0..0, b.nested(note));
+            b.block.push(stmt);
+        }
+        _ => {
+            let starts = stmt.defines() == innermost;
+            b.block.push(stmt);
+            if starts {
+                note(b);
+            }
+        }
+    });
+    order
+}
+
+impl Plan {
+    /// Sentences for a report, in the user's names.
+    pub fn describe(&self, symbols: &Symbols) -> Vec<String> {
+        let mut lines = vec!["each work-item runs a contiguous chunk of iterations".to_owned()];
+        if self.distribute == Distribute::Freely {
+            let stages = self.stages.len();
+            let split = if stages > 1 { format!(", in {stages} kernels") } else { String::new() };
+            lines.push(format!("the parallel loops are moved outside{split}"));
+        }
+        for stage in &self.stages {
+            match &stage.shape {
+                Shape::Loops(loops) => lines.extend(loops.describe(symbols)),
+                Shape::Tiles(tiles) => lines.push(tiles.describe()),
+            }
+            for &buffer in &stage.private {
+                let name = &symbols.buffers[buffer].name;
+                lines.push(format!("each work-item gathers its updates of `{name}` privately"));
+            }
+        }
+        lines
+    }
+}

@@ -1,0 +1,312 @@
+//! Weighs the ways to run one stage.
+
+use super::cost::{self, Costs, Lanes};
+use super::loops::{Loops, nest};
+use super::sample::Sample;
+use super::tile::Tiles;
+use super::vector::{self, Vectors, WIDEST};
+use super::{PRIVATE_BYTES, Shape, StagePlan, histogram};
+use crate::ir::*;
+use crate::kernel::Given;
+use crate::schedule::Request;
+use crate::schedule::restructure::{Effects, Freedom, Stage};
+use crate::schedule::stride::Strides;
+use std::collections::HashMap;
+
+/// Below this many cycles a stage is over before its launch is, and the shortest kernel is best.
+const TRIVIAL: f64 = 4000.0;
+/// Vector code is longer to build, so it must promise to be this much quicker.
+const MARGIN: f64 = 1.25;
+/// Drivers take seconds over the vector form of a body with more statements.
+const LONGEST_BODY: usize = 3000;
+/// Items for each core: enough to make up for a slow core, and for iterations of unequal length.
+const EVEN_ITEMS: u64 = 16;
+const UNEVEN_ITEMS: u64 = 256;
+/// The iterations that a jam runs at once.
+const JAMMED: u8 = 4;
+
+pub struct Search<'a> {
+    pub symbols: Symbols,
+    pub freedom: Freedom,
+    pub request: &'a Request<'a>,
+    pub given: &'a Given<'a>,
+}
+
+/// The loops that can run in vectors: how, and the cycles of the whole loop.
+type Candidates = HashMap<Label, (Vectors, f64)>;
+
+impl Search<'_> {
+    /// At least one plan with its cycles, the quickest first.
+    pub fn options(&mut self, stage: &Stage) -> Vec<(f64, StagePlan)> {
+        let block = nest(stage, Origin::NONE);
+        let sample = Sample::new(&self.symbols, &block, self.given, |_| 5);
+        let (plain, _) = self.best(&block, &sample, &Candidates::new());
+        let mut shapes = vec![(plain, Shape::Loops(Loops::default()))];
+        if plain > TRIVIAL || self.request.exhaustive {
+            shapes.extend(self.loops(stage, &block, &sample, plain));
+            shapes.extend(
+                Tiles::find(self, stage).map(|(cycles, tiles)| (cycles, Shape::Tiles(tiles))),
+            );
+        }
+        shapes.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let even = stage.axes.iter().all(|axis| {
+            let strides = self.strides(&stage.body, axis.counter);
+            !any(&stage.body, &mut |stmt| stmt.label().is_some_and(|label| strides.diverges(label)))
+        });
+        let items = if even { EVEN_ITEMS } else { UNEVEN_ITEMS };
+        let plan = |shape: Shape| {
+            let (private, items_per_core) = match shape {
+                Shape::Loops(_) => histogram::choose(self, &stage.body, plain, items),
+                Shape::Tiles(_) => (Vec::new(), 2),
+            };
+            StagePlan { shape, items_per_core, private }
+        };
+        shapes.into_iter().map(|(cycles, shape)| (cycles, plan(shape))).collect()
+    }
+
+    fn loops(
+        &mut self,
+        stage: &Stage,
+        block: &Block,
+        sample: &Sample,
+        plain: f64,
+    ) -> Vec<(f64, Shape)> {
+        let (fors, candidates) = (fors(block), self.candidates(block, sample));
+        let (cycles, vectors) = self.best(block, sample, &candidates);
+        let mut choices = vec![(cycles, vectors)];
+        if self.request.exhaustive {
+            let alone = fors.iter().filter_map(|each| {
+                Some(vec![(each.label, candidates.get(&each.label)?.0.clone())])
+            });
+            let others: Vec<_> = alone.filter(|alone| *alone != choices[0].1).collect();
+            choices.extend(others.into_iter().map(|vectors| (2.0 * plain, vectors)));
+        }
+        if !choices[0].1.is_empty() {
+            choices.push((plain, Vec::new()));
+        }
+        let mut shapes = Vec::new();
+        for (cycles, vectors) in choices {
+            if let Some((label, gain)) = self.jam(stage, &fors, &vectors, sample) {
+                let jammed = Loops { vectors: vectors.clone(), jammed: Some((label, JAMMED)) };
+                shapes.push((cycles / gain, Shape::Loops(jammed)));
+            }
+            if !vectors.is_empty() {
+                shapes.push((cycles, Shape::Loops(Loops { vectors, jammed: None })));
+            }
+        }
+        shapes
+    }
+
+    /// The best loops of `block` to run in vectors, as it stands.
+    pub fn vectors(&mut self, block: &[Stmt]) -> Loops {
+        let sample = Sample::new(&self.symbols, block, self.given, |_| 5);
+        let candidates = self.candidates(block, &sample);
+        Loops { vectors: self.best(block, &sample, &candidates).1, jammed: None }
+    }
+
+    fn candidates(&mut self, block: &[Stmt], sample: &Sample) -> Candidates {
+        let candidate = |each: &For| Some((each.label, self.candidate(each, block, sample)?));
+        fors(block).into_iter().filter_map(candidate).collect()
+    }
+
+    pub fn strides(&self, body: &[Stmt], counter: Var) -> Strides {
+        Strides::along(&self.symbols, body, counter, &self.freedom)
+    }
+
+    fn costs<'a>(&'a self, sample: &'a Sample) -> Costs<'a> {
+        Costs { symbols: &self.symbols, sample, vector_bytes: self.request.target.vector_bytes }
+    }
+
+    /// The cycles of a block with the best of the candidates, and which those are.
+    fn best(
+        &self,
+        block: &[Stmt],
+        sample: &Sample,
+        candidates: &Candidates,
+    ) -> (f64, Vec<(Label, Vectors)>) {
+        let (costs, mut chosen) = (self.costs(sample), Vec::new());
+        let cycles = costs.scalar(block, &mut |each| {
+            let (round, inner) = self.best(&each.body, sample, candidates);
+            let scalar = costs.trips(each) * costs.round(&each.body, round);
+            match candidates.get(&each.label) {
+                Some((how, cycles)) if cycles * MARGIN < scalar => {
+                    chosen.push((each.label, how.clone()));
+                    *cycles
+                }
+                _ => {
+                    chosen.extend(inner);
+                    scalar
+                }
+            }
+        });
+        (cycles, chosen)
+    }
+
+    fn candidate(&mut self, each: &For, block: &[Stmt], sample: &Sample) -> Option<(Vectors, f64)> {
+        let fast_math = self.request.nest.fast_math;
+        let legal = self.freedom.carries_only_cells(each.label)
+            && cost::size(&each.body) <= LONGEST_BODY
+            && vector::is_legal(
+                &self.symbols,
+                each,
+                &self.strides(&each.body, each.counter),
+                fast_math,
+            );
+        // The loops that may have to give up after a fault are known by their labels.
+        let endless = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::For(inner) => self.given.proof.max_trips(inner.label) > 1 << 32,
+            kind => matches!(kind, StmtKind::Loop(..)),
+        };
+        let polled =
+            !self.given.proof.checks().is_empty() && any(&each.body, &mut |stmt| endless(stmt));
+        if !legal || polled {
+            return None;
+        }
+        // Two points that no straight border passes between, unless it cuts the loop in half.
+        let samples = [(2, 6), (8, 4)].map(|(own, others)| {
+            let tenths = |counter| if counter == each.counter { own } else { others };
+            Sample::new(&self.symbols, block, self.given, tenths)
+        });
+        let guesses = vector::guesses(&mut self.symbols, each, &self.freedom, &samples);
+        let (body, same) = vector::assume(&mut self.symbols, &each.body, &guesses);
+        let strides = Strides::assuming(&self.symbols, &body, each.counter, &self.freedom, &same);
+        let (costs, effects) = (self.costs(sample), Effects::of(&body));
+        let trips = costs.trips(each);
+        let overlap = vector::is_repeatable(&each.body) && effects.written.is_empty();
+        let lanes = self.widths(&body, trips, overlap && guesses.is_empty())?;
+        let (scalar, _) = self.best(&each.body, sample, &Candidates::new());
+        let (mut cycles, mut left) = (0.0, trips);
+        for &lanes in &lanes {
+            let one = costs.vector(&body, Lanes { strides: &strides, lanes, masked: false });
+            let whole = left / f64::from(lanes);
+            let rounds = if overlap && lanes <= WIDEST && trips >= f64::from(lanes) {
+                whole.ceil()
+            } else {
+                whole.floor()
+            };
+            cycles += rounds * costs.round(&body, one);
+            left = (left - rounds * f64::from(lanes)).max(0.0);
+        }
+        let chains = effects.written.len() + usize::from(effects.accumulates);
+        cycles += left * costs.round(&each.body, scalar) + 10.0 * chains as f64;
+        Some((Vectors { lanes, overlap, guesses }, cycles))
+    }
+
+    /// The lanes that fill a register with the narrowest of the data.
+    pub fn native_lanes(&self, body: &[Stmt]) -> u8 {
+        let mut narrowest = 8;
+        walk(body, &mut |stmt| {
+            let value = stmt.defines().map(Atom::from).or(stmt.operands().last().copied());
+            if let Some(ty) = value.map(|value| self.symbols.ty(value))
+                && (ty.is_float() || stmt.address().is_some())
+            {
+                narrowest = narrowest.min(ty.size() as u32);
+            }
+        });
+        (self.request.target.vector_bytes / narrowest).next_power_of_two().clamp(2, WIDEST.into())
+            as u8
+    }
+
+    /// Several registers at once where each operation would wait for the last, then one, and a
+    /// narrow one for the end of a short loop.
+    fn widths(&self, body: &[Stmt], trips: f64, no_remainder: bool) -> Option<Vec<u8>> {
+        let (native, size) = (self.native_lanes(body), cost::size(body));
+        let effects = Effects::of(body);
+        let waits = effects.accumulates
+            || !effects.written.is_empty()
+            || any(body, &mut |stmt| {
+                stmt.blocks()
+                    .any(|inner| stmt.label().is_some() && !Effects::of(inner).written.is_empty())
+            });
+        let calls = any(
+            body,
+            &mut |stmt| matches!(&stmt.kind, StmtKind::Let(_, op) if cost::is_function(op)),
+        );
+        let registers = match size {
+            _ if !waits || calls => 1,
+            ..40 => 4,
+            40..100 => 2,
+            _ => 1,
+        };
+        let private = crate::emit::private_bytes(&self.symbols, body);
+        let fits = |&lanes: &u8| private * u64::from(lanes) <= PRIVATE_BYTES;
+        let mut lanes = Vec::new();
+        if registers > 1
+            && (self.request.exhaustive || trips >= 4.0 * f64::from(native * registers))
+        {
+            lanes.push(native * registers);
+        }
+        if !self.request.exhaustive && trips < f64::from(native) {
+            lanes.extend([8, 4].into_iter().find(|&lanes| f64::from(lanes) <= trips));
+        } else {
+            lanes.push(native);
+            lanes.extend((native > 4 && !no_remainder && trips < 512.0 && size < 300).then_some(4));
+        }
+        lanes.retain(fits);
+        (!lanes.is_empty()).then_some(lanes)
+    }
+
+    /// An axis to jam, and the gain: its iterations each wait on a sum of their own, or load the
+    /// same vectors in an inner loop.
+    fn jam(
+        &self,
+        stage: &Stage,
+        fors: &[&For],
+        vectors: &[(Label, Vectors)],
+        sample: &Sample,
+    ) -> Option<(Label, f64)> {
+        let Effects { checks, prints, .. } = Effects::of(&stage.body);
+        let mut awkward = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Accumulate(_, values) => values.len() > 1,
+            StmtKind::Allocate(_) | StmtKind::Loop(..) => true,
+            _ => false,
+        };
+        let exact = self.given.proof.checks().is_empty() && !checks && !prints;
+        if !exact || cost::size(&stage.body) > 60 || any(&stage.body, &mut awkward) {
+            return None;
+        }
+        let (outer, vectorised) = match (vectors, &stage.axes[..]) {
+            ([], [.., last]) => (last, None),
+            ([(label, how)], [.., outer, last])
+                if *label == last.label && how.guesses.is_empty() =>
+            {
+                (outer, Some(self.strides(&stage.body, last.counter)))
+            }
+            _ => return None,
+        };
+        let along = self.strides(&stage.body, outer.counter);
+        let pays = |stmt: &Stmt| {
+            let StmtKind::For(inner) = &stmt.kind else { return false };
+            let shared = |stmt: &Stmt| match (&vectorised, stmt.address()) {
+                (Some(lanes), Some(at)) => {
+                    along.is_invariant(at.index) && !lanes.is_invariant(at.index)
+                }
+                _ => false,
+            };
+            let written = Effects::of(&inner.body).written;
+            !along.diverges(inner.label)
+                && matches!(written.len(), 1 | 2)
+                && match vectorised {
+                    Some(_) => any(&inner.body, &mut |stmt| shared(stmt)),
+                    None => written.iter().any(|&cell| self.symbols.cells[cell].ty.is_float()),
+                }
+        };
+        let trips = fors
+            .iter()
+            .find(|each| each.label == outer.label)
+            .and_then(|each| sample.trips(each))?;
+        let enough = trips >= u64::from(JAMMED) * u64::from(self.request.target.compute_units);
+        ((enough || self.request.exhaustive) && stage.body.iter().any(pays))
+            .then_some((outer.label, if vectorised.is_some() { 1.5 } else { 2.5 }))
+    }
+}
+
+fn fors(block: &[Stmt]) -> Vec<&For> {
+    let mut fors = Vec::new();
+    walk(block, &mut |stmt| {
+        if let StmtKind::For(each) = &stmt.kind {
+            fors.push(each);
+        }
+    });
+    fors
+}

@@ -1,0 +1,289 @@
+//! Writes the loops of one block.
+
+use super::Tiles;
+use super::product::{Product, Side};
+use crate::ir::*;
+use crate::scalar::{Constant, Scalar};
+use crate::schedule::cpu::chunk::end_of_chunk;
+use crate::schedule::cpu::vector::{self, Vectors};
+use crate::schedule::restructure::{Axis, Effects, Freedom, jam, prune, slice};
+use crate::schedule::stride::{Stride, Strides};
+
+/// The three directions of a block, as positions in its arrays.
+const ROW: usize = 0;
+const COLUMN: usize = 1;
+const DEPTH: usize = 2;
+
+const ZERO: Atom = Atom::Const(Constant::u64(0));
+
+/// The step between the lines of a plane. A power of two would send a column to one cache set.
+pub fn pitch(length: u16) -> u64 {
+    u64::from(length) + 16
+}
+
+/// A value for each pair of positions along two directions. The second is contiguous.
+#[derive(Clone, Copy)]
+struct Plane {
+    buffer: BufferId,
+    ty: Scalar,
+    directions: [usize; 2],
+    pitch: u64,
+}
+
+impl Plane {
+    fn new(
+        symbols: &mut Symbols,
+        tiles: &Tiles,
+        name: &str,
+        ty: Scalar,
+        directions: [usize; 2],
+    ) -> Plane {
+        let (lines, pitch) = (tiles.block[directions[0]], pitch(tiles.block[directions[1]]));
+        let buffer = symbols.local(name, ty, usize::from(lines) * pitch as usize);
+        Plane { buffer, ty, directions, pitch }
+    }
+
+    fn at(&self, b: &mut Builder, point: [Atom; 3]) -> Address {
+        let line = b.mul(point[self.directions[0]], Constant::u64(self.pitch));
+        Address::new(self.buffer, b.add(line, point[self.directions[1]]))
+    }
+
+    fn load(&self, b: &mut Builder, point: [Atom; 3]) -> Atom {
+        let address = self.at(b, point);
+        b.load(self.ty, address)
+    }
+
+    fn store(&self, b: &mut Builder, point: [Atom; 3], value: Atom) {
+        let address = self.at(b, point);
+        b.store(address, value);
+    }
+}
+
+pub struct Writer<'a> {
+    tiles: &'a Tiles,
+    product: &'a Product,
+    freedom: &'a mut Freedom,
+    fast_math: bool,
+    axes: [Axis; 2],
+    /// One for each of the product's cells, and of its operands.
+    cells: Vec<Plane>,
+    operands: Vec<Plane>,
+    /// Where the block starts in each direction, and its lengths.
+    corner: [Atom; 3],
+    lengths: [Atom; 3],
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(
+        symbols: &mut Symbols,
+        tiles: &'a Tiles,
+        product: &'a Product,
+        axes: [Axis; 2],
+        freedom: &'a mut Freedom,
+        fast_math: bool,
+    ) -> Writer<'a> {
+        let cells = product.cells.iter().map(|&(cell, _)| {
+            Plane::new(symbols, tiles, "cells", symbols.cells[cell].ty, [ROW, COLUMN])
+        });
+        let cells = cells.collect();
+        let operands = product.operands.iter().map(|&(var, side)| {
+            let directions = match side {
+                Side::Column => [DEPTH, COLUMN],
+                Side::Row if runs_along(symbols, product, var, axes[ROW].counter, freedom) => {
+                    [DEPTH, ROW]
+                }
+                Side::Row => [ROW, DEPTH],
+            };
+            Plane::new(symbols, tiles, "packed", symbols.vars[var].ty, directions)
+        });
+        let operands = operands.collect();
+        let corner = [axes[ROW].start, axes[COLUMN].start, ZERO];
+        Writer {
+            tiles,
+            product,
+            freedom,
+            fast_math,
+            axes,
+            cells,
+            operands,
+            corner,
+            lengths: [ZERO; 3],
+        }
+    }
+
+    pub fn write(mut self, b: &mut Builder) {
+        let Product { lets, cells, depth, after, .. } = self.product;
+        let slab = Constant::u64(self.tiles.block[DEPTH].into());
+        let end = b.max(depth.start, depth.end);
+        let trips = b.sub(end, depth.start);
+        let [rows, columns] = self.axes.map(|axis| b.sub(axis.end, axis.start));
+        self.lengths = [rows, columns, b.min(trips, slab)];
+        let counts =
+            [ROW, COLUMN].map(|side| pieces(b, self.lengths[side], self.tiles.tile[side].into()));
+        self.clear_if_ragged(b, counts);
+
+        let firsts: Vec<Atom> = cells.iter().map(|&(_, first)| first).collect();
+        let planes = self.cells.clone();
+        self.sweep(b, [ROW, COLUMN], true, |b, names, point| {
+            append(b, names, &slice(lets, &firsts));
+            for (plane, &first) in planes.iter().zip(&firsts) {
+                plane.store(b, point, names.atom(first));
+            }
+        });
+        let slabs = pieces(b, trips, slab.bits());
+        b.for_each(ZERO, slabs, |b, number| {
+            let before = b.mul(number, slab);
+            self.corner[DEPTH] = b.add(depth.start, before);
+            let stop = end_of_chunk(b, self.corner[DEPTH], slab.into(), end);
+            self.lengths[DEPTH] = b.sub(stop, self.corner[DEPTH]);
+            self.pack(b);
+            b.for_each(ZERO, counts[COLUMN], |b, column| {
+                b.for_each(ZERO, counts[ROW], |b, row| self.tile(b, [row, column]));
+            });
+        });
+        self.corner[DEPTH] = ZERO;
+        let needed: Vec<Atom> = Effects::of(after).free.into_iter().map(Atom::from).collect();
+        self.sweep(b, [ROW, COLUMN], true, |b, names, point| {
+            append(b, names, &slice(lets, &needed));
+            for (plane, &(cell, _)) in planes.iter().zip(cells) {
+                let value = plane.load(b, point);
+                names.cells.insert(cell, b.declare(value));
+            }
+            append(b, names, after);
+        });
+    }
+
+    /// Tiles at the edge compute with what lies beyond it, which must not be slow subnormals.
+    fn clear_if_ragged(&mut self, b: &mut Builder, counts: [Atom; 2]) {
+        let lengths = self.lengths;
+        let [below, beside] = [ROW, COLUMN].map(|side| {
+            self.lengths[side] = b.mul(counts[side], Constant::u64(self.tiles.tile[side].into()));
+            b.compare(Comparison::Ne, self.lengths[side], lengths[side])
+        });
+        let ragged = b.or(below, beside);
+        b.when(ragged, |b| {
+            for plane in [self.cells.clone(), self.operands.clone()].concat() {
+                let zero = Constant::zero(plane.ty).into();
+                self.sweep(b, plane.directions, false, |b, _, point| plane.store(b, point, zero));
+            }
+        });
+        self.lengths = lengths;
+    }
+
+    fn pack(&mut self, b: &mut Builder) {
+        let product = self.product;
+        for (plane, &(var, side)) in self.operands.clone().into_iter().zip(&product.operands) {
+            let crosswise = side == Side::Column
+                && !runs_along(b.symbols, product, var, self.axes[COLUMN].counter, self.freedom)
+                && runs_along(b.symbols, product, var, product.depth.counter, self.freedom);
+            let directions = if crosswise { [COLUMN, DEPTH] } else { plane.directions };
+            self.sweep(b, directions, !crosswise, |b, names, point| {
+                append(b, names, &slice(&product.depth.body, &[var.into()]));
+                plane.store(b, point, names.atom(var.into()));
+            });
+        }
+    }
+
+    /// Names that stand for the counters at a point of the block.
+    fn names(&self, b: &mut Builder, point: [Atom; 3]) -> Renamer {
+        let counters =
+            [self.axes[ROW].counter, self.axes[COLUMN].counter, self.product.depth.counter];
+        let values = (0..3).map(|direction| b.add(self.corner[direction], point[direction]));
+        Renamer { vars: counters.into_iter().zip(values).collect(), ..Renamer::default() }
+    }
+
+    /// Visits each point of a face of the block, with the second direction innermost.
+    fn sweep(
+        &mut self,
+        b: &mut Builder,
+        [outer, inner]: [usize; 2],
+        in_vectors: bool,
+        visit: impl FnOnce(&mut Builder, &mut Renamer, [Atom; 3]),
+    ) {
+        let mut point = [ZERO; 3];
+        b.for_each(ZERO, self.lengths[outer], |b, line| {
+            point[outer] = line;
+            let mut each = b.make_for(ZERO, self.lengths[inner], |b, place| {
+                point[inner] = place;
+                let mut names = self.names(b, point);
+                visit(b, &mut names, point);
+                self.freedom.inherit(&names);
+            });
+            prune(&mut each.body);
+            let strides = Strides::along(b.symbols, &each.body, each.counter, self.freedom);
+            let simple = !any(&each.body, &mut |stmt| stmt.label().is_some());
+            if in_vectors && simple && vector::is_legal(b.symbols, &each, &strides, self.fast_math)
+            {
+                vector::vectorise(
+                    b,
+                    each,
+                    &Vectors::of(self.tiles.lanes),
+                    self.freedom,
+                    self.fast_math,
+                );
+            } else {
+                b.push(StmtKind::For(each));
+            }
+        });
+    }
+
+    /// Takes one tile of cells through the slab.
+    fn tile(&mut self, b: &mut Builder, numbers: [Atom; 2]) {
+        let [height, width] = self.tiles.tile;
+        let [row, column] = [0; 2].map(|_| b.symbols.var(Scalar::U64));
+        let one = b.nested(|b| self.one_point(b, [row.into(), column.into(), ZERO]));
+        let top = b.mul(numbers[ROW], Constant::u64(height.into()));
+        let left = b.mul(numbers[COLUMN], Constant::u64(width.into()));
+        let rows: Vec<Atom> =
+            (0..height).map(|down| b.add(top, Constant::u64(down.into()))).collect();
+        let jammed = jam(b.symbols, &one, row, &rows, self.freedom);
+        vector::one_vector(b, &jammed, column, left, width, self.freedom);
+    }
+
+    fn one_point(&mut self, b: &mut Builder, mut point: [Atom; 3]) {
+        let Product { cells, operands, update, .. } = self.product;
+        let held = self.cells.iter().map(|plane| {
+            let value = plane.load(b, point);
+            b.declare(value)
+        });
+        let held: Vec<Cell> = held.collect();
+        b.for_each(ZERO, self.lengths[DEPTH], |b, step| {
+            point[DEPTH] = step;
+            let mut names = self.names(b, point);
+            names.cells.extend(cells.iter().map(|&(cell, _)| cell).zip(held.iter().copied()));
+            for (plane, &(var, _)) in self.operands.iter().zip(operands) {
+                names.vars.insert(var, plane.load(b, point));
+            }
+            append(b, &mut names, update);
+        });
+        for (plane, cell) in self.cells.iter().zip(held) {
+            let value = b.read(cell);
+            plane.store(b, point, value);
+        }
+    }
+}
+
+fn append(b: &mut Builder, names: &mut Renamer, block: &[Stmt]) {
+    let copy = names.block(b.symbols, block);
+    b.block.extend(copy);
+}
+
+/// How many pieces of `size` cover `length`.
+fn pieces(b: &mut Builder, length: Atom, size: u64) -> Atom {
+    let padded = b.add(length, Constant::u64(size - 1));
+    b.div(padded, Constant::u64(size))
+}
+
+/// Whether an operand comes from memory that is contiguous, or nearly so, along `counter`.
+fn runs_along(
+    symbols: &Symbols,
+    product: &Product,
+    operand: Var,
+    counter: Var,
+    freedom: &Freedom,
+) -> bool {
+    let lets = slice(&product.depth.body, &[operand.into()]);
+    let strides = Strides::along(symbols, &lets, counter, freedom);
+    let near = |address: Address| matches!(strides.of(address.index), Stride::Constant(step) if step.unsigned_abs() <= vector::NEAR as u64);
+    lets.iter().filter_map(Stmt::address).any(near)
+}

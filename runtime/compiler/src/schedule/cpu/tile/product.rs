@@ -1,0 +1,117 @@
+//! Recognises the reuse that tiles exploit.
+//!
+//! It is that of a matrix product, whatever the arithmetic: an inner loop updates cells from values
+//! that depend on the row or on the column, and never loads by both.
+
+use crate::ir::*;
+use crate::schedule::restructure::{Effects, Freedom, Stage, prune, slice};
+use crate::schedule::stride::Strides;
+use std::collections::{BTreeSet, HashMap};
+
+/// A stage's body, taken apart.
+pub struct Product {
+    /// The definitions before the inner loop.
+    pub lets: Block,
+    /// The cells, with their first values.
+    pub cells: Vec<(Cell, Atom)>,
+    /// The inner loop, with all the definitions that it needs inside it.
+    pub depth: For,
+    /// What the inner loop computes from memory for a row, or for a column, alone.
+    pub operands: Vec<(Var, Side)>,
+    /// The inner loop's body, given those.
+    pub update: Block,
+    pub after: Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Row,
+    Column,
+}
+
+impl Product {
+    pub fn of(
+        symbols: &Symbols,
+        stage: &Stage,
+        [row, column]: [Var; 2],
+        freedom: &Freedom,
+    ) -> Option<Product> {
+        let at = stage.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)))?;
+        let StmtKind::For(mut depth) = stage.body[at].kind.clone() else { return None };
+        let (mut lets, mut cells) = (Block::new(), Vec::new());
+        for stmt in &stage.body[..at] {
+            match stmt.kind {
+                StmtKind::Declare(cell, first) => cells.push((cell, first)),
+                StmtKind::Let(_, Op::Read(_)) => return None,
+                StmtKind::Let(..) => lets.push(stmt.clone()),
+                _ => return None,
+            }
+        }
+        let (whole, effects) = (Effects::of(&stage.body), Effects::of(&depth.body));
+        let known = |bound: Atom| {
+            bound.var().is_none_or(|var| whole.free.contains(&var) && var != row && var != column)
+        };
+        let plain =
+            effects.only_computes() && effects.escapes.is_empty() && !whole.checks && !whole.prints;
+        if !plain || effects.written.is_empty() || !known(depth.start) || !known(depth.end) {
+            return None;
+        }
+        let needed: Vec<Atom> = effects.free.iter().map(|&var| var.into()).collect();
+        depth.body.splice(0..0, slice(&lets, &needed));
+        let (operands, update) = separate(symbols, &depth.body, [row, column], freedom);
+        // A tile runs past the edges, where only arithmetic is harmless.
+        let mut risky = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Let(var, Op::Binary(Binary::Div | Binary::Rem, ..)) => {
+                !symbols.vars[*var].ty.is_float()
+            }
+            _ => {
+                stmt.address().is_some()
+                    || matches!(stmt.kind, StmtKind::For(_) | StmtKind::Loop(..))
+            }
+        };
+        let has = |side| operands.iter().any(|operand| operand.1 == side);
+        let after = stage.body[at + 1..].to_vec();
+        (has(Side::Row) && has(Side::Column) && !any(&update, &mut risky)).then_some(Product {
+            lets,
+            cells,
+            depth,
+            operands,
+            update,
+            after,
+        })
+    }
+}
+
+/// Takes out of `body` the last values that come from memory and from one side alone.
+fn separate(
+    symbols: &Symbols,
+    body: &Block,
+    axes: [Var; 2],
+    freedom: &Freedom,
+) -> (Vec<(Var, Side)>, Block) {
+    let [down, across] = axes.map(|axis| Strides::along(symbols, body, axis, freedom));
+    let (mut one_sided, mut running) = (HashMap::new(), BTreeSet::new());
+    let mut update = Block::new();
+    for stmt in body {
+        if let StmtKind::Let(var, op) = &stmt.kind {
+            let operands: Vec<Var> = op.operands().into_iter().filter_map(Atom::var).collect();
+            let loaded =
+                matches!(op, Op::Load(_)) || operands.iter().any(|var| one_sided.contains_key(var));
+            let side = match (across.is_invariant(*var), down.is_invariant(*var)) {
+                (true, _) => Some(Side::Row),
+                (_, true) => Some(Side::Column),
+                _ => None,
+            };
+            if matches!(op, Op::Read(_)) || operands.iter().any(|var| running.contains(var)) {
+                running.insert(*var);
+            } else if let (Some(side), true) = (side, loaded) {
+                one_sided.insert(*var, side);
+                continue;
+            }
+        }
+        update.push(stmt.clone());
+    }
+    prune(&mut update);
+    let used = Effects::of(&update).free;
+    (used.into_iter().filter_map(|var| Some((var, *one_sided.get(&var)?))).collect(), update)
+}

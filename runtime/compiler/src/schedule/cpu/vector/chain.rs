@@ -1,0 +1,114 @@
+//! Values that a loop only ever combines into. Each lane keeps a part, and they meet at the end.
+
+use super::lanes;
+use crate::interpret::identity;
+use crate::ir::*;
+use crate::kernel::combine;
+use crate::scalar::Scalar;
+use crate::schedule::restructure::Effects;
+use std::collections::{BTreeSet, HashSet};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Chain {
+    /// Where the parts go in the end, if not back to the cell.
+    reduction: Option<ReductionId>,
+    /// What the body updates. A reduction has one after [`into_cells`].
+    cell: Option<Cell>,
+    how: Combine,
+    ty: Scalar,
+}
+
+impl Chain {
+    /// Declares the vector of parts, and pairs it with the cell that it stands for.
+    pub(super) fn begin(&self, b: &mut Builder, lanes: u8) -> (Cell, Cell) {
+        let nothing = lanes::splat(b, identity(self.how, self.ty).into(), lanes);
+        (self.cell.expect("every chain has a cell by now"), b.declare(nothing))
+    }
+
+    pub(super) fn finish(&self, b: &mut Builder, partial: Cell) {
+        let parts = b.read(partial);
+        let total = lanes::across(b, parts, |b, x, y| combine(b, self.how, x, y));
+        if let Some(reduction) = self.reduction {
+            b.push(StmtKind::Accumulate(reduction, vec![total]));
+        } else if let Some(cell) = self.cell {
+            let held = b.read(cell);
+            let total = combine(b, self.how, held, total);
+            b.write(cell, total);
+        }
+    }
+}
+
+/// Everything that passes between iterations of `each`, if all of it may combine in any order.
+pub fn chains(symbols: &Symbols, each: &For, fast_math: bool) -> Option<Vec<Chain>> {
+    let mut reductions = BTreeSet::new();
+    walk(&each.body, &mut |stmt| {
+        if let StmtKind::Accumulate(reduction, _) = stmt.kind {
+            reductions.insert(reduction);
+        }
+    });
+    let reductions = reductions.into_iter().map(|id| {
+        let Reduction { combine: how, ty, ref companions, .. } = symbols.reductions[id];
+        companions.is_empty().then_some(Chain { reduction: Some(id), cell: None, how, ty })
+    });
+    let cells = Effects::of(&each.body).written.into_iter().map(|cell| {
+        let (how, ty) = (updates(&each.body, cell)?, symbols.cells[cell].ty);
+        let exact = !ty.is_float() || matches!(how, Combine::Min | Combine::Max);
+        let allowed = each.reorderable.contains(&cell) || fast_math && how == Combine::Add;
+        (exact || allowed).then_some(Chain { reduction: None, cell: Some(cell), how, ty })
+    });
+    reductions.chain(cells).collect()
+}
+
+/// The one way in which `body` updates `cell`, if nothing else depends on the cell's value.
+fn updates(body: &[Stmt], cell: Cell) -> Option<Combine> {
+    let (mut running, mut ways, mut pure) = (HashSet::new(), HashSet::new(), true);
+    walk(body, &mut |stmt| {
+        let is = |atom: Atom| atom.var().is_some_and(|var| running.contains(&var));
+        let way = match stmt.kind {
+            StmtKind::Write(to, value) if to == cell => return pure &= is(value),
+            StmtKind::Let(_, Op::Read(from)) if from == cell => None,
+            _ if !stmt.operands().into_iter().any(is) => return,
+            StmtKind::Let(_, Op::Copy(_)) => None,
+            StmtKind::Let(_, Op::Select(c, x, y)) if !is(c) && is(x) && is(y) => None,
+            StmtKind::Let(_, Op::MulAdd(x, y, _)) if !is(x) && !is(y) => Some(Combine::Add),
+            StmtKind::Let(_, Op::Binary(op, x, y)) if is(x) != is(y) => Some(match op {
+                Binary::Add => Combine::Add,
+                Binary::Sub if is(x) => Combine::Add,
+                Binary::Mul => Combine::Mul,
+                Binary::And => Combine::And,
+                Binary::Or => Combine::Or,
+                Binary::Xor => Combine::Xor,
+                Binary::Min => Combine::Min,
+                Binary::Max => Combine::Max,
+                _ => return pure = false,
+            }),
+            _ => return pure = false,
+        };
+        ways.extend(way);
+        running.extend(stmt.defines());
+    });
+    ways.iter().next().copied().filter(|_| pure && ways.len() == 1)
+}
+
+/// Gives each reduction a cell, and makes `body` update that.
+pub fn into_cells(symbols: &mut Symbols, body: &mut Block, chains: &mut [Chain]) {
+    for mut stmt in std::mem::take(body) {
+        stmt.blocks_mut().for_each(|inner| into_cells(symbols, inner, chains));
+        let StmtKind::Accumulate(reduction, values) = &stmt.kind else {
+            body.push(stmt);
+            continue;
+        };
+        let chain = chains.iter_mut().find(|chain| chain.reduction == Some(*reduction));
+        let chain = chain.expect("every reduction of the loop has a chain");
+        let cell = *chain.cell.get_or_insert_with(|| symbols.cell(chain.ty));
+        let mut b = Builder::new(symbols, stmt.origin);
+        let held = b.read(cell);
+        let updated = combine(&mut b, chain.how, held, values[0]);
+        b.write(cell, updated);
+        body.extend(b.finish());
+    }
+    // A guess may have removed a reduction's only update.
+    for chain in chains {
+        chain.cell.get_or_insert_with(|| symbols.cell(chain.ty));
+    }
+}

@@ -1,0 +1,206 @@
+//! The vectoriser: runs neighbouring iterations of a loop in the lanes of vectors.
+//!
+//! Drivers vectorise only simple innermost loops. This takes any loop whose iterations are
+//! independent, with its inner loops, branches, maths functions and reductions.
+//!
+//! Vector code never faults. Where a check would fail in some lane it gives up, and the scalar
+//! loop takes over for one iteration. The edges of a stencil are left to it in the same way.
+
+mod access;
+mod chain;
+mod control;
+mod interior;
+mod lanes;
+mod split;
+mod widen;
+
+pub use access::NEAR;
+pub use interior::{assume, guesses};
+
+use crate::ir::*;
+use crate::schedule::restructure::{Effects, Freedom, without_continue};
+use crate::schedule::stride::Strides;
+use chain::{Chain, chains};
+use interior::Guess;
+use widen::Widener;
+
+/// The most lanes that a vector of OpenCL C has.
+pub const WIDEST: u8 = 16;
+
+/// How to vectorise one loop.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Vectors {
+    /// Powers of two, from the widest down. Each takes what the one before leaves over.
+    pub lanes: Vec<u8>,
+    /// The last vector steps back to end where the loop does. See [`is_repeatable`].
+    pub overlap: bool,
+    /// What holds away from the loop's ends.
+    pub guesses: Vec<(Var, Guess)>,
+}
+
+impl Vectors {
+    /// One width, and a scalar loop for what is left.
+    pub fn of(lanes: u8) -> Vectors {
+        Vectors { lanes: vec![lanes], overlap: false, guesses: Vec::new() }
+    }
+}
+
+/// Whether [`vectorise`] can take a loop whose iterations do not conflict in memory.
+pub fn is_legal(symbols: &Symbols, each: &For, strides: &Strides, fast_math: bool) -> bool {
+    let effects = Effects::of(&each.body);
+    // A lane that never finishes would keep an earlier one from reaching its fault.
+    let mut may_hang = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Loop(..) => true,
+        StmtKind::For(inner) => strides.diverges(inner.label),
+        _ => false,
+    };
+    let mut late = false;
+    interior::while_undoable(&each.body, false, &mut |stmt, undoable| {
+        late |= !undoable && matches!(stmt.kind, StmtKind::Check(_));
+    });
+    !effects.prints
+        && !late
+        && !(effects.checks && any(&each.body, &mut may_hang))
+        && effects.escapes.iter().all(|&label| label == each.label)
+        && !any(
+            &each.body,
+            &mut |stmt| matches!(stmt.kind, StmtKind::Break(to) if to == each.label),
+        )
+        && chains(symbols, each, fast_math).is_some()
+}
+
+/// Whether running an iteration twice changes nothing, its reductions aside.
+pub fn is_repeatable(body: &[Stmt]) -> bool {
+    let spoils = interior::spoiler(body, false);
+    !any(body, &mut |stmt| spoils(stmt) || matches!(stmt.kind, StmtKind::Atomic { .. }))
+}
+
+/// Appends the work of `each`, in vectors as far as they go.
+pub fn vectorise(
+    b: &mut Builder,
+    mut each: For,
+    how: &Vectors,
+    freedom: &Freedom,
+    fast_math: bool,
+) {
+    each.body = without_continue(b.symbols, each.label, each.body, each.origin);
+    let mut chains = chains(b.symbols, &each, fast_math).expect("the loop was found legal");
+    let (mut body, same) = assume(b.symbols, &each.body, &how.guesses);
+    chain::into_cells(b.symbols, &mut body, &mut chains);
+    let strides = Strides::assuming(b.symbols, &body, each.counter, freedom, &same);
+    let end = b.max(each.start, each.end);
+    let next = b.declare(each.start);
+    let span = Span { counter: each.counter, start: each.start, end, next, overlap: false };
+    let block = b.nested(|b| {
+        let rungs: Vec<Rung> =
+            how.lanes.iter().map(|&lanes| Rung::new(b, lanes, &chains)).collect();
+        let descend = |b: &mut Builder| {
+            for rung in &rungs {
+                // A wide rung that stepped back would repeat more than a narrow one has to do.
+                let overlap = how.overlap && rung.lanes <= WIDEST;
+                rung.run(b, &Span { overlap, ..span }, &body, &strides);
+            }
+        };
+        if Effects::of(&body).checks {
+            repeat(b, |b, label| {
+                descend(b);
+                let at = b.read(next);
+                leave_if(b, label, Comparison::Ge, at, end);
+                b.push(StmtKind::Let(each.counter, Op::Copy(at)));
+                b.block.extend(each.body);
+                let after = b.add(at, b.like(at, 1));
+                b.write(next, after);
+            });
+        } else {
+            descend(b);
+            each.start = b.read(next);
+            b.push(StmtKind::For(each));
+        }
+        for rung in &rungs {
+            for (chain, &(_, partial)) in chains.iter().zip(&rung.partials) {
+                chain.finish(b, partial);
+            }
+        }
+    });
+    let block = split::split(b.symbols, block);
+    b.block.extend(block);
+}
+
+/// Appends `lanes` iterations of `body`, from `first` on. It has no checks and no reductions.
+pub fn one_vector(
+    b: &mut Builder,
+    body: &[Stmt],
+    counter: Var,
+    first: Atom,
+    lanes: u8,
+    freedom: &Freedom,
+) {
+    let strides = Strides::along(b.symbols, body, counter, freedom);
+    let block = b.nested(|b| Widener::new(&strides, lanes, counter, first).block(b, body, None));
+    let block = split::split(b.symbols, block);
+    b.block.extend(block);
+}
+
+/// The iterations of a loop, and how far it has come.
+struct Span {
+    counter: Var,
+    start: Atom,
+    end: Atom,
+    next: Cell,
+    overlap: bool,
+}
+
+/// The loop of one vector width.
+struct Rung {
+    lanes: u8,
+    /// For each chain, the cell that the body updates and the vector that stands for it.
+    partials: Vec<(Cell, Cell)>,
+}
+
+impl Rung {
+    fn new(b: &mut Builder, lanes: u8, chains: &[Chain]) -> Rung {
+        Rung { lanes, partials: chains.iter().map(|chain| chain.begin(b, lanes)).collect() }
+    }
+
+    fn run(&self, b: &mut Builder, span: &Span, body: &[Stmt], strides: &Strides) {
+        let width = b.like(span.start, self.lanes.into());
+        let (from, last) = (b.read(span.next), b.sub(span.end, width));
+        let left = b.sub(span.end, from);
+        let mut rounds = b.div(left, width);
+        if span.overlap {
+            let (ragged, room) = (b.rem(left, width), b.sub(span.end, span.start));
+            let (ragged, room) = (b.min(ragged, b.like(left, 1)), b.div(room, width));
+            let one_more = b.min(ragged, room);
+            rounds = b.add(rounds, one_more);
+        }
+        let label = b.symbols.labels.push(None);
+        let each = b.make_for(b.like(from, 0), rounds, |b, round| {
+            let done = b.mul(round, width);
+            let next = b.add(from, done);
+            let (mut first, mut fresh) = (next, None);
+            if span.overlap {
+                first = b.min(next, last);
+                let repeated = b.sub(next, first);
+                fresh = (!self.partials.is_empty()).then(|| lanes::from(b, repeated, self.lanes));
+            }
+            let mut widener = Widener::new(strides, self.lanes, span.counter, first);
+            widener.give_up = Some(label);
+            widener.carry(&self.partials, fresh);
+            widener.block(b, body, None);
+            let after = b.add(first, width);
+            b.write(span.next, after);
+        });
+        b.push(StmtKind::For(For { label, ..each }));
+    }
+}
+
+fn repeat(b: &mut Builder, body: impl FnOnce(&mut Builder, Label)) {
+    let label = b.symbols.labels.push(None);
+    let body = b.nested(|b| body(b, label));
+    b.push(StmtKind::Loop(label, body));
+}
+
+fn leave_if(b: &mut Builder, label: Label, comparison: Comparison, x: Atom, y: Atom) {
+    let holds = b.compare(comparison, x, y);
+    b.when(holds, |b| b.push(StmtKind::Break(label)));
+}
