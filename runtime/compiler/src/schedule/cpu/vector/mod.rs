@@ -58,15 +58,10 @@ pub fn is_legal(symbols: &Symbols, each: &For, strides: &Strides, fast_math: boo
     interior::while_undoable(&each.body, false, &mut |stmt, undoable| {
         late |= !undoable && matches!(stmt.kind, StmtKind::Check(_));
     });
-    !effects.prints
-        && !late
-        && !(effects.checks && any(&each.body, &mut may_hang))
-        && effects.escapes.iter().all(|&label| label == each.label)
-        && !any(
-            &each.body,
-            &mut |stmt| matches!(stmt.kind, StmtKind::Break(to) if to == each.label),
-        )
-        && chains(symbols, each, fast_math).is_some()
+    let mut breaks = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(to) if to == each.label);
+    let leaves = effects.escapes.iter().any(|&to| to != each.label) || any(&each.body, &mut breaks);
+    let hides_a_fault = late || effects.checks && any(&each.body, &mut may_hang);
+    !(effects.prints || leaves || hides_a_fault) && chains(symbols, each, fast_math).is_some()
 }
 
 /// Whether running an iteration twice changes nothing, its reductions aside.
