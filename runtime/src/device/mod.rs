@@ -6,6 +6,7 @@ mod survey;
 pub(crate) use choice::choose;
 pub use survey::{DeviceReport, devices};
 
+use crate::memory::Pool;
 use crate::opencl::{self, Adapter, Context, Kind, Lane, Properties, Queue};
 use crate::settings::{self, Profile};
 use offload_compiler::target::{Family, Target};
@@ -28,6 +29,7 @@ pub(crate) struct Device {
     /// Kernels work on host memory in place.
     pub shares_memory: bool,
     pub emulated: bool,
+    pub memory: Pool,
     /// By the thread's seat, by whether they are timed, and by lane.
     queues: [[[OnceLock<&'static Queue>; 3]; 2]; SEATS],
 }
@@ -53,6 +55,7 @@ impl Device {
             target: if emulated { as_gpu(own) } else { own.clone() },
             shares_memory: is_cpu && !emulated,
             emulated,
+            memory: Pool::default(),
             queues: Default::default(),
         }));
         open.push(device);

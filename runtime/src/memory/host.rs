@@ -1,0 +1,137 @@
+//! An array's bytes in host memory.
+
+use super::gaps::Gaps;
+use super::ranges::{contains, intersection, shifted};
+use crate::describe::place::Place;
+use std::ops::Range;
+use std::ptr;
+use std::sync::Arc;
+
+/// Host memory, as a device buffer mirrors it.
+///
+/// Whoever makes one vouches that the memory stays allocated while it is used, and that nothing
+/// else uses the bytes that are stored through it, or writes those that are loaded.
+#[derive(Clone, Debug)]
+pub(crate) struct Host {
+    address: *mut u8,
+    bytes: usize,
+    rows: Option<Rows>,
+    gaps: Option<Arc<Gaps>>,
+}
+
+// SAFETY: it is only a description, and its maker vouches for every use.
+unsafe impl Send for Host {}
+// SAFETY: as above.
+unsafe impl Sync for Host {}
+
+/// A rectangle of an array. On a device its rows lie end to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rows {
+    /// Where the first row starts.
+    pub start: usize,
+    pub width: usize,
+    /// From the start of one row to that of the next.
+    pub pitch: usize,
+    pub count: usize,
+}
+
+impl Host {
+    /// # Safety
+    /// See the type.
+    pub unsafe fn new(address: *mut u8, bytes: usize) -> Host {
+        Host { address, bytes, rows: None, gaps: None }
+    }
+
+    /// The `bytes` at a place, less the gaps of its grid.
+    ///
+    /// # Safety
+    /// See the type.
+    pub(super) unsafe fn of(place: &Place, bytes: usize) -> Host {
+        let gaps = place.grid.as_ref().and_then(|grid| Gaps::of(grid, bytes / place.len.max(1)));
+        Host { address: place.address, bytes, rows: None, gaps: gaps.map(Arc::new) }
+    }
+
+    /// A rectangle of this memory, whose last row may be cut short by its end.
+    pub(super) fn rectangle(&self, rows: Rows) -> Host {
+        assert!(self.rows.is_none() && rows.width <= rows.pitch);
+        let room = self.bytes.saturating_sub(rows.start);
+        let there = room / rows.pitch * rows.width + (room % rows.pitch).min(rows.width);
+        Host { bytes: there.min(rows.count * rows.width), rows: Some(rows), ..self.clone() }
+    }
+
+    /// # Safety
+    /// The memory at `address` must take this one's place.
+    pub(super) unsafe fn moved_to(&self, address: *mut u8) -> Host {
+        Host { address, ..self.clone() }
+    }
+
+    pub fn address(&self) -> *mut u8 {
+        self.address
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(super) fn addresses(&self) -> Range<usize> {
+        shifted(&(0..self.bytes), self.address.addr())
+    }
+
+    /// Whether offsets on the device are offsets on the host.
+    pub(super) fn is_in_place(&self) -> bool {
+        self.rows.is_none()
+    }
+
+    /// Whether a driver may copy any range of it in one piece.
+    pub(super) fn is_dense(&self) -> bool {
+        self.rows.is_none() && self.gaps.is_none()
+    }
+
+    /// Whether every byte of `other` is one of its own.
+    pub(super) fn has(&self, other: &Host) -> bool {
+        match (&self.gaps, &other.gaps) {
+            (None, None) => contains(&self.addresses(), &other.addresses()),
+            (ours, theirs) => ours == theirs && self.addresses() == other.addresses(),
+        }
+    }
+
+    /// Copies `range` to `to`, where it leaves the gaps as they are.
+    ///
+    /// # Safety
+    /// `to` must have room for the range.
+    pub(super) unsafe fn load(&self, range: Range<usize>, to: *mut u8) {
+        // SAFETY: a run lies in this memory, and its offset in the range.
+        self.each_run(range, |at, offset, len| unsafe {
+            ptr::copy_nonoverlapping(at, to.add(offset), len);
+        });
+    }
+
+    /// # Safety
+    /// `from` must hold as many bytes as the range.
+    pub(super) unsafe fn store(&self, range: Range<usize>, from: *const u8) {
+        // SAFETY: as in `load`.
+        self.each_run(range, |at, offset, len| unsafe {
+            ptr::copy_nonoverlapping(from.add(offset), at, len);
+        });
+    }
+
+    /// Visits the address, the offset in `range` and the length of each unbroken run.
+    fn each_run(&self, range: Range<usize>, mut visit: impl FnMut(*mut u8, usize, usize)) {
+        assert!(range.end <= self.bytes);
+        let mut row = |row: Range<usize>, offset: usize| {
+            let mut run = |run: Range<usize>| {
+                let at = self.address.wrapping_add(run.start);
+                visit(at, offset + run.start - row.start, run.len());
+            };
+            match &self.gaps {
+                Some(gaps) => gaps.each_run(&row, &mut run),
+                None => run(row.clone()),
+            }
+        };
+        let Some(Rows { start, width, pitch, .. }) = self.rows else { return row(range, 0) };
+        for at in range.start / width..range.end.div_ceil(width) {
+            let packed = intersection(&(at * width..(at + 1) * width), &range);
+            row(shifted(&packed, start + at * (pitch - width)), packed.start - range.start);
+        }
+    }
+}

@@ -1,0 +1,295 @@
+//! Finds the owner of each buffer of a launch: an `Array`, a region, or nobody.
+
+use super::ranges::{intersection, shifted};
+use super::{ALIGNMENT, Access, Footprint, Host, Result, Rows, Storage, lock};
+use crate::describe::place::Place;
+use crate::device::Device;
+use crate::region::{Entry, Holding, Indexing};
+use crate::report::Location;
+use offload_compiler::Table;
+use offload_compiler::ir::{self, BufferId, Nest, Path, PathId, Step};
+use offload_compiler::types::Type;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+/// The host's side of every buffer of one launch.
+#[derive(Clone)]
+pub(crate) struct Operands {
+    /// Private buffers have none.
+    pub(super) all: Table<BufferId, Option<Operand>>,
+    /// Each device is to get a part of each array, and needs no room for the rest.
+    pub(super) divided: bool,
+    /// The loop.
+    pub(super) at: Location,
+}
+
+#[derive(Clone)]
+pub(super) struct Operand {
+    pub host: Host,
+    pub home: Option<Home>,
+}
+
+/// The storage that an operand is a part of.
+#[derive(Clone)]
+pub(super) struct Home {
+    pub storage: Arc<Storage>,
+    pub offset: usize,
+    /// It is a constant of the loop's, and all of it is needed.
+    pub constant: bool,
+}
+
+impl Operands {
+    /// # Safety
+    /// `places` must be those of `nest`. They must stay as they are, unused by anything else, for
+    /// as long as this is used, and those under a region until that settles them.
+    pub unsafe fn new(nest: &Nest, places: &Table<PathId, Place>) -> Operands {
+        let operand = |buffer: &ir::Buffer| {
+            let (path, bytes, indexing) = match buffer.storage {
+                ir::Storage::Table(ref table) => return Some(constant(table)),
+                ir::Storage::Slice(path) => {
+                    let Place { len, ref grid, .. } = places[path];
+                    let indexing =
+                        if grid.is_some() { Indexing::Other } else { Indexing::Slice(len) };
+                    (path, len * buffer.element.plain_size()?, indexing)
+                }
+                ir::Storage::Inline { path, bytes } => (path, bytes, indexing(buffer, bytes)),
+                _ => return None,
+            };
+            let place = &places[path];
+            // SAFETY: by this function's contract.
+            let host = unsafe { Host::of(place, if place.address.is_null() { 0 } else { bytes }) };
+            let storage = match place.name.holding {
+                _ if host.bytes() == 0 => None,
+                // SAFETY: the place is live, and so is the `Array` whose `Arc` this came from.
+                _ if !place.storage.is_null() => Some(unsafe {
+                    Arc::increment_strong_count(place.storage);
+                    Arc::from_raw(place.storage)
+                }),
+                Some(holding) => {
+                    held(holding, &host, indexing, (&nest.symbols.paths, places, path))
+                }
+                None => None,
+            };
+            let home = storage.map(|storage| {
+                let offset = host.address().addr() - storage.address().addr();
+                Home { storage, offset, constant: false }
+            });
+            Some(Operand { host, home })
+        };
+        let origin = nest.root.origin;
+        Operands {
+            all: nest.symbols.buffers.values().map(operand).collect(),
+            divided: false,
+            at: Location { file: nest.symbols.units[origin.unit].file, line: origin.line },
+        }
+    }
+
+    /// Buffers of several loops, numbered anew in the order given. There must be one.
+    pub fn gather<'a>(parts: impl IntoIterator<Item = (&'a Operands, BufferId)>) -> Operands {
+        let mut parts = parts.into_iter().peekable();
+        let at = parts.peek().expect("there is a buffer").0.at;
+        let all = parts.map(|(operands, buffer)| operands.all[buffer].clone()).collect();
+        Operands { all, divided: false, at }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (BufferId, &Operand)> {
+        self.all.iter().filter_map(|(id, operand)| Some((id, operand.as_ref()?)))
+    }
+
+    fn home(&self, buffer: BufferId) -> Option<&Home> {
+        self.all.get(buffer)?.as_ref()?.home.as_ref()
+    }
+
+    /// The host memory of a buffer. Under an `Array` or a region it may be stale.
+    pub fn host(&self, buffer: BufferId) -> Option<&Host> {
+        self.all.get(buffer)?.as_ref().map(|operand| &operand.host)
+    }
+
+    pub fn bytes(&self, buffer: BufferId) -> usize {
+        self.host(buffer).map_or(0, Host::bytes)
+    }
+
+    /// Whether an `Array` or a region keeps the buffer on the device between loops.
+    pub fn is_resident(&self, buffer: BufferId) -> bool {
+        self.home(buffer).is_some()
+    }
+
+    /// A power of two, up to [`ALIGNMENT`], that divides the device address of index 0.
+    pub fn alignment(&self, buffer: BufferId, device: &Device) -> usize {
+        let address = match self.host(buffer) {
+            Some(host) if device.shares_memory && host.is_in_place() => host.address().addr(),
+            _ => self.home(buffer).map_or(0, |home| home.offset),
+        };
+        1 << (address | ALIGNMENT).trailing_zeros()
+    }
+
+    /// Lets the host do `access` to a range of a buffer.
+    pub fn prepare(&self, buffer: BufferId, range: &Range<u64>, access: Access) -> Result<()> {
+        let Some(home) = self.home(buffer) else { return Ok(()) };
+        home.storage.prepare(&shifted(&narrow(range), home.offset), access)
+    }
+
+    /// Makes a buffer plain host memory to the leases that follow, which stay within `footprint`.
+    pub fn detach(&mut self, buffer: BufferId, footprint: &Footprint) -> Result<()> {
+        self.prepare(buffer, &footprint.read, Access::Read)?;
+        self.prepare(buffer, &footprint.written, Access::Write)?;
+        if let Some(operand) = &mut self.all[buffer] {
+            operand.home = None;
+        }
+        Ok(())
+    }
+
+    /// Keeps a buffer of plain host memory on the devices between the leases that follow, until
+    /// the result is dropped.
+    pub fn attach(&mut self, buffer: BufferId) -> Option<Attached> {
+        let operand = self.all[buffer].as_mut().filter(|operand| operand.home.is_none())?;
+        let storage = Storage::borrowed(operand.host.clone());
+        operand.home = Some(Home { storage: storage.clone(), offset: 0, constant: false });
+        Some(Attached(storage))
+    }
+
+    /// Makes a buffer of plain host memory stand for a rectangle of itself.
+    pub fn pack(&mut self, buffer: BufferId, rows: Rows) {
+        if let Some(operand) = &mut self.all[buffer] {
+            assert!(operand.home.is_none());
+            operand.host = operand.host.rectangle(rows);
+        }
+    }
+
+    /// Tells the leases that follow that each device gets only a part of each array.
+    pub fn divide(&mut self) {
+        self.divided = true;
+    }
+}
+
+/// Host memory that is resident for a while. Dropping this leaves the host's copy as it is.
+pub(crate) struct Attached(Arc<Storage>);
+
+impl Attached {
+    pub fn copy_back(self) -> Result<()> {
+        self.0.give_back()
+    }
+}
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        self.0.abandon();
+    }
+}
+
+pub(super) fn narrow(range: &Range<u64>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+fn indexing(buffer: &ir::Buffer, bytes: usize) -> Indexing {
+    match buffer.element {
+        Type::Array { len, stride, .. } if len * stride == bytes => Indexing::Slice(len),
+        _ if buffer.element.plain_size() == Some(bytes) => Indexing::Unknown,
+        _ => Indexing::Other,
+    }
+}
+
+/// A constant stays on the devices, since the nest that has it lasts as long as the process.
+fn constant(table: &Arc<[u8]>) -> Operand {
+    type Kept = (Arc<[u8]>, Arc<Storage>);
+    static CONSTANTS: Mutex<BTreeMap<usize, Kept>> = Mutex::new(BTreeMap::new());
+    // SAFETY: the map keeps the table alive, and no loop writes it.
+    let host = unsafe { Host::new(table.as_ptr().cast_mut(), table.len()) };
+    let keep = || (table.clone(), Storage::borrowed(host.clone()));
+    let storage = lock(&CONSTANTS).entry(table.as_ptr().addr()).or_insert_with(keep).1.clone();
+    Operand { host, home: Some(Home { storage, offset: 0, constant: true }) }
+}
+
+/// The region's storage for `host`, which lies at the end of the path.
+fn held(
+    holding: &Holding,
+    host: &Host,
+    indexing: Indexing,
+    (paths, places, end): (&Table<PathId, Path>, &Table<PathId, Place>, PathId),
+) -> Option<Arc<Storage>> {
+    if let Some(storage) = holding.find(host) {
+        return Some(storage);
+    }
+    // A scalar is mostly passed by value, and is not worth an entry that every use must settle.
+    if indexing == Indexing::Unknown && host.bytes() <= size_of::<u64>() {
+        return None;
+    }
+    let (mut steps, mut route) = (Vec::new(), Vec::new());
+    for path in std::iter::successors(Some(end), |&path| paths[path].parent) {
+        route.push(places[path].address.addr());
+        match &paths[path].step {
+            Step::Capture(_) => break,
+            Step::Project(_, field) | Step::Offset(_, field) => steps.push(field.clone()),
+            Step::Follow(_) => {}
+        }
+    }
+    let captured = places[end].name.fields.iter().map(|&field| field.to_owned());
+    let fields: Vec<_> = captured.chain(steps.into_iter().rev()).collect();
+    // Parts of this place that earlier loops used on their own.
+    holding.release(|entry| entry.meets(&fields) && !overlap(&entry.storage, host).is_empty());
+    let storage = Storage::borrowed(host.clone());
+    holding.hold(Entry { fields, route, indexing, storage: storage.clone() });
+    Some(storage)
+}
+
+/// The part of `storage` that lies in the span of `host`.
+fn overlap(storage: &Storage, host: &Host) -> Range<usize> {
+    let start = storage.address().addr();
+    let both = intersection(&(start..start + storage.bytes()), &host.addresses());
+    if both.is_empty() { 0..0 } else { both.start - start..both.end - start }
+}
+
+/// Visits every storage that may have bytes at a live place.
+#[inline]
+fn owners(place: &Place, mut visit: impl FnMut(&Storage)) {
+    // SAFETY: a place's storage lives as long as the place does.
+    if let Some(storage) = unsafe { place.storage.as_ref() } {
+        visit(storage);
+    } else if let Some(holding) = place.name.holding.filter(|holding| !holding.is_empty()) {
+        holding.each(visit);
+    }
+}
+
+#[inline]
+fn prepare(place: &Place, range: Range<usize>, access: Access) {
+    // SAFETY: it is only compared.
+    let host = || unsafe { Host::new(place.address.wrapping_add(range.start), range.len()) };
+    owners(place, |storage| {
+        let part = overlap(storage, &host());
+        if !part.is_empty()
+            && let Err(error) = storage.prepare(&part, access)
+        {
+            error.spoilt();
+        }
+    });
+}
+
+/// Lets the host read these bytes of a place.
+#[inline]
+pub(crate) fn fetch(place: &Place, range: Range<usize>) {
+    prepare(place, range, Access::Read);
+}
+
+/// Lets the host read and write these bytes of a place.
+#[inline]
+pub(crate) fn modify(place: &Place, range: Range<usize>) {
+    prepare(place, range, Access::Write);
+}
+
+/// Lets the plain loop use its places. An `Array` looks after itself.
+pub(crate) fn settle(places: &Table<PathId, Place>) {
+    places.values().for_each(|place| place.name.settle());
+}
+
+/// Whether an `Array` or a region keeps what lies here on the device between loops.
+pub(crate) fn is_resident(place: &Place) -> bool {
+    !place.storage.is_null() || place.name.holding.is_some()
+}
+
+/// Whether the host could read the place, and all else under its variable, without a transfer.
+pub(crate) fn is_current_on_host(place: &Place) -> bool {
+    let mut current = true;
+    owners(place, |storage| current &= storage.allows(Access::Read) || !storage.is_on_a_device());
+    current
+}

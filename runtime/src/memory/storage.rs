@@ -1,0 +1,316 @@
+//! Knows where each byte of one array is current, and serves the host.
+
+use super::prefetch::Prefetch;
+use super::ranges::Ranges;
+use super::replica::Replica;
+use super::round_trip::Trips;
+use super::{Host, Pattern, Result, lock};
+use std::alloc::{self, Layout};
+use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{self, ThreadId};
+
+/// What the host means to do with some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read = 1,
+    /// It may read them too.
+    Write = 2,
+}
+
+/// The elements of an `Array`, or of an array that a region holds.
+///
+/// Every byte is current on the host, in a replica, or as part of a fill, and may be in several.
+/// Any thread may write the stale bytes of the host's copy, under the lock. Nothing refers to those:
+/// a borrow makes its bytes current, and no loop can write them while it lasts.
+pub(crate) struct Storage {
+    /// The most that the host may do to any byte without the lock: 0, or an [`Access`].
+    allowed: AtomicU8,
+    address: AtomicPtr<u8>,
+    bytes: usize,
+    pub(super) last_use: AtomicU64,
+    state: Mutex<State>,
+}
+
+pub(super) struct State {
+    pub host: Host,
+    /// The host memory is freed with the storage.
+    allocation: Option<Layout>,
+    /// Only this thread knows when the host memory may be written.
+    pub confined: Option<ThreadId>,
+    /// What the host lacks.
+    pub stale: Ranges,
+    /// What holds the pattern, whether or not it has been written anywhere.
+    pub filled: Ranges,
+    pub pattern: Pattern,
+    /// At most one for each device.
+    pub replicas: Vec<Replica>,
+    pub prefetch: Prefetch,
+    pub trips: Trips,
+}
+
+/// The locked state. Unlocking it publishes what the host may now do.
+pub(super) struct Locked<'a> {
+    state: MutexGuard<'a, State>,
+    allowed: &'a AtomicU8,
+}
+
+impl Storage {
+    /// Takes over an allocation whose first `bytes` are the elements.
+    ///
+    /// # Safety
+    /// The global allocator must have given `address` for `layout`, unless that is empty.
+    pub unsafe fn owned(address: *mut u8, bytes: usize, layout: Layout) -> Arc<Storage> {
+        // SAFETY: the storage owns the memory.
+        Storage::new(unsafe { Host::new(address, bytes) }, Some(layout))
+    }
+
+    /// `host` is used until [`Storage::give_back`] or [`Storage::abandon`].
+    pub(super) fn borrowed(host: Host) -> Arc<Storage> {
+        Storage::new(host, None)
+    }
+
+    fn new(host: Host, allocation: Option<Layout>) -> Arc<Storage> {
+        Arc::new(Storage {
+            allowed: AtomicU8::new(Access::Write as u8),
+            address: AtomicPtr::new(host.address()),
+            bytes: host.bytes(),
+            last_use: AtomicU64::new(0),
+            state: Mutex::new(State {
+                host,
+                allocation,
+                confined: None,
+                stale: Ranges::default(),
+                filled: Ranges::default(),
+                pattern: Pattern::default(),
+                replicas: Vec::new(),
+                prefetch: Prefetch::default(),
+                trips: Trips::default(),
+            }),
+        })
+    }
+
+    pub(super) fn lock(&self) -> Locked<'_> {
+        Locked { state: lock(&self.state), allowed: &self.allowed }
+    }
+
+    #[inline]
+    pub fn address(&self) -> *mut u8 {
+        self.address.load(Ordering::Relaxed)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Whether the host may do this to every byte, as things are.
+    #[inline]
+    pub fn allows(&self, access: Access) -> bool {
+        self.allowed.load(Ordering::Acquire) >= access as u8
+    }
+
+    pub fn is_on_a_device(&self) -> bool {
+        !self.allows(Access::Write) && self.lock().is_on_a_device(&(0..self.bytes))
+    }
+
+    /// Whether every byte of `host` is one of its own.
+    pub fn has(&self, host: &Host) -> bool {
+        lock(&self.state).host.has(host)
+    }
+
+    /// Lets the host do `access` to exactly `range`.
+    pub fn prepare(&self, range: &Range<usize>, access: Access) -> Result<()> {
+        if self.allows(access) { Ok(()) } else { self.lock().prepare(range, access) }
+    }
+
+    /// Prepares `range` for host code that takes it as a slice.
+    #[cold]
+    #[track_caller]
+    pub fn lend(&self, range: Range<usize>, access: Access) {
+        let mut state = self.lock();
+        let travels = access == Access::Write || state.stale.meets(&range);
+        if travels && range.len() > self.bytes / 2 && state.is_on_a_device(&range) {
+            let addresses = state.host.addresses();
+            state.trips.lent(addresses, access == Access::Write);
+        }
+        let result = state.prepare(&range, access);
+        drop(state);
+        if let Err(error) = result {
+            error.spoilt();
+        }
+    }
+
+    /// Prepares `range` for host code that indexes the array, and may go on to do so.
+    #[track_caller]
+    pub fn index(&self, range: Range<usize>, access: Access) {
+        let mut state = self.lock();
+        let miss = state.stale.meets(&range);
+        let result = match state.prefetch.widen(&range, miss, self.bytes) {
+            Some(wider) => state.fetch(&wider).and_then(|()| state.prepare(&range, access)),
+            None => state.prepare(&(0..self.bytes), access),
+        };
+        drop(state);
+        if let Err(error) = result {
+            error.spoilt();
+        }
+    }
+
+    /// Gives every element in `range` one value. It is written where it is next needed.
+    #[track_caller]
+    pub fn fill(&self, range: Range<usize>, pattern: Pattern) {
+        if range.is_empty() {
+            return;
+        }
+        let mut state = self.lock();
+        state.forget(&range);
+        state.stale.insert(&range);
+        // There is one pattern, so what is left of the last one needs a home.
+        let result = state.settle_fill();
+        state.filled.insert(&range);
+        state.pattern = pattern;
+        drop(state);
+        if let Err(error) = result {
+            error.spoilt();
+        }
+    }
+
+    /// Makes the host's copy current, and the only one for good.
+    pub fn give_back(&self) -> Result<()> {
+        let mut state = self.lock();
+        let result = state.fetch(&(0..self.bytes));
+        state.abandon();
+        result
+    }
+
+    /// Makes the host's copy the only one for good, with whatever it holds.
+    pub fn abandon(&self) {
+        self.lock().abandon();
+    }
+
+    /// Gives the current elements and their allocation to the caller.
+    #[track_caller]
+    pub fn disown(&self) -> Layout {
+        if let Err(error) = self.give_back() {
+            error.spoilt();
+        }
+        self.lock().allocation.take().expect("an `Array` owns its memory")
+    }
+
+    /// # Safety
+    /// The host's copy must move to `address` before this thread next uses any storage.
+    pub unsafe fn relocate(&self, address: *mut u8) {
+        let mut state = self.lock();
+        // SAFETY: by this function's contract, since no other thread evicts it from now on.
+        state.host = unsafe { state.host.moved_to(address) };
+        state.confined = Some(thread::current().id());
+        self.address.store(address, Ordering::Relaxed);
+    }
+}
+
+impl State {
+    pub fn is_on_a_device(&self, range: &Range<usize>) -> bool {
+        self.replicas.iter().any(|replica| replica.valid.meets(range))
+    }
+
+    pub fn prepare(&mut self, range: &Range<usize>, access: Access) -> Result<()> {
+        self.fetch(range)?;
+        if access == Access::Write {
+            self.forget(range);
+        }
+        Ok(())
+    }
+
+    /// Makes `range` current on the host.
+    pub fn fetch(&mut self, range: &Range<usize>) -> Result<()> {
+        if !self.stale.meets(range) {
+            return Ok(());
+        }
+        for lacking in self.stale.within(range) {
+            for part in self.filled.within(&lacking) {
+                self.pattern.write_to_host(&self.host, &part);
+                self.stale.remove(&part);
+            }
+        }
+        for replica in &self.replicas {
+            for lacking in self.stale.within(range) {
+                for part in replica.valid.within(&lacking) {
+                    replica.download(&self.host, part.clone())?;
+                    self.stale.remove(&part);
+                }
+            }
+        }
+        assert!(
+            !self.stale.meets(range),
+            "offload: the elements of this array were lost with a device"
+        );
+        Ok(())
+    }
+
+    /// Strikes `range` from the replicas and from the fill.
+    pub fn forget(&mut self, range: &Range<usize>) {
+        self.filled.remove(range);
+        for replica in &mut self.replicas {
+            replica.valid.remove(range);
+        }
+    }
+
+    /// Writes out what only the fill has: on a device that has room for it, or else on the host.
+    fn settle_fill(&mut self) -> Result<()> {
+        let filled = std::mem::take(&mut self.filled);
+        let mut result = Ok(());
+        for part in filled.within(&(0..self.host.bytes())) {
+            for lacking in self.stale.within(&part) {
+                let replica = self.replicas.iter_mut().find(|replica| replica.spans(&lacking));
+                match replica.map(|replica| replica.fill(&self.pattern, &lacking)) {
+                    Some(Ok(())) => continue,
+                    Some(Err(error)) => result = Err(error),
+                    None => {}
+                }
+                self.pattern.write_to_host(&self.host, &lacking);
+                self.stale.remove(&lacking);
+            }
+        }
+        result
+    }
+
+    fn abandon(&mut self) {
+        self.replicas.clear();
+        (self.stale, self.filled) = Default::default();
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        &mut self.state
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        let alone = self.filled.is_empty() && self.replicas.iter().all(|r| r.valid.is_empty());
+        let allowed = match (self.stale.is_empty(), alone) {
+            (false, _) => 0,
+            (true, false) => Access::Read as u8,
+            (true, true) => Access::Write as u8,
+        };
+        self.allowed.store(allowed, Ordering::Release);
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        if let Some(layout) = self.allocation.filter(|layout| layout.size() > 0) {
+            // SAFETY: by the contract of `owned`. No queued command uses host memory.
+            unsafe { alloc::dealloc(self.host.address(), layout) };
+        }
+    }
+}
