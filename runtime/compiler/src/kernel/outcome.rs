@@ -90,34 +90,41 @@ impl Outcome {
         Ok(printed)
     }
 
+    /// Adds the outcome of the iterations that follow these.
+    pub fn then(&mut self, nest: &Nest, later: Outcome) {
+        self.fault = self.fault.take().or(later.fault);
+        for (id, reduction) in nest.symbols.reductions.iter() {
+            merge(reduction, &mut self.reduced[id], &later.reduced[id]);
+        }
+    }
+
     /// Combines records, each from later iterations than the one before.
     fn reduce(&mut self, nest: &Nest, records: &[u64], record: usize) {
         let mut offset = 0;
         for (id, reduction) in nest.symbols.reductions.iter() {
             let (types, held) = (parts(reduction), &mut self.reduced[id]);
-            for words in records.chunks_exact(record).map(|words| &words[offset..]) {
-                if reduction.companions.is_empty() {
-                    let value = Constant::from_bits(reduction.ty, words[0]);
-                    held[0] = interpret::combine(reduction.combine, held[0], value);
-                } else {
-                    keep(reduction, held, decode(&types[..types.len() - 1], words));
-                }
+            for words in records.chunks_exact(record) {
+                let update = decode(&types[..held.len()], &words[offset..]);
+                merge(reduction, held, &update);
             }
             offset += types.len();
         }
     }
 }
 
-/// Puts a later update with companions in the place of `held`, if the plain loop would.
-fn keep(reduction: &Reduction, held: &mut Vec<Constant>, update: Vec<Constant>) {
+/// Combines `held` with the result of later iterations.
+fn merge(reduction: &Reduction, held: &mut [Constant], update: &[Constant]) {
+    if reduction.companions.is_empty() {
+        return held[0] = interpret::combine(reduction.combine, held[0], update[0]);
+    }
     let any = |parts: &[Constant]| parts.last().is_some_and(|any| any.bits() != 0);
     let comparison = match reduction.combine {
         Combine::Replace(comparison) => comparison,
         Combine::Min => Comparison::Lt,
         _ => Comparison::Gt,
     };
-    if any(&update) && (!any(held) || interpret::compare(comparison, update[0], held[0])) {
-        *held = update;
+    if any(update) && (!any(held) || interpret::compare(comparison, update[0], held[0])) {
+        held.copy_from_slice(update);
     }
 }
 

@@ -4,10 +4,13 @@
 //! may rely on. [`compile`] sees nothing but that, so its program serves every launch that chooses
 //! the same schedule.
 
+mod gpu;
+pub mod restructure;
+pub mod stride;
 mod support;
 mod work;
 
-pub use work::{Work, work};
+pub use work::{Work, cost, lines, work};
 
 use crate::Table;
 use crate::analysis::{Proof, Window};
@@ -25,6 +28,12 @@ pub struct Schedule {
     window: Option<Label>,
     /// See [`Module::polled`].
     polled: Vec<Label>,
+    shape: Shape,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Shape {
+    Gpu(gpu::Plan),
 }
 
 /// Where a slice or an inline buffer lies on the device.
@@ -79,8 +88,11 @@ pub fn choose(request: &Request) -> Result<Vec<Schedule>, Unsupported> {
     if is_ordered(&prepared) && label.is_some_and(|label| label != nest.root.label) {
         return Err(Unsupported::new("its iterations must keep their order, so it cannot be cut"));
     }
-    let _given = Given { values, proof, window: window.zip(bounds) };
-    Ok(vec![Schedule { checks, window: label, polled }])
+    let given = Given { values, proof, window: window.zip(bounds) };
+    let shapes = gpu::choose(request, &prepared, &given, &polled)?.into_iter().map(Shape::Gpu);
+    let schedule =
+        |shape| Schedule { checks: checks.clone(), window: label, polled: polled.clone(), shape };
+    Ok(shapes.map(schedule).collect())
 }
 
 /// The kernels of a schedule.
@@ -89,8 +101,10 @@ pub fn compile(nest: &Nest, schedule: &Schedule, target: &Target) -> Result<Prog
     let mut module = Module::new(nest.symbols, nest.fast_math);
     module.window = window;
     module.polled.clone_from(&schedule.polled);
-    module.finish(target)?;
-    Err(Unsupported::new("no schedule suits it"))
+    match &schedule.shape {
+        Shape::Gpu(plan) => gpu::compile(&mut module, nest.root, plan, target),
+    }
+    module.finish(target)
 }
 
 /// The grids, arguments and scratch memory of a program, for the values at hand.
@@ -108,15 +122,33 @@ pub fn launches(
 impl Schedule {
     /// Sentences for a report, in the user's names.
     pub fn describe(&self, nest: &Nest) -> Vec<String> {
-        let _ = nest;
-        Vec::new()
+        let mut lines = match &self.shape {
+            Shape::Gpu(plan) => plan.describe(&nest.symbols),
+        };
+        let mut checked: Vec<_> =
+            self.checks.iter().map(|&id| nest.symbols.checks[id].origin.line).collect();
+        checked.sort_unstable();
+        checked.dedup();
+        if !checked.is_empty() {
+            let plural = if checked.len() > 1 { "s" } else { "" };
+            let checked: Vec<_> = checked.iter().map(u32::to_string).collect();
+            lines.push(format!(
+                "the kernel checks for faults at line{plural} {}",
+                checked.join(", ")
+            ));
+        }
+        lines
     }
 }
 
 /// Whether a nest checks, prints or has a reduction with companions. Its results then depend on the
 /// order of its iterations, so only the root and the loops perfectly nested in it spread.
 pub fn is_ordered(nest: &Nest) -> bool {
-    any(&nest.root.body, &mut |stmt| match &stmt.kind {
+    keeps_order(&nest.root.body)
+}
+
+fn keeps_order(body: &[Stmt]) -> bool {
+    any(body, &mut |stmt| match &stmt.kind {
         StmtKind::Check(_) | StmtKind::Print(..) => true,
         StmtKind::Accumulate(_, values) => values.len() > 1,
         _ => false,

@@ -81,7 +81,7 @@ fn block(symbols: &Symbols, stmts: &[Stmt], proof: &Proof) -> Work {
 }
 
 /// The simple instructions that an operation is worth.
-pub(super) fn cost(op: &Op) -> f64 {
+pub fn cost(op: &Op) -> f64 {
     match op {
         Op::Copy(_) | Op::Read(_) | Op::Bits(_) => 0.0,
         Op::Unary(Unary::Math(_), _) => 20.0,
@@ -92,7 +92,7 @@ pub(super) fn cost(op: &Op) -> f64 {
 }
 
 /// No launch prints more lines.
-pub(super) fn lines(nest: &Nest, proof: &Proof) -> u64 {
+pub fn lines(nest: &Nest, proof: &Proof) -> u64 {
     fn count(block: &[Stmt], proof: &Proof) -> u64 {
         let lines = |stmt: &Stmt| {
             let inner = stmt.blocks().map(|inner| count(inner, proof)).max().unwrap_or(0);

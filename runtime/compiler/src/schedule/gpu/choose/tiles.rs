@@ -1,0 +1,79 @@
+//! The register tiles that suit a space.
+
+use super::Setting;
+use super::grids::ACCESS;
+use crate::ir::*;
+use crate::schedule::gpu::Shape;
+use crate::schedule::gpu::access::{Accesses, WIDE};
+use crate::schedule::gpu::staging::Reuse;
+use crate::schedule::gpu::tiles::{Blocking, Tiles};
+use crate::schedule::restructure::Effects;
+use crate::schedule::work::cost;
+
+/// Of two that cost the same, the earlier was the faster on an H100.
+const BLOCKINGS: [Blocking; 10] = [
+    Blocking { spans: [128, 128], each: [8, 16], depth: 8 },
+    Blocking { spans: [128, 128], each: [8, 16], depth: 16 },
+    Blocking { spans: [128, 256], each: [8, 16], depth: 8 },
+    Blocking { spans: [256, 128], each: [16, 8], depth: 8 },
+    Blocking { spans: [128, 128], each: [16, 8], depth: 8 },
+    Blocking { spans: [128, 128], each: [8, 8], depth: 16 },
+    Blocking { spans: [128, 128], each: [8, 8], depth: 8 },
+    Blocking { spans: [64, 128], each: [8, 8], depth: 8 },
+    Blocking { spans: [64, 64], each: [4, 4], depth: 16 },
+    Blocking { spans: [32, 32], each: [4, 4], depth: 8 },
+];
+/// The most words of cells that an item's points hold between them.
+const REGISTERS: u64 = 128;
+/// The most statements in the unrolled rounds of a batch.
+const STATEMENTS: u64 = 16_000;
+
+impl Setting<'_> {
+    pub(super) fn tiles(&self) -> Vec<(f64, Shape)> {
+        let Setting { request, symbols, space, forms, given, .. } = *self;
+        // A point over the edge runs on made-up values, so it must end and need no answers.
+        let unsuited = any(&space.body, &mut |stmt| {
+            matches!(stmt.kind, StmtKind::Loop(..) | StmtKind::Atomic { old: Some(_), .. })
+        });
+        let found = Reuse::find(request, symbols, space, forms, given);
+        let Some((reuse, each)) = found.filter(|_| !space.ordered && !unsuited) else {
+            return Vec::new();
+        };
+        let widest = reuse.sides.iter().map(|side| side.widest(symbols)).fold(4, usize::max);
+        let (run, x) = ((WIDE / widest) as u64, space.x());
+        let accesses = match x.trips(given).is_multiple_of(run) {
+            true => Accesses::new(request, symbols, space, forms, x.start(given).into(), run),
+            false => Accesses::default(),
+        };
+        let cells = Effects::of(&each.body).written;
+        let words: u64 = cells.iter().map(|&c| symbols.cells[c].ty.size().div_ceil(4) as u64).sum();
+        let (mut size, mut arithmetic) = (0, 0.0);
+        walk(&each.body, &mut |stmt| match &stmt.kind {
+            StmtKind::Let(var, op) if forms.of(*var).is_some() || matches!(op, Op::Load(_)) => {}
+            StmtKind::Let(_, op) => (size, arithmetic) = (size + 1, arithmetic + cost(op)),
+            _ => size += 1,
+        });
+        let fits = |blocking: &Blocking| {
+            let Blocking { spans, each: [columns, rows], depth } = *blocking;
+            let sides = || reuse.sides.iter().zip(spans);
+            // A reduction's tree needs local memory too.
+            let local =
+                sides().map(|(side, span)| side.local_bytes(symbols, span, depth)).sum::<u64>();
+            local + 8 * blocking.items() <= request.target.local_bytes
+                && blocking.items() <= self.most_items()
+                && sides().all(|(side, span)| side.divides(span, depth, blocking.items()))
+                && columns * rows * words <= REGISTERS
+                && columns * rows * depth * size <= STATEMENTS
+        };
+        let priced = |blocking: Blocking| {
+            let [columns, rows] = blocking.each.map(|each| each as f64);
+            let reads = ACCESS * (columns + rows) / run as f64 / (columns * rows);
+            let staging =
+                blocking.spans.iter().map(|&span| 4.0 * ACCESS / span as f64).sum::<f64>();
+            let cost = self.rounds(each) * (arithmetic + reads + staging) + 8.0 * ACCESS;
+            let tiles = Tiles { reuse: reuse.clone(), blocking, run, accesses: accesses.clone() };
+            (cost * self.waste(&tiles.cut(space), 256.0), Shape::Tiles(tiles))
+        };
+        BLOCKINGS.into_iter().filter(fits).map(priced).collect()
+    }
+}

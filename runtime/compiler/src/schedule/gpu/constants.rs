@@ -1,0 +1,38 @@
+//! Finds the small arrays that suit constant memory: all items read the same element at a time.
+
+use super::linear::Forms;
+use super::space::Space;
+use crate::ir::*;
+use crate::schedule::{Placement, Request};
+use std::collections::BTreeMap;
+
+pub fn choose(
+    request: &Request,
+    symbols: &Symbols,
+    spaces: &[Space],
+    forms: &Forms,
+) -> Vec<BufferId> {
+    let mut suits = BTreeMap::new();
+    for space in spaces {
+        walk(&space.body, &mut |stmt| {
+            let Some(address) = stmt.address() else { return };
+            let everywhere = |index: super::linear::Linear| {
+                space.axes.iter().all(|axis| index.along(axis.counter) == 0)
+            };
+            *suits.entry(address.buffer).or_insert(true) &= matches!(stmt.kind, StmtKind::Let(..))
+                && forms.of(address.index).is_some_and(everywhere);
+        });
+    }
+    // The nest's own tables may take half of the memory, and each counts as an argument.
+    let buffers = symbols.buffers.values();
+    let tables = buffers.filter(|buffer| matches!(buffer.storage, Storage::Table(_))).count();
+    let arguments = (request.target.constant_arguments as usize).saturating_sub(tables);
+    let room = request.target.constant_bytes / 2 / Placement::SMALL;
+    let small = |&(buffer, suits): &(BufferId, bool)| {
+        let storage = &symbols.buffers[buffer].storage;
+        let given = matches!(storage, Storage::Slice(_) | Storage::Inline { .. });
+        suits && given && request.placement(buffer).small
+    };
+    let chosen = suits.into_iter().filter(small).map(|(buffer, _)| buffer);
+    chosen.take(arguments.min(room as usize)).collect()
+}

@@ -1,0 +1,378 @@
+//! Stages in local memory the values of an inner loop that a whole row or column of points shares.
+//!
+//! The loop runs a few rounds at a time. While the group works on one batch, the loads of the next
+//! are on their way to registers, and then go to the other half of the local arrays.
+
+use super::access::{WIDE, wide_lanes};
+use super::jam::Jam;
+use super::linear::Forms;
+use super::space::Space;
+use super::sweep::{Tile, digits};
+use crate::ir::*;
+use crate::kernel::Given;
+use crate::scalar::{Constant, Scalar};
+use crate::schedule::Request;
+use crate::schedule::restructure::{Effects, prune, slice};
+use std::collections::{BTreeSet, HashMap};
+
+/// What a value depends on, as a set of bits. The first two are the axes x and y.
+const AXES: [u8; 2] = [1, 2];
+const ROUND: u8 = 4;
+/// A load that changes with the round.
+const STREAM: u8 = 8;
+/// A cell, or memory that the nest writes.
+const STATE: u8 = 16;
+
+/// An outermost loop of a body, and what it shares along each axis.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reuse {
+    pub label: Label,
+    pub sides: [Side; 2],
+}
+
+/// The values that change with the round and along one axis, and not along the other.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Side {
+    /// Those that the rest of the loop uses.
+    values: Vec<Var>,
+    /// The loads that they come from.
+    loads: Vec<Var>,
+    /// Memory is contiguous from round to round, rather than along the axis.
+    by_rounds: bool,
+    /// The scalars in one load.
+    lanes: u64,
+}
+
+impl Reuse {
+    pub fn find<'a>(
+        request: &Request,
+        symbols: &Symbols,
+        space: &'a Space,
+        forms: &Forms,
+        given: &Given,
+    ) -> Option<(Reuse, &'a For)> {
+        let axes = [space.x(), space.y()?];
+        let written = Effects::of(&space.body).stored;
+        let mut needs = HashMap::from([0, 1].map(|k| (axes[k].counter, AXES[k])));
+        space.body.iter().find_map(|stmt| {
+            note(&mut needs, stmt, &written);
+            let StmtKind::For(each) = &stmt.kind else { return None };
+            given.value(each.start).and(given.value(each.end))?;
+            needs.insert(each.counter, ROUND);
+            each.body.iter().for_each(|stmt| note(&mut needs, stmt, &written));
+            let side = |k: usize| {
+                let mut side = Side::new(each, &needs, AXES[k])?;
+                let along = (axes[k].counter, axes[k].start(given), axes[k].trips(given));
+                side.widen(request, symbols, forms, each, along, given.number(each.start));
+                Some(side)
+            };
+            let sides = [side(0)?, side(1)?];
+            let escapes = Effects::of(&each.body).escapes;
+            escapes.is_empty().then_some((Reuse { label: each.label, sides }, each))
+        })
+    }
+}
+
+fn note(needs: &mut HashMap<Var, u8>, stmt: &Stmt, written: &BTreeSet<BufferId>) {
+    let StmtKind::Let(var, op) = &stmt.kind else { return };
+    let operands = op.operands().into_iter().filter_map(|atom| needs.get(&atom.var()?));
+    let inherited = operands.fold(0, |all, one| all | one);
+    let own = match op {
+        Op::Load(address) if written.contains(&address.buffer) => STATE,
+        Op::Load(_) if inherited & ROUND != 0 => STREAM,
+        Op::Read(_) => STATE,
+        _ => 0,
+    };
+    needs.insert(*var, inherited | own);
+}
+
+impl Side {
+    fn new(each: &For, needs: &HashMap<Var, u8>, axis: u8) -> Option<Side> {
+        let belongs = |var: &Var| needs.get(var) == Some(&(axis | ROUND | STREAM));
+        let (mut values, mut loads) = (BTreeSet::new(), Vec::new());
+        walk(&each.body, &mut |stmt| match stmt.kind {
+            StmtKind::Let(var, Op::Load(_)) if belongs(&var) => loads.push(var),
+            StmtKind::Let(var, _) if belongs(&var) => {}
+            _ => stmt.for_each_operand(|atom| values.extend(atom.var().filter(belongs))),
+        });
+        let values: Vec<_> = values.into_iter().collect();
+        (!loads.is_empty() && !values.is_empty()).then_some(Side {
+            values,
+            loads,
+            by_rounds: false,
+            lanes: 1,
+        })
+    }
+
+    /// Finds the direction in which the loads are contiguous, and makes them wide if all are aligned.
+    fn widen(
+        &mut self,
+        request: &Request,
+        symbols: &Symbols,
+        forms: &Forms,
+        each: &For,
+        (counter, start, trips): (Var, u64, u64),
+        first_round: u64,
+    ) {
+        let loads = each.body.iter().filter_map(|stmt| match stmt.kind {
+            StmtKind::Let(var, Op::Load(address)) if self.loads.contains(&var) => {
+                Some((var, address))
+            }
+            _ => None,
+        });
+        let loads: Vec<_> = loads.collect();
+        let first = forms.of(loads[0].1.index);
+        self.by_rounds =
+            first.is_some_and(|i| i.along(each.counter).abs() < i.along(counter).abs());
+        let (along, start) =
+            if self.by_rounds { (each.counter, first_round) } else { (counter, start) };
+        let lanes = |&(var, address): &(Var, Address)| {
+            let lanes = wide_lanes(request, symbols, address.buffer, symbols.vars[var].ty)?;
+            let (lanes, index) = (i128::from(lanes.min(4)), forms.of(address.index)?);
+            let phase =
+                forms.phase(&index, lanes, |c| (c == along).then_some((start.into(), lanes)));
+            let whole = self.by_rounds || i128::from(trips) % lanes == 0;
+            (index.along(along) == 1 && phase == Some(0) && whole).then_some(lanes as u64)
+        };
+        self.lanes = loads.iter().map(|load| lanes(load).unwrap_or(1)).min().unwrap_or(1);
+    }
+
+    /// The size of the largest value.
+    pub fn widest(&self, symbols: &Symbols) -> usize {
+        self.values.iter().map(|&var| symbols.vars[var].ty.size()).max().unwrap_or(1)
+    }
+
+    /// The scalars from one round to the next in a local array. Items that write across the rounds
+    /// would otherwise meet in one bank.
+    fn pitch(&self, span: u64) -> u64 {
+        span + if self.by_rounds { 4 } else { 0 }
+    }
+
+    pub fn local_bytes(&self, symbols: &Symbols, span: u64, depth: u64) -> u64 {
+        let bytes: usize = self.values.iter().map(|&var| symbols.vars[var].ty.size()).sum();
+        2 * depth * self.pitch(span) * bytes as u64
+    }
+
+    /// Whether `items` can share the loads of a batch evenly.
+    pub fn divides(&self, span: u64, depth: u64, items: u64) -> bool {
+        (span * depth).is_multiple_of(items * self.lanes)
+    }
+}
+
+/// One side of a tile, in one kernel.
+pub struct Panel<'a> {
+    pub side: &'a Side,
+    /// Its position among the space's axes.
+    pub axis: usize,
+    pub span: u64,
+    /// Where in the tile this item's runs of points start, and their length.
+    pub runs: Vec<Atom>,
+    pub run: u64,
+}
+
+/// The loop of one kernel.
+pub struct Pipeline<'a> {
+    pub space: &'a Space,
+    pub tile: &'a Tile<'a>,
+    pub panels: [Panel<'a>; 2],
+    pub items: u64,
+    /// The rounds in a batch.
+    pub depth: u64,
+}
+
+/// One load's worth of a panel, which this item brings in for every batch.
+struct Fetch {
+    /// Within the batch, and within the tile.
+    round: Atom,
+    offset: Atom,
+    /// One for each of the side's loads.
+    cells: Vec<Cell>,
+}
+
+/// A panel's state while the loop is written.
+struct Stage<'a> {
+    panel: &'a Panel<'a>,
+    /// The definitions that its values need.
+    lets: Block,
+    /// One for each of the side's values.
+    locals: Vec<BufferId>,
+    fetches: Vec<Fetch>,
+}
+
+impl Pipeline<'_> {
+    pub fn write(&self, jam: &mut Jam, b: &mut Builder, each: &For) {
+        let tile = self.tile;
+        let stages = self.panels.each_ref().map(|panel| self.stage(b, panel, each));
+        let [zero, one, depth] = [0, 1, self.depth.into()].map(|value| b.like(each.start, value));
+        let start = jam.shared(each.start);
+        let end = b.max(start, jam.shared(each.end));
+        let trips = b.sub(end, start);
+        let batches = b.div(trips, depth);
+        let first_round = |b: &mut Builder, batch: Atom| {
+            let done = b.mul(batch, depth);
+            b.add(start, done)
+        };
+        let half = |b: &mut Builder, batch: Atom| {
+            let odd = b.and(batch, one);
+            let odd = b.cast(b.ty(tile.item), odd);
+            b.mul(odd, tile.number(self.depth))
+        };
+        let fetch = |b: &mut Builder, batch: Atom| {
+            let (exists, first) =
+                (b.compare(Comparison::Lt, batch, batches), first_round(b, batch));
+            b.when(exists, |b| stages.iter().for_each(|stage| self.fetch(b, stage, each, first)));
+        };
+        let deposit = |b: &mut Builder, batch: Atom| {
+            let (exists, first) =
+                (b.compare(Comparison::Lt, batch, batches), first_round(b, batch));
+            let half = half(b, batch);
+            b.when(exists, |b| stages.iter().for_each(|s| self.deposit(b, s, each, first, half)));
+            b.push(StmtKind::Barrier);
+        };
+        let staged = |stmt: &&Stmt| {
+            stmt.defines().is_some_and(|v| self.panels.iter().any(|p| p.side.values.contains(&v)))
+        };
+        let mut rest: Block = each.body.iter().filter(|stmt| !staged(stmt)).cloned().collect();
+        prune(&mut rest);
+        fetch(b, zero);
+        deposit(b, zero);
+        b.for_each(zero, batches, |b, batch| {
+            let next = b.add(batch, one);
+            fetch(b, next);
+            let (first, half) = (first_round(b, batch), half(b, batch));
+            let mut rounds = b.make_for(tile.number(0), tile.number(self.depth), |b, round| {
+                let row = b.add(half, round);
+                stages.iter().enumerate().for_each(|(axis, s)| self.read(b, jam, s, axis, row));
+                let round = b.cast(b.ty(first), round);
+                jam.share(each.counter, b.add(first, round));
+                jam.block(b, &rest);
+            });
+            rounds.unroll = true;
+            b.push(StmtKind::For(rounds));
+            deposit(b, next);
+        });
+        let left = first_round(b, batches);
+        jam.rounds(b, each, left);
+    }
+
+    fn stage<'a>(&self, b: &mut Builder, panel: &'a Panel, each: &For) -> Stage<'a> {
+        let Panel { side, span, .. } = *panel;
+        let before = self.space.body.iter().take_while(|stmt| stmt.label() != Some(each.label));
+        let all: Block = before.chain(&each.body).cloned().collect();
+        let values: Vec<Atom> = side.values.iter().map(|&var| var.into()).collect();
+        let len = (2 * self.depth * side.pitch(span)) as usize;
+        let locals = values.iter().map(|&var| b.symbols.local("panel", b.ty(var), len)).collect();
+        let fetch = |turn: u64| {
+            let number = b.add(self.tile.item, self.tile.number(turn * self.items));
+            let [outer, inner] =
+                if side.by_rounds { [span, self.depth] } else { [self.depth, span] };
+            let at = digits(b, number, &[outer, inner / side.lanes]);
+            let along = b.mul(at[1], self.tile.number(side.lanes));
+            let (round, offset) = if side.by_rounds { (along, at[0]) } else { (at[0], along) };
+            let mut cell = |&load: &Var| {
+                let ty = b.ty(load);
+                let zero = b.define(ty, side.lanes as u8, Op::Copy(Constant::zero(ty).into()));
+                b.declare(zero)
+            };
+            Fetch { round, offset, cells: side.loads.iter().map(&mut cell).collect() }
+        };
+        let fetches = (0..span * self.depth / side.lanes / self.items).map(fetch).collect();
+        Stage { panel, lets: slice(&all, &values), locals, fetches }
+    }
+
+    /// A renamer for one lane of a fetch. What hangs over the edge repeats the last points inside.
+    fn at(
+        &self,
+        b: &mut Builder,
+        panel: &Panel,
+        fetch: &Fetch,
+        round: (Var, Atom),
+        lane: u64,
+    ) -> Renamer {
+        let (tile, side) = (self.tile, panel.side);
+        let (further, width) =
+            if side.by_rounds { ([lane, 0], 1) } else { ([0, lane], side.lanes) };
+        let mut point = tile.corner.clone();
+        let offset = b.add(point[panel.axis], fetch.offset);
+        let last = b.sub(tile.trips[panel.axis], tile.number(width));
+        let offset = b.min(offset, last);
+        point[panel.axis] = b.add(offset, tile.number(further[1]));
+        let mut renamer = tile.renamer(b, &point);
+        let within = b.add(fetch.round, tile.number(further[0]));
+        let within = b.cast(b.ty(round.1), within);
+        renamer.vars.insert(round.0, b.add(round.1, within));
+        renamer
+    }
+
+    fn fetch(&self, b: &mut Builder, stage: &Stage, each: &For, first: Atom) {
+        let side = stage.panel.side;
+        for fetch in &stage.fetches {
+            let mut renamer = self.at(b, stage.panel, fetch, (each.counter, first), 0);
+            let lets = renamer.block(b.symbols, &stage.lets);
+            for (stmt, copy) in stage.lets.iter().zip(lets) {
+                let load = side.loads.iter().position(|&load| stmt.defines() == Some(load));
+                if let Some((k, address)) = load.zip(copy.address()) {
+                    let (ty, lanes) = (b.ty(side.loads[k]), side.lanes as u8);
+                    let value = b.define(ty, lanes, Op::Load(Address { aligned: true, ..address }));
+                    b.write(fetch.cells[k], value);
+                }
+                b.block.push(copy);
+            }
+        }
+    }
+
+    fn deposit(&self, b: &mut Builder, stage: &Stage, each: &For, first: Atom, half: Atom) {
+        let Panel { side, span, .. } = *stage.panel;
+        let is_load = |stmt: &&Stmt| stmt.defines().is_some_and(|var| side.loads.contains(&var));
+        let lets: Block = stage.lets.iter().filter(|stmt| !is_load(stmt)).cloned().collect();
+        for fetch in &stage.fetches {
+            let mut lane = |lane: u64| {
+                let mut renamer = self.at(b, stage.panel, fetch, (each.counter, first), lane);
+                for (&load, &cell) in side.loads.iter().zip(&fetch.cells) {
+                    let fetched = b.read(cell);
+                    renamer.vars.insert(load, b.op(b.ty(load), Op::Lane(fetched, lane as u8)));
+                }
+                let lets = renamer.block(b.symbols, &lets);
+                b.block.extend(lets);
+                renamer
+            };
+            let lanes: Vec<_> = (0..side.lanes).map(&mut lane).collect();
+            let row = b.add(half, fetch.round);
+            let row = b.mul(row, self.tile.number(side.pitch(span)));
+            let index = b.add(row, fetch.offset);
+            for (&var, &local) in side.values.iter().zip(&stage.locals) {
+                let values: Vec<_> = lanes.iter().map(|lane| lane.atom(var.into())).collect();
+                if side.by_rounds || values.len() == 1 {
+                    for (k, value) in (0..).zip(values) {
+                        let index = b.add(index, self.tile.number(k * side.pitch(span)));
+                        b.store(Address::new(local, index), value);
+                    }
+                } else {
+                    let address = local_address(local, index, b.ty(var), side.lanes);
+                    let packed = b.op(b.ty(var), Op::Pack(values));
+                    b.store(address, packed);
+                }
+            }
+        }
+    }
+
+    /// Binds a side's values for one round, from its `row` of the local arrays.
+    fn read(&self, b: &mut Builder, jam: &mut Jam, stage: &Stage, axis: usize, row: Atom) {
+        let Panel { side, span, ref runs, run, .. } = *stage.panel;
+        let row = b.mul(row, self.tile.number(side.pitch(span)));
+        for (&var, &local) in side.values.iter().zip(&stage.locals) {
+            let (ty, mut values) = (b.ty(var), Vec::new());
+            for &start in runs {
+                let address = local_address(local, b.add(row, start), ty, run);
+                let loaded = b.define(ty, run as u8, Op::Load(address)).into();
+                values.extend((0..run as u8).map(|lane| b.op(ty, Op::Lane(loaded, lane))));
+            }
+            jam.bind(var, axis, &values);
+        }
+    }
+}
+
+/// An index that is a multiple of `lanes`, in an array that is aligned for a wide access.
+fn local_address(buffer: BufferId, index: Atom, ty: Scalar, lanes: u64) -> Address {
+    Address { buffer, index, aligned: ty.size() * lanes as usize <= WIDE }
+}
