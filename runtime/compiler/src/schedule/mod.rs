@@ -4,6 +4,7 @@
 //! may rely on. [`compile`] sees nothing but that, so its program serves every launch that chooses
 //! the same schedule.
 
+pub mod cpu;
 mod gpu;
 pub mod restructure;
 pub mod stride;
@@ -17,7 +18,7 @@ use crate::analysis::{Proof, Window};
 use crate::ir::*;
 use crate::kernel::{Given, Module, Plan, Program, Unsupported};
 use crate::scalar::Scalar;
-use crate::target::Target;
+use crate::target::{Family, Target};
 
 /// How a nest runs on one device. It holds everything that the source depends on, and no size.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +34,7 @@ pub struct Schedule {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Shape {
+    Cpu(cpu::Plan),
     Gpu(gpu::Plan),
 }
 
@@ -89,10 +91,17 @@ pub fn choose(request: &Request) -> Result<Vec<Schedule>, Unsupported> {
         return Err(Unsupported::new("its iterations must keep their order, so it cannot be cut"));
     }
     let given = Given { values, proof, window: window.zip(bounds) };
-    let shapes = gpu::choose(request, &prepared, &given, &polled)?.into_iter().map(Shape::Gpu);
+    let mut shapes = Vec::new();
+    if target.family == Family::Cpu {
+        shapes.extend(cpu::choose(request, &prepared, &given).into_iter().map(Shape::Cpu));
+    }
+    if shapes.is_empty() {
+        shapes
+            .extend(gpu::choose(request, &prepared, &given, &polled)?.into_iter().map(Shape::Gpu));
+    }
     let schedule =
         |shape| Schedule { checks: checks.clone(), window: label, polled: polled.clone(), shape };
-    Ok(shapes.map(schedule).collect())
+    Ok(shapes.into_iter().map(schedule).collect())
 }
 
 /// The kernels of a schedule.
@@ -102,6 +111,7 @@ pub fn compile(nest: &Nest, schedule: &Schedule, target: &Target) -> Result<Prog
     module.window = window;
     module.polled.clone_from(&schedule.polled);
     match &schedule.shape {
+        Shape::Cpu(plan) => cpu::compile(&mut module, nest.root, plan, target),
         Shape::Gpu(plan) => gpu::compile(&mut module, nest.root, plan, target),
     }
     module.finish(target)
@@ -123,6 +133,7 @@ impl Schedule {
     /// Sentences for a report, in the user's names.
     pub fn describe(&self, nest: &Nest) -> Vec<String> {
         let mut lines = match &self.shape {
+            Shape::Cpu(plan) => plan.describe(&nest.symbols),
             Shape::Gpu(plan) => plan.describe(&nest.symbols),
         };
         let mut checked: Vec<_> =
