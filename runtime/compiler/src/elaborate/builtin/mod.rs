@@ -1,0 +1,206 @@
+//! The standard functions and methods. The receiver's kind says whose method a name is.
+
+mod array;
+mod chain;
+mod complex;
+mod convert;
+mod float;
+mod integer;
+mod option;
+
+pub use complex::Complex;
+
+use super::compare::ordering;
+use super::expr::Usage;
+use super::operator::overloads;
+use super::value::{Form, Place, Value};
+use super::{Elaborator, Flow};
+use crate::ir::{Comparison, FaultKind};
+use crate::scalar::Scalar;
+use crate::syntax::{Expr, Function, Method, Site};
+use crate::types::Type;
+
+impl Elaborator<'_> {
+    pub(super) fn method(
+        &mut self,
+        method: Method,
+        receiver: &Expr,
+        arguments: &[Expr],
+        result: Option<Site>,
+    ) -> Flow<Value> {
+        use Method::*;
+        let writes = matches!(
+            method,
+            GetMut
+                | Swap
+                | Fill
+                | CopyFromSlice
+                | AsMutSlice
+                | SplitAtMut
+                | IterMut
+                | ChunksMut
+                | ChunksExactMut
+        );
+        let written = self.place(receiver, if writes { Usage::Write } else { Usage::Read })?;
+        let place = self.peel(written.clone())?;
+        if self.holds_sequence(&place)
+            && !matches!(method, Clone | Into | Min | Max | Cmp | PartialCmp)
+        {
+            if method == IntoIter && !self.holds_reference(&written) {
+                let array = self.load(&place)?;
+                return self.iterate(array).map(Value::from);
+            }
+            let arguments = self.values(arguments)?;
+            return self.array_method(method, place, &arguments);
+        }
+        if matches!(method, Any | All | Position | Find)
+            && matches!(place, Place::Slot(_) | Place::Host(_))
+        {
+            return self.ir.refuse(format!(
+                "a device cannot leave an iterator partly used; call `{}` where it is built",
+                method.name()
+            ));
+        }
+        let receiver = self.load(&place)?;
+        let arguments = self.values(arguments)?;
+        match (method, &receiver, &arguments[..]) {
+            (Clone, Value::Ref(_) | Value::Host(_), _) => self.no_method(method),
+            (Clone, _, []) => Ok(receiver),
+            (Into, _, []) => self.convert(receiver, result),
+            (_, Value::Iterator(_) | Value::Parts(Form::Range { .. }, _), _) => {
+                self.chain_method(method, receiver, &arguments, result)
+            }
+            (PartialCmp, _, [other]) => {
+                let order = self.order(receiver.place(), other.clone().place())?;
+                Ok(self.ir.partial_ordering(order))
+            }
+            (_, Value::Scalar(x), _) if self.ir.ty(*x).is_float() && method != Clamp => {
+                let arguments = arguments.into_iter().map(|argument| self.atom(argument));
+                let arguments = arguments.collect::<Flow<Vec<_>>>()?;
+                self.ir
+                    .float_method(method, *x, &arguments)
+                    .map_or_else(|| self.no_method(method), Ok)
+            }
+            (Min | Max | Clamp | Cmp, ..) => self.ordered_method(method, receiver, arguments),
+            (_, Value::Scalar(flag), _) if self.ir.ty(*flag) == Scalar::Bool => {
+                self.bool_method(method, *flag, &arguments)
+            }
+            (_, Value::Scalar(x), _) => {
+                let arguments = arguments.into_iter().map(|argument| self.atom(argument));
+                let arguments = arguments.collect::<Flow<Vec<_>>>()?;
+                self.integer_method(method, *x, &arguments)
+            }
+            (_, Value::Option(..), _) => self.option_method(method, receiver, &arguments),
+            (_, Value::Parts(Form::Complex, _), _) => {
+                self.complex_method(method, receiver, &arguments)
+            }
+            (Then, Value::Enum(layout, first), [Value::Enum(_, second)])
+                if layout.id == std::any::TypeId::of::<std::cmp::Ordering>() =>
+            {
+                Ok(ordering(self.ir.select(self.ir.is_zero(*first), *second, *first)))
+            }
+            _ => self.no_method(method),
+        }
+    }
+
+    fn no_method<T>(&self, method: Method) -> Flow<T> {
+        self.ir.refuse(format!(
+            "`{}` on a value of this type cannot run on a device; call a routine on the concrete \
+             type, or call it before the loop",
+            method.name()
+        ))
+    }
+
+    /// Whether `Ord` on `value` could lead to the user's own code, which generic code cannot name.
+    fn has_own_order(value: &Value) -> bool {
+        match value {
+            _ if overloads(value).is_some() => true,
+            Value::Parts(_, parts) => parts.iter().any(Self::has_own_order),
+            Value::Option(_, Some(payload)) => Self::has_own_order(payload),
+            _ => false,
+        }
+    }
+
+    fn ordered(&mut self, method: Method, value: Value) -> Flow<Value> {
+        match self.data(value)? {
+            value if Self::has_own_order(&value) => self.no_method(method),
+            value => Ok(value),
+        }
+    }
+
+    /// The methods of `Ord`, and `clamp` on floats.
+    fn ordered_method(
+        &mut self,
+        method: Method,
+        receiver: Value,
+        arguments: Vec<Value>,
+    ) -> Flow<Value> {
+        let ir = self.ir;
+        let receiver = self.ordered(method, receiver)?;
+        let arguments = arguments.into_iter().map(|argument| self.ordered(method, argument));
+        match (method, receiver, &arguments.collect::<Flow<Vec<_>>>()?[..]) {
+            (Method::Min | Method::Max, a, [b]) => {
+                self.extreme(method == Method::Max, a, b.clone())
+            }
+            (Method::Cmp, a, [b]) => self.order(a.place(), b.clone().place()).map(ordering),
+            (Method::Clamp, Value::Scalar(x), &[Value::Scalar(low), Value::Scalar(high)]) => {
+                ir.check(FaultKind::Clamp, ir.le(low, high), &[low, high])?;
+                if !ir.ty(x).is_float() {
+                    return Ok(ir.min(ir.max(x, low), high).into());
+                }
+                let raised = ir.select(ir.lt(x, low), low, x);
+                Ok(ir.select(ir.compare(Comparison::Gt, raised, high), high, raised).into())
+            }
+            _ => self.no_method(method),
+        }
+    }
+
+    pub(super) fn function(
+        &mut self,
+        function: Function,
+        arguments: Vec<Value>,
+        result: Option<Site>,
+    ) -> Flow<Value> {
+        let ir = self.ir;
+        match (function, &arguments[..]) {
+            (Function::Some, [payload]) => Ok(payload.clone().some()),
+            (Function::Min, [a, b]) => self.ordered_method(Method::Min, a.clone(), vec![b.clone()]),
+            (Function::Max, [a, b]) => self.ordered_method(Method::Max, a.clone(), vec![b.clone()]),
+            (Function::Swap, [Value::Ref(a), Value::Ref(b)]) => self.swap(a, b),
+            (Function::Replace, [Value::Ref(place), new]) => {
+                let place = match new {
+                    Value::Ref(_) => (**place).clone(),
+                    _ => self.peel((**place).clone())?,
+                };
+                let old = self.load(&place)?;
+                self.store(&place, new.clone()).map(|()| old)
+            }
+            (Function::FromFn, [closure]) => {
+                let ty = self.result_type(result)?;
+                self.build_array(&ty, &mut |this, k| this.invoke(closure, vec![this.usize(k)]))
+            }
+            (Function::From, [value]) => self.convert(value.clone(), result),
+            (Function::FromBits, &[Value::Scalar(bits)]) => match self.result_type(result)? {
+                Type::Scalar(ty) if ty.size() == ir.ty(bits).size() => Ok(ir.bits(ty, bits).into()),
+                _ => ir.unsupported("this `from_bits`"),
+            },
+            (Function::ComplexNew, [re, im]) => {
+                Ok(Value::complex(self.atom(re.clone())?, self.atom(im.clone())?))
+            }
+            (Function::FromPolar, [length, angle]) => {
+                Ok(ir.polar(self.atom(length.clone())?, self.atom(angle.clone())?).into())
+            }
+            _ => ir.unsupported("this call"),
+        }
+    }
+
+    fn swap(&mut self, a: &Place, b: &Place) -> Flow<Value> {
+        let (first, second) = (self.load(a)?, self.load(b)?);
+        self.store(a, second)?;
+        self.store(b, first).map(|()| Value::UNIT)
+    }
+
+    fn result_type(&self, result: Option<Site>) -> Flow<Type> {
+        result.map_or_else(|| self.ir.unsupported("this call"), |site| self.type_at(site))
+    }
+}

@@ -1,0 +1,255 @@
+//! Expressions and statements: the dispatch, and the simple cases.
+
+use super::value::{Form, Place, Value};
+use super::{Elaborator, Flow, Stop};
+use crate::facts::Fact;
+use crate::ir::Atom;
+use crate::syntax::{Block, Expr, ExprKind, Local, Site, Statement};
+use crate::types::Type;
+
+/// What is done with a place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Read,
+    Write,
+}
+
+impl Elaborator<'_> {
+    pub(super) fn place(&mut self, expr: &Expr, usage: Usage) -> Flow<Place> {
+        self.at(expr.at, |this| match &expr.kind {
+            ExprKind::Local(local) => this.local(*local),
+            ExprKind::Capture(id) => this.capture(*id),
+            ExprKind::Constant { site, name } => {
+                if let Fact::Local(local) = this.fact(*site)? {
+                    return this.local(local);
+                }
+                let constant = this.constant(*site, name)?;
+                match usage {
+                    Usage::Read => Ok(constant),
+                    Usage::Write => this.load(&constant).map(Value::place),
+                }
+            }
+            ExprKind::Field { base, name, site } => {
+                let base = this.place(base, usage)?;
+                this.field(base, name, Some(*site))
+            }
+            ExprKind::Index { base, index, site } => this.indexing(base, index, *site, usage),
+            ExprKind::Deref(pointer) => {
+                let pointer = this.place(pointer, usage)?;
+                match usage {
+                    Usage::Read => this.pointee(&pointer),
+                    Usage::Write => this.deref(&pointer),
+                }
+            }
+            _ => match (this.value(expr)?, usage) {
+                (value @ Value::Ref(_), _) | (value, Usage::Read) => Ok(value.place()),
+                (value, Usage::Write) => this.writable(value.place()),
+            },
+        })
+    }
+
+    pub(super) fn local(&self, local: Local) -> Flow<Place> {
+        self.frame.locals.get(&local).cloned().map_or_else(|| self.ir.unsupported("this name"), Ok)
+    }
+
+    fn indexing(&mut self, base: &Expr, index: &Expr, site: Site, usage: Usage) -> Flow<Place> {
+        let fact = self.fact(site)?;
+        let base = self.place(base, usage)?;
+        let base = self.peel(base)?;
+        let index = self.value(index)?;
+        let routine = match (fact, usage) {
+            (Fact::Builtin, _) => return self.index(&base, index),
+            (Fact::Index { unique: Some(routine), .. }, Usage::Write)
+            | (Fact::Index { shared: routine, .. }, _) => routine,
+            _ => return self.ir.unsupported("this indexing"),
+        };
+        let element = self.call_routine(routine, vec![base.reference(), index])?;
+        self.deref(&element.place())
+    }
+
+    pub(super) fn scalar(&mut self, expr: &Expr) -> Flow<Atom> {
+        let value = self.value(expr)?;
+        self.atom(value)
+    }
+
+    pub(super) fn values(&mut self, exprs: &[Expr]) -> Flow<Vec<Value>> {
+        exprs.iter().map(|expr| self.value(expr)).collect()
+    }
+
+    pub(super) fn optional(&mut self, expr: Option<&Expr>) -> Flow<Value> {
+        expr.map_or(Ok(Value::UNIT), |expr| self.value(expr))
+    }
+
+    pub(super) fn value(&mut self, expr: &Expr) -> Flow<Value> {
+        self.at(expr.at, |this| this.evaluate(expr))
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
+        match &expr.kind {
+            ExprKind::Local(_)
+            | ExprKind::Capture(_)
+            | ExprKind::Constant { .. }
+            | ExprKind::Field { .. }
+            | ExprKind::Index { .. }
+            | ExprKind::Deref(_) => self.place(expr, Usage::Read).and_then(|at| self.load(&at)),
+            ExprKind::Literal(literal, ty) => {
+                self.literal(literal, self.literal_type(literal, *ty)?, false).map(Value::from)
+            }
+            ExprKind::Borrow { place, mutable: false } => {
+                self.place(place, Usage::Read).map(Place::reference)
+            }
+            ExprKind::Borrow { place, mutable: true } => {
+                let place = self.place(place, Usage::Write)?;
+                self.writable(place).map(Place::reference)
+            }
+            ExprKind::Neg(operand, site) => self.negation(operand, *site),
+            ExprKind::Not(operand, site) => self.complement(operand, *site),
+            ExprKind::Binary { op, left, right, site } => self.binary(*op, left, right, *site),
+            ExprKind::Compare { op, left, right, site } => self.comparison(*op, left, right, *site),
+            ExprKind::And(left, right) => {
+                let left = self.scalar(left)?;
+                self.and_then(left, |this| this.scalar(right)).map(Value::from)
+            }
+            ExprKind::Or(left, right) => {
+                let left = self.scalar(left)?;
+                self.or_else(left, |this| this.scalar(right)).map(Value::from)
+            }
+            ExprKind::Cast(operand, site) => self.cast(operand, *site),
+            ExprKind::Assign { place, value } => self.assign(place, value),
+            ExprKind::Compound { op, place, value, site } => {
+                self.compound(*op, place, value, *site)
+            }
+            ExprKind::Update(update) => self.update(update),
+            ExprKind::Tuple(parts) => self.values(parts).map(Value::tuple),
+            ExprKind::Array(elements, site) => self.array(elements, *site),
+            ExprKind::Repeat(element, site) => {
+                let (ty, element) = (self.type_at(*site)?, self.value(element)?);
+                self.build_array(&ty, &mut |_, _| Ok(element.shared()))
+            }
+            ExprKind::Struct { fields, base, site } => self.record(fields, base.as_deref(), *site),
+            ExprKind::Range { start, end, inclusive } => {
+                let limits = start.iter().chain(end).map(|limit| self.value(limit));
+                let (start, end, inclusive) = (start.is_some(), end.is_some(), *inclusive);
+                Ok(Value::Parts(
+                    Form::Range { start, end, inclusive },
+                    limits.collect::<Flow<_>>()?,
+                ))
+            }
+            ExprKind::Call(call) => self.call(call),
+            ExprKind::Closure(closure) => self.closure(closure),
+            ExprKind::Block(block) => self.block(block),
+            ExprKind::Labelled(scope, block) => self.labelled_block(*scope, block),
+            ExprKind::If { condition, then, otherwise } => {
+                self.conditional(condition, &mut |this| this.block(then), &mut |this| {
+                    this.optional(otherwise.as_deref())
+                })
+            }
+            ExprKind::Match(scrutinee, arms) => self.matching(scrutinee, arms),
+            ExprKind::For(each) => self.inner_for(each),
+            ExprKind::While { scope, condition, body } => {
+                self.looping(*scope, Some(condition), body)
+            }
+            ExprKind::Loop(scope, body) => self.looping(*scope, None, body),
+            ExprKind::Break(scope, value) => self.break_from(*scope, value.as_deref()),
+            ExprKind::Continue(scope) => self.continue_with(*scope),
+            ExprKind::Return(value) => self.optional(value.as_deref()).and_then(|v| self.leave(v)),
+            ExprKind::Try(option) => {
+                let option = self.value(option)?;
+                self.unwrap_or_else(option, |this| this.leave(Value::NONE))
+            }
+            ExprKind::Panic(message) => self.panic(message),
+            ExprKind::Print(message) => self.print(message),
+            ExprKind::Let(..) | ExprKind::Atomic(_) => self.ir.unsupported("this expression"),
+        }
+    }
+
+    fn cast(&mut self, operand: &Expr, site: Site) -> Flow<Value> {
+        let (ty, operand) = (self.type_at(site)?, self.value(operand)?);
+        match (ty, operand) {
+            (Type::Scalar(ty), operand) => match self.data(operand)? {
+                Value::Scalar(atom) | Value::Enum(_, atom) => Ok(self.ir.cast(ty, atom).into()),
+                _ => self.ir.unsupported("this cast"),
+            },
+            (Type::Pointer { .. }, reference @ Value::Ref(_)) => Ok(reference),
+            _ => self.ir.unsupported("this cast"),
+        }
+    }
+
+    fn assign(&mut self, target: &Expr, value: &Expr) -> Flow<Value> {
+        let value = self.value(value)?;
+        let mut place = self.place(target, Usage::Write)?;
+        if matches!(target.kind, ExprKind::Deref(_)) && !matches!(value, Value::Ref(_)) {
+            place = self.peel(place)?;
+        }
+        self.store(&place, value).map(|()| Value::UNIT)
+    }
+
+    fn array(&mut self, elements: &[Expr], site: Site) -> Flow<Value> {
+        let array = Value::Parts(Form::Array, self.values(elements)?);
+        // An array of references or closures has no type to speak of, and needs none.
+        let ty = self.type_at(site).ok().filter(|ty| self.is_large(ty));
+        let Some(ty) = ty else { return Ok(array) };
+        if let Some(memory) = self.tabulate(&ty, &array) {
+            return Ok(Value::Stored { memory, owned: false });
+        }
+        if self.in_header {
+            return Ok(array);
+        }
+        let memory = self.allocate(&ty, self.ir.depth())?;
+        self.store(&Place::Memory(memory.clone()), array)?;
+        Ok(Value::Stored { memory, owned: true })
+    }
+
+    fn record(
+        &mut self,
+        fields: &[(String, Expr)],
+        base: Option<&Expr>,
+        site: Site,
+    ) -> Flow<Value> {
+        let Type::Struct(layout) = self.type_at(site)? else {
+            return self
+                .ir
+                .refuse("to build this struct on a device, derive `offload::Value` for it");
+        };
+        let mut parts = vec![None; layout.fields.len()];
+        for (name, value) in fields {
+            match layout.fields.iter().position(|field| field.name == name) {
+                Some(position) => parts[position] = Some(self.value(value)?),
+                None => return self.ir.unsupported(format_args!("the field `{name}`")),
+            }
+        }
+        let base = base.map(|base| self.place(base, Usage::Read)).transpose()?;
+        let parts = parts.into_iter().enumerate().map(|(position, part)| match (part, &base) {
+            (Some(part), _) => Ok(part),
+            (None, Some(base)) => self.part(base, position).and_then(|part| self.load(&part)),
+            (None, None) => self.ir.unsupported("this struct"),
+        });
+        Ok(Value::Parts(Form::of(&layout), parts.collect::<Flow<_>>()?))
+    }
+
+    pub(super) fn block(&mut self, block: &Block) -> Flow<Value> {
+        for statement in &block.statements {
+            match statement {
+                Statement::Let { pattern, value, otherwise: None } if pattern.takes_whole() => {
+                    let value = self.value(value)?;
+                    self.bind_value(pattern, value)?;
+                }
+                Statement::Let { pattern, value, otherwise } => {
+                    let place = self.place(value, pattern.usage())?;
+                    if let Some(otherwise) = otherwise {
+                        let matches = self.test(pattern, &place)?;
+                        let fail = |this: &mut Self| this.block(otherwise).and(Err(Stop::Diverged));
+                        self.branch(matches, |_| Ok(Value::UNIT), fail)?;
+                    }
+                    self.bind(pattern, &place)?;
+                }
+                Statement::Declare(local, _) => {
+                    let slot = self.slot(Some(self.binding(*local)?.name));
+                    self.frame.locals.insert(*local, Place::Slot(slot));
+                }
+                Statement::Expr(expr) => drop(self.value(expr)?),
+            }
+        }
+        self.optional(block.value.as_deref())
+    }
+}

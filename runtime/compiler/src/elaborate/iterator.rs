@@ -1,0 +1,449 @@
+//! Iterators.
+//!
+//! As far as it can be, an iterator is a count and a function from a position to an item, and so
+//! gives the same IR as an index loop. From a `filter` on, the adaptors are stages that each item
+//! passes through in turn.
+
+use super::flow::Exit;
+use super::loops::{Body, Directions};
+use super::value::{Form, Place, Value};
+use super::writer::{TRUE, Writer, count, number};
+use super::{Elaborator, Flow};
+use crate::ir::{self, Atom, Cell, StmtKind};
+use crate::scalar::Scalar;
+use crate::syntax::Arithmetic;
+use std::rc::Rc;
+
+#[derive(Clone)]
+pub struct Chain {
+    source: Indexed,
+    stages: Vec<Stage>,
+}
+
+#[derive(Clone)]
+struct Indexed {
+    /// A `u64`. A range of 2^64 values counts one short, which no loop lives to see.
+    count: Atom,
+    /// Whether the count is the true one.
+    exact: Atom,
+    items: Rc<Items>,
+}
+
+enum Items {
+    /// `first` is 64 bits wide. With `limits`, a loop between them counts in the numbers themselves.
+    Numbers {
+        ty: Scalar,
+        first: Atom,
+        limits: Option<(Atom, Atom)>,
+        endless: bool,
+    },
+    Elements(Place),
+    /// The last is cut short at `ragged`, the array's length.
+    Slices {
+        array: Place,
+        size: Atom,
+        step: Atom,
+        ragged: Option<Atom>,
+    },
+    Zip(Indexed, Indexed),
+    Enumerate(Indexed),
+    Take(Indexed),
+    Strided {
+        inner: Indexed,
+        first: Atom,
+        step: Atom,
+    },
+    Reversed(Indexed),
+    Map(Indexed, Value),
+    Copied(Indexed),
+}
+
+#[derive(Clone)]
+pub enum Stage {
+    Map(Value),
+    Filter(Value),
+    Copied,
+    Enumerate,
+    Skip(Atom),
+    Take(Atom),
+    StepBy(Atom),
+    /// The other side has no stages. It gives the first of each pair if it `leads`.
+    Zip {
+        other: Box<Chain>,
+        leads: bool,
+    },
+}
+
+/// How a slice is cut up.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cut {
+    Windows,
+    Chunks,
+    ExactChunks,
+}
+
+impl Indexed {
+    fn new(count: Atom, items: Items) -> Indexed {
+        Indexed { count, exact: TRUE, items: Rc::new(items) }
+    }
+
+    /// As many items as `self`, made from its own.
+    fn wrap(&self, items: impl FnOnce(Indexed) -> Items) -> Indexed {
+        Indexed { items: Rc::new(items(self.clone())), ..*self }
+    }
+
+    fn limits(&self) -> Option<(Atom, Atom)> {
+        match &*self.items {
+            Items::Numbers { limits, .. } => *limits,
+            Items::Map(inner, _) => inner.limits(),
+            _ => None,
+        }
+    }
+
+    fn inner(&self) -> Vec<&Indexed> {
+        match &*self.items {
+            Items::Numbers { .. } | Items::Elements(_) | Items::Slices { .. } => Vec::new(),
+            Items::Zip(a, b) => vec![a, b],
+            Items::Enumerate(inner)
+            | Items::Take(inner)
+            | Items::Strided { inner, .. }
+            | Items::Reversed(inner)
+            | Items::Map(inner, _)
+            | Items::Copied(inner) => vec![inner],
+        }
+    }
+
+    fn maps(&self) -> bool {
+        matches!(*self.items, Items::Map(..)) || self.inner().into_iter().any(Indexed::maps)
+    }
+}
+
+impl From<Indexed> for Chain {
+    fn from(source: Indexed) -> Chain {
+        Chain { source, stages: Vec::new() }
+    }
+}
+
+impl From<Chain> for Value {
+    fn from(chain: Chain) -> Value {
+        Value::Iterator(Rc::new(chain))
+    }
+}
+
+impl Chain {
+    /// The counters of a loop over the source.
+    pub fn range(&self) -> (Atom, Atom) {
+        self.source.limits().unwrap_or((count(0), self.source.count))
+    }
+
+    /// The number of items, if it is known beforehand.
+    pub fn count(&self) -> Option<Atom> {
+        self.stages.is_empty().then_some(self.source.count)
+    }
+}
+
+impl Writer {
+    /// How many steps of `step` start below `len`.
+    fn steps(&self, len: Atom, step: Atom) -> Atom {
+        if step == count(1) {
+            return len;
+        }
+        let steps = self.add(self.div(self.sub(len, count(1)), step), count(1));
+        self.select(self.lt(count(0), len), steps, count(0))
+    }
+
+    fn numbers(&self, start: Atom, end: Option<Atom>, inclusive: bool) -> Indexed {
+        let ty = self.ty(start);
+        let wide = if ty.is_signed() { Scalar::I64 } else { Scalar::U64 };
+        let first = self.cast(wide, start);
+        let most = number(Scalar::U64, -1);
+        let Some(mut end) = end.map(|end| self.cast(wide, end)) else {
+            return Indexed::new(most, Items::Numbers { ty, first, limits: None, endless: true });
+        };
+        let numbers = |limits| Items::Numbers { ty, first, limits, endless: false };
+        if inclusive {
+            if ty.size() == 8 && end.integer().is_none_or(|end| end == ty.limits().1) {
+                let (any, span) =
+                    (self.le(first, end), self.cast(Scalar::U64, self.sub(end, first)));
+                let trips = self.add(self.min(span, self.sub(most, count(1))), count(1));
+                let exact = self.lt(self.select(any, span, count(0)), most);
+                return Indexed {
+                    exact,
+                    ..Indexed::new(self.select(any, trips, count(0)), numbers(None))
+                };
+            }
+            end = self.add(end, number(wide, 1));
+        }
+        let span = self.cast(Scalar::U64, self.sub(end, first));
+        let trips = match first == count(0) {
+            true => span,
+            false => self.select(self.lt(first, end), span, count(0)),
+        };
+        Indexed::new(trips, numbers((!ty.is_signed()).then_some((first, end))))
+    }
+}
+
+impl<'a> Elaborator<'a> {
+    /// `IntoIterator::into_iter`.
+    pub(super) fn iterate(&mut self, value: Value) -> Flow<Chain> {
+        match value {
+            Value::Iterator(chain) => Ok((*chain).clone()),
+            Value::Parts(Form::Range { start: true, inclusive, .. }, limits) => {
+                let limits = limits.into_iter().map(|limit| self.atom(limit));
+                let limits = limits.collect::<Flow<Vec<_>>>()?;
+                Ok(self.ir.numbers(limits[0], limits.get(1).copied(), inclusive).into())
+            }
+            Value::Ref(place) => {
+                let array = self.peel(*place)?;
+                self.elements(array)
+            }
+            array => {
+                let elements = self.elements(array.place())?;
+                Ok(elements.source.wrap(Items::Copied).into())
+            }
+        }
+    }
+
+    /// References to the elements of `array`.
+    pub(super) fn elements(&mut self, array: Place) -> Flow<Chain> {
+        if !self.holds_sequence(&array) {
+            return self.ir.refuse(
+                "a device cannot iterate over this; use a range, a slice, or an iterator that is \
+                 built from them and used once",
+            );
+        }
+        Ok(Indexed::new(self.len(&array)?, Items::Elements(array)).into())
+    }
+
+    pub(super) fn cut(&mut self, array: Place, how: Cut, size: Atom) -> Flow<Chain> {
+        let (ir, len) = (self.ir, self.len(&array)?);
+        let complaint = match how {
+            Cut::Windows => "window size must be non-zero",
+            _ => "chunk size must be non-zero",
+        };
+        ir.require(ir.ne(size, count(0)), complaint)?;
+        let (slices, step) = match how {
+            Cut::Windows => {
+                let windows = ir.add(ir.sub(len, size), count(1));
+                (ir.select(ir.le(size, len), windows, count(0)), count(1))
+            }
+            Cut::Chunks => (ir.steps(len, size), size),
+            Cut::ExactChunks => (ir.div(len, size), size),
+        };
+        let ragged = (how == Cut::Chunks).then_some(len);
+        Ok(Indexed::new(slices, Items::Slices { array, size, step, ragged }).into())
+    }
+
+    /// Whether passing over an item unseen could change what the loop does.
+    fn has_effects(&mut self, indexed: &Indexed) -> Flow<bool> {
+        if !indexed.maps() {
+            return Ok(false);
+        }
+        let position = self.ir.symbols().var(Scalar::U64).into();
+        let in_header = std::mem::replace(&mut self.in_header, false);
+        let probe = self.nested(true, |this| this.item(indexed, position, false));
+        self.in_header = in_header;
+        let (block, _) = probe?;
+        Ok(ir::any(&block.statements, &mut |stmt| !matches!(stmt.kind, StmtKind::Let(..))))
+    }
+
+    fn require_exact(&self, indexed: &Indexed) -> Flow<()> {
+        self.ir.require(indexed.exact, "offload cannot step through a range of 2^64 values")
+    }
+
+    pub(super) fn adapt(&mut self, mut chain: Chain, stage: Stage) -> Flow<Chain> {
+        let (ir, source) = (self.ir, &chain.source);
+        if let Stage::StepBy(step) = stage {
+            ir.require(ir.ne(step, count(0)), "assertion failed: step != 0")?;
+        }
+        let skips = matches!(stage, Stage::Skip(_) | Stage::StepBy(_));
+        let staged = matches!(stage, Stage::Filter(_)) || !chain.stages.is_empty();
+        if staged || skips && self.has_effects(source)? {
+            chain.stages.push(stage);
+            return Ok(chain);
+        }
+        if skips {
+            self.require_exact(source)?;
+        }
+        let (len, inner) = (source.count, source.clone());
+        let adapted = match stage {
+            Stage::Map(closure) => source.wrap(|inner| Items::Map(inner, closure)),
+            Stage::Copied => source.wrap(Items::Copied),
+            Stage::Enumerate => source.wrap(Items::Enumerate),
+            Stage::Take(most) => Indexed::new(ir.min(len, most), Items::Take(inner)),
+            Stage::Skip(first) => {
+                let left = ir.select(ir.lt(first, len), ir.sub(len, first), count(0));
+                Indexed::new(left, Items::Strided { inner, first, step: count(1) })
+            }
+            Stage::StepBy(step) => {
+                Indexed::new(ir.steps(len, step), Items::Strided { inner, first: count(0), step })
+            }
+            Stage::Zip { other, .. } => {
+                Indexed::new(ir.min(len, other.source.count), Items::Zip(inner, other.source))
+            }
+            Stage::Filter(_) => inner,
+        };
+        Ok(adapted.into())
+    }
+
+    pub(super) fn zip(&mut self, first: Chain, second: Chain) -> Flow<Chain> {
+        match (first.stages.is_empty(), second.stages.is_empty()) {
+            (_, true) => self.adapt(first, Stage::Zip { other: Box::new(second), leads: false }),
+            (true, false) => self.adapt(second, Stage::Zip { other: Box::new(first), leads: true }),
+            _ => self.ir.refuse("a device cannot `zip` two filtered iterators; filter the pairs"),
+        }
+    }
+
+    pub(super) fn reverse(&mut self, chain: Chain) -> Flow<Chain> {
+        let counts =
+            |stage: &Stage| !matches!(stage, Stage::Map(_) | Stage::Filter(_) | Stage::Copied);
+        if chain.stages.iter().any(counts) || self.trims_effects(&chain.source)? {
+            return self.ir.refuse("a device cannot reverse this iterator; put `rev` before `map`");
+        }
+        self.require_exact(&chain.source)?;
+        Ok(Chain { source: chain.source.wrap(Items::Reversed), ..chain })
+    }
+
+    /// From the back, `take` and `zip` first use up the items that they leave out.
+    fn trims_effects(&mut self, indexed: &Indexed) -> Flow<bool> {
+        if matches!(*indexed.items, Items::Take(_) | Items::Zip(..)) {
+            return self.has_effects(indexed);
+        }
+        indexed
+            .inner()
+            .into_iter()
+            .try_fold(false, |any, inner| Ok(any || self.trims_effects(inner)?))
+    }
+
+    /// The item at position `k`, or at the counter `k` between the limits if that is `direct`.
+    fn item(&mut self, indexed: &Indexed, k: Atom, direct: bool) -> Flow<Value> {
+        let ir = self.ir;
+        Ok(match &*indexed.items {
+            Items::Numbers { ty, .. } if direct => ir.cast(*ty, k).into(),
+            Items::Numbers { ty, first, endless, .. } => {
+                if *endless && ir.overflow_checks() {
+                    let room = ir.cast(Scalar::U64, ir.sub(ir.like(*first, ty.limits().1), *first));
+                    ir.check_overflow(Arithmetic::Add, ir.le(room, k))?;
+                }
+                ir.cast(*ty, ir.add(*first, ir.cast(ir.ty(*first), k))).into()
+            }
+            Items::Elements(array) if self.len(array)? == count(0) => {
+                return Err(super::Stop::Diverged);
+            }
+            Items::Elements(array) => self.element(array, k)?.reference(),
+            Items::Slices { array, size, step, ragged } => {
+                let start = ir.mul(k, *step);
+                let len = ragged.map_or(*size, |len| ir.min(*size, ir.sub(len, start)));
+                self.slice(array, start, len)?.reference()
+            }
+            Items::Zip(a, b) => Value::tuple([self.item(a, k, false)?, self.item(b, k, false)?]),
+            Items::Enumerate(inner) => Value::tuple([self.usize(k), self.item(inner, k, false)?]),
+            Items::Take(inner) => self.item(inner, k, false)?,
+            Items::Strided { inner, first, step } => {
+                self.item(inner, ir.add(*first, ir.mul(k, *step)), false)?
+            }
+            Items::Reversed(inner) => {
+                self.item(inner, ir.sub(ir.sub(inner.count, count(1)), k), false)?
+            }
+            Items::Map(inner, closure) => {
+                let item = self.item(inner, k, direct)?;
+                self.invoke(closure, vec![item])?
+            }
+            Items::Copied(inner) => {
+                let item = self.item(inner, k, false)?;
+                self.copied(item)?
+            }
+        })
+    }
+
+    /// What a reference points to.
+    pub(super) fn copied(&mut self, reference: Value) -> Flow<Value> {
+        let target = self.deref(&reference.place())?;
+        self.load(&target)
+    }
+
+    /// Passes an item through a stage, which has so far been given `seen`.
+    fn pass(&mut self, stage: &Stage, item: Value, seen: Option<Cell>, next: Exit) -> Flow<Value> {
+        let ir = self.ir;
+        let position = seen.map_or(count(0), |seen| {
+            let position = ir.read(seen);
+            ir.write(seen, ir.add(position, count(1)));
+            position
+        });
+        let dropped = match stage {
+            Stage::Map(closure) => return self.invoke(closure, vec![item]),
+            Stage::Copied => return self.copied(item),
+            Stage::Enumerate => return Ok(Value::tuple([self.usize(position), item])),
+            Stage::Take(_) => return Ok(item),
+            Stage::Zip { other, leads } => {
+                let other = self.item(&other.source, position, false)?;
+                return Ok(Value::tuple(if *leads { [other, item] } else { [item, other] }));
+            }
+            Stage::Filter(closure) => {
+                ir.not(self.accepts(closure, item.shared().place().reference())?)
+            }
+            Stage::Skip(first) => ir.lt(position, *first),
+            Stage::StepBy(step) => ir.ne(ir.rem(position, *step), count(0)),
+        };
+        self.jump_if(dropped, next).map(|()| item)
+    }
+
+    /// What a predicate says of `argument`.
+    pub(super) fn accepts(&mut self, predicate: &Value, argument: Value) -> Flow<Atom> {
+        let answer = self.invoke(predicate, vec![argument])?;
+        self.atom(answer)
+    }
+
+    /// The item of one iteration of the offloaded loop, which knows nothing of the others.
+    pub(super) fn independent_item(
+        &mut self,
+        chain: &Chain,
+        counter: Atom,
+        next: Exit,
+    ) -> Flow<Value> {
+        let mut item = self.item(&chain.source, counter, chain.source.limits().is_some())?;
+        for stage in &chain.stages {
+            if !matches!(stage, Stage::Map(_) | Stage::Filter(_) | Stage::Copied) {
+                return self.ir.refuse(
+                    "each item of its header depends on those before; move `filter` and `map` \
+                     into the body",
+                );
+            }
+            item = self.pass(stage, item, None, next)?;
+        }
+        Ok(item)
+    }
+
+    /// Runs `body` on each item in order.
+    pub(super) fn drive(
+        &mut self,
+        chain: &Chain,
+        how: &Directions,
+        body: Body<'_, 'a, Value>,
+    ) -> Flow<()> {
+        let ir = self.ir;
+        let counter = |stage: &Stage| match stage {
+            Stage::Map(_) | Stage::Filter(_) | Stage::Copied => None,
+            _ => Some(ir.declare(count(0))),
+        };
+        let stages: Vec<_> = chain.stages.iter().map(|stage| (stage, counter(stage))).collect();
+        self.counted(chain.range(), how, &mut |this, k, trip| {
+            // A stage that has had enough stops the loop before another item is made.
+            for (stage, seen) in &stages {
+                let most = match stage {
+                    Stage::Take(most) => Some(*most),
+                    Stage::Zip { other, .. } => other.count(),
+                    _ => None,
+                };
+                if let Some((most, seen)) = most.zip(*seen) {
+                    this.jump_if(ir.le(most, ir.read(seen)), trip.out)?;
+                }
+            }
+            let mut item = this.item(&chain.source, k, chain.source.limits().is_some())?;
+            for (stage, seen) in &stages {
+                item = this.pass(stage, item, *seen, trip.next)?;
+            }
+            body(this, item, trip)
+        })
+    }
+}

@@ -1,0 +1,62 @@
+//! The product of complex numbers, as a product of lengths and a sum of angles.
+
+use super::{Kind, Pending};
+use crate::elaborate::builtin::Complex;
+use crate::elaborate::update::Step;
+use crate::elaborate::value::{Memory, Value};
+use crate::elaborate::writer::{count, number};
+use crate::elaborate::{Elaborator, Flow};
+use crate::ir::{Atom, Binary, Combine};
+use crate::scalar::{Constant, Scalar};
+use crate::syntax::Arithmetic;
+
+/// Angles are integers that wrap at a whole turn, so that their sum loses nothing however long it is.
+const QUARTER_TURN: i128 = 1 << 62;
+
+impl Elaborator<'_> {
+    pub(in crate::elaborate) fn accumulate_complex_product(
+        &mut self,
+        [re, im]: [Memory; 2],
+        z: Complex,
+    ) -> Flow<()> {
+        let ir = self.ir;
+        let ty = ir.ty(z.re);
+        if !ty.is_float() {
+            return self.refuse_update();
+        }
+        let quarter = Constant::float(ty, std::f64::consts::FRAC_PI_2).into();
+        let quarters = ir.div(ir.binary(Binary::Atan2, z.im, z.re), quarter);
+        // Half a turn does not fit an `i64`, but half of that does.
+        let half = ir.cast(Scalar::I64, ir.mul(quarters, number(ty, QUARTER_TURN / 2)));
+        let length = ir.binary(Binary::Hypot, z.re, z.im);
+        let values = [(Combine::Mul, length), (Combine::Add, ir.add(half, half))];
+        let entry = self.contribute(&re, Kind::ComplexProduct, Step::of(Combine::Mul), &values);
+        self.reductions[entry].companions = vec![im];
+        Ok(())
+    }
+
+    pub(super) fn finish_complex_product(
+        &mut self,
+        entry: &Pending,
+        re: Atom,
+        results: &[Atom],
+    ) -> Flow<()> {
+        let ir = self.ir;
+        let (length, angle) = (results[0], ir.cast(Scalar::U64, results[1]));
+        let ty = ir.ty(re);
+        // Whole quarter turns are made exactly.
+        let within = ir.cast(ty, ir.and(angle, number(Scalar::U64, QUARTER_TURN - 1)));
+        let unit = Constant::float(ty, std::f64::consts::FRAC_PI_2 / QUARTER_TURN as f64).into();
+        let mut z = ir.polar(length, ir.mul(within, unit));
+        for quarters in 0..3 {
+            let turns = ir.lt(count(quarters), ir.shr(angle, count(62)));
+            let left = ir.sub(number(ty, 0), z.im);
+            z = Complex { re: ir.select(turns, left, z.re), im: ir.select(turns, z.re, z.im) };
+        }
+        let held = Value::complex(re, self.held(&entry.companions[0])?);
+        let product = self.complex_arithmetic(Arithmetic::Mul, held, z.into())?;
+        let product = self.complex(product)?;
+        self.put(&entry.target, product.re)?;
+        self.put(&entry.companions[0], product.im)
+    }
+}

@@ -1,0 +1,246 @@
+//! Updates that commute: of a reduction's operand, or under `atomic`.
+
+use super::expr::Usage;
+use super::operator::binary_of;
+use super::value::{Form, Memory, Place, Value};
+use super::writer::Writer;
+use super::{Elaborator, Flow};
+use crate::facts::Fact;
+use crate::ir::{Atom, Combine, Comparison, StmtKind, Storage};
+use crate::syntax::{Arithmetic, Update, UpdateMode, UpdateOp};
+
+/// The largest fixed array whose elements become scalar reductions where the indices are constant.
+const MOST_REDUCED_BYTES: usize = 256;
+
+/// An update of one scalar.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Step {
+    pub combine: Combine,
+    /// The value is subtracted.
+    pub negated: bool,
+    /// Overflow is a fault.
+    pub checked: bool,
+}
+
+impl Step {
+    pub fn of(combine: Combine) -> Step {
+        Step { combine, negated: false, checked: false }
+    }
+
+    pub fn operator(self) -> Arithmetic {
+        match self.combine {
+            Combine::Mul => Arithmetic::Mul,
+            _ if self.negated => Arithmetic::Sub,
+            _ => Arithmetic::Add,
+        }
+    }
+}
+
+impl Writer {
+    pub fn combine(&self, how: Combine, held: Atom, value: Atom) -> Atom {
+        match how {
+            Combine::Add => self.add(held, value),
+            Combine::Mul => self.mul(held, value),
+            Combine::And => self.and(held, value),
+            Combine::Or => self.or(held, value),
+            Combine::Xor => self.xor(held, value),
+            Combine::Min => self.min(held, value),
+            Combine::Max => self.max(held, value),
+            Combine::Replace(op) => self.select(self.compare(op, value, held), value, held),
+        }
+    }
+}
+
+impl Elaborator<'_> {
+    pub(super) fn update(&mut self, update: &Update) -> Flow<Value> {
+        let ir = self.ir;
+        for &site in &update.sites {
+            if !matches!(self.fact(site)?, Fact::Builtin) {
+                return self.refuse_update();
+            }
+        }
+        let arithmetic = |op: Arithmetic, checked: bool| {
+            let combine = match op {
+                Arithmetic::Add | Arithmetic::Sub => Combine::Add,
+                Arithmetic::Mul => Combine::Mul,
+                Arithmetic::BitAnd => return Ok(Step::of(Combine::And)),
+                Arithmetic::BitOr => return Ok(Step::of(Combine::Or)),
+                Arithmetic::BitXor => return Ok(Step::of(Combine::Xor)),
+                _ => {
+                    return ir
+                        .refuse("this update does not commute; use `+`, `*` or a bit operator");
+                }
+            };
+            Ok(Step { combine, negated: op == Arithmetic::Sub, checked })
+        };
+        let (step, left_first) = match &update.op {
+            UpdateOp::Arithmetic(op) => (arithmetic(*op, ir.overflow_checks())?, false),
+            UpdateOp::Wrapping(op) => (arithmetic(*op, false)?, true),
+            UpdateOp::Min => (Step::of(Combine::Min), true),
+            UpdateOp::Max => (Step::of(Combine::Max), true),
+            UpdateOp::Replace(op) => (Step::of(Combine::Replace(*op)), false),
+            UpdateOp::And => return self.logical_update(update, Combine::And),
+            UpdateOp::Or => return self.logical_update(update, Combine::Or),
+            UpdateOp::ReplaceWhole { comparison, key, whole } => {
+                let (target, value) =
+                    self.assignment_operands(&update.target, &update.value, false)?;
+                let (key, value) = (self.field(target.clone(), key, None)?, self.atom(value)?);
+                let whole = self.value(whole)?;
+                return self.replace_whole(*comparison, (key, value), (target, whole));
+            }
+        };
+        let (target, value) =
+            self.assignment_operands(&update.target, &update.value, left_first)?;
+        let value = self.data(value)?;
+        self.update_place(update.mode, step, &target, value)
+    }
+
+    pub(super) fn refuse_update<T>(&self) -> Flow<T> {
+        self.ir.refuse(
+            "a reduction or an atomic update needs the standard operator of a number; update the \
+             fields one by one",
+        )
+    }
+
+    fn update_place(
+        &mut self,
+        mode: UpdateMode,
+        step: Step,
+        target: &Place,
+        value: Value,
+    ) -> Flow<Value> {
+        if let Place::Either(condition, a, b) = target {
+            let side =
+                |this: &mut Self, target| this.update_place(mode, step, target, value.clone());
+            return self.branch(*condition, |this| side(this, a), |this| side(this, b));
+        }
+        match (self.form(target), value) {
+            (None, Value::Scalar(value)) => self.update_scalar(mode, step, target, value),
+            (Some((Form::Complex, _)), value) if mode != UpdateMode::AtomicCapture => {
+                let parts = [self.part(target, 0)?, self.part(target, 1)?];
+                match (step.combine, value) {
+                    (Combine::Add, Value::Scalar(re)) => {
+                        self.update_scalar(mode, step, &parts[0], re)?
+                    }
+                    (Combine::Mul, Value::Scalar(scale)) => {
+                        self.update_scalar(mode, step, &parts[0], scale)?;
+                        self.update_scalar(mode, step, &parts[1], scale)?
+                    }
+                    (Combine::Add, value) => {
+                        let z = self.complex(value)?;
+                        self.update_scalar(mode, step, &parts[0], z.re)?;
+                        self.update_scalar(mode, step, &parts[1], z.im)?
+                    }
+                    (Combine::Mul, value) => {
+                        let (z, [re, im]) = (self.complex(value)?, parts);
+                        let parts = [self.reduced_place(&re)?, self.reduced_place(&im)?];
+                        self.accumulate_complex_product(parts, z)?;
+                        Value::UNIT
+                    }
+                    _ => return self.refuse_update(),
+                };
+                Ok(Value::UNIT)
+            }
+            _ => self.refuse_update(),
+        }
+    }
+
+    fn memory_of(&mut self, place: &Place) -> Flow<Memory> {
+        match place {
+            Place::Host(host) => self.buffer(host),
+            Place::Memory(memory) => Ok(memory.clone()),
+            _ => self.ir.refuse("only what is declared outside the loop can be updated this way"),
+        }
+    }
+
+    /// Whether `memory` is one scalar, the same in every iteration, that the epilogue can update.
+    fn is_fixed(&mut self, place: &Place, memory: &Memory) -> bool {
+        let Storage::Inline { bytes, .. } = self.ir.symbols().buffers[memory.buffer].storage else {
+            return false;
+        };
+        if matches!(place, Place::Host(_)) {
+            return true;
+        }
+        if bytes <= MOST_REDUCED_BYTES && memory.index.constant().is_none() {
+            self.learnt.scatters = true;
+            self.variable_indices += 1;
+        }
+        bytes <= MOST_REDUCED_BYTES && memory.index.constant().is_some() && !self.hints.scatters
+    }
+
+    /// A scalar for a reduction that cannot be done by atomic updates.
+    pub(super) fn reduced_place(&mut self, place: &Place) -> Flow<Memory> {
+        let memory = self.memory_of(place)?;
+        let inline =
+            matches!(self.ir.symbols().buffers[memory.buffer].storage, Storage::Inline { .. });
+        if !inline || memory.index.constant().is_none() {
+            return self.ir.refuse(
+                "this kind of update cannot go to an element of an array; reduce into a variable",
+            );
+        }
+        Ok(memory)
+    }
+
+    fn update_scalar(
+        &mut self,
+        mode: UpdateMode,
+        step: Step,
+        target: &Place,
+        value: Atom,
+    ) -> Flow<Value> {
+        let ir = self.ir;
+        let ty = ir.ty(value);
+        let step = Step { checked: step.checked && ty.is_integer(), ..step };
+        let operand = if step.negated { ir.neg(value) } else { value };
+        let old = if let Place::Slot(_) = target {
+            let old = self.atom(target.clone().reference())?;
+            self.store(target, ir.combine(step.combine, old, operand).into())?;
+            Some(old)
+        } else {
+            let memory = self.memory_of(target)?;
+            if mode == UpdateMode::Reduction && self.is_fixed(target, &memory) {
+                return self.accumulate(memory, step, value).map(|()| Value::UNIT);
+            }
+            let needs_old = step.checked || mode == UpdateMode::AtomicCapture;
+            let old = needs_old.then(|| ir.symbols().var(ty));
+            let combine = if ty.is_float() { step.combine } else { extreme_of(step.combine) };
+            let address = self.address(&memory)?;
+            ir.push(StmtKind::Atomic { address, combine, value: operand, old });
+            old.map(Atom::from)
+        };
+        if let Some(old) = old.filter(|_| step.checked) {
+            ir.check_overflow(
+                step.operator(),
+                ir.overflows(binary_of(step.operator()), old, value),
+            )?;
+        }
+        Ok(old.filter(|_| mode == UpdateMode::AtomicCapture).map_or(Value::UNIT, Value::from))
+    }
+
+    /// `all = all && value`, and the same with `||`.
+    fn logical_update(&mut self, update: &Update, combine: Combine) -> Flow<Value> {
+        let target = self.place(&update.target, Usage::Write)?;
+        let target = self.peel(target)?;
+        if update.mode == UpdateMode::Reduction
+            && matches!(target, Place::Host(_) | Place::Memory(_))
+        {
+            let memory = self.memory_of(&target)?;
+            if self.is_fixed(&target, &memory) {
+                return self
+                    .accumulate_lazily(memory, combine, &update.value)
+                    .map(|()| Value::UNIT);
+            }
+        }
+        let value = self.scalar(&update.value)?;
+        self.update_place(update.mode, Step::of(combine), &target, value.into())
+    }
+}
+
+/// `Min` or `Max` for a replacement, which differs from those only in what it does with a held NaN.
+pub fn extreme_of(combine: Combine) -> Combine {
+    match combine {
+        Combine::Replace(Comparison::Lt | Comparison::Le) => Combine::Min,
+        Combine::Replace(_) => Combine::Max,
+        other => other,
+    }
+}
