@@ -73,7 +73,7 @@ impl Host {
         self.bytes
     }
 
-    pub(super) fn addresses(&self) -> Range<usize> {
+    pub fn addresses(&self) -> Range<usize> {
         shifted(&(0..self.bytes), self.address.addr())
     }
 
@@ -83,7 +83,7 @@ impl Host {
     }
 
     /// Whether a driver may copy any range of it in one piece.
-    pub(super) fn is_dense(&self) -> bool {
+    pub fn is_dense(&self) -> bool {
         self.rows.is_none() && self.gaps.is_none()
     }
 
@@ -99,7 +99,7 @@ impl Host {
     ///
     /// # Safety
     /// `to` must have room for the range.
-    pub(super) unsafe fn load(&self, range: Range<usize>, to: *mut u8) {
+    pub unsafe fn load(&self, range: Range<usize>, to: *mut u8) {
         // SAFETY: a run lies in this memory, and its offset in the range.
         self.each_run(range, |at, offset, len| unsafe {
             ptr::copy_nonoverlapping(at, to.add(offset), len);
@@ -108,7 +108,7 @@ impl Host {
 
     /// # Safety
     /// `from` must hold as many bytes as the range.
-    pub(super) unsafe fn store(&self, range: Range<usize>, from: *const u8) {
+    pub unsafe fn store(&self, range: Range<usize>, from: *const u8) {
         // SAFETY: as in `load`.
         self.each_run(range, |at, offset, len| unsafe {
             ptr::copy_nonoverlapping(from.add(offset), at, len);

@@ -29,7 +29,7 @@ pub(crate) use block::Block;
 pub(crate) use host::{Host, Rows};
 pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;
-pub(crate) use operands::{Operands, fetch, is_current_on_host, is_resident, modify, settle};
+pub(crate) use operands::{Operands, fetch, is_on_a_device, is_resident, modify, settle};
 pub(crate) use pattern::Pattern;
 pub(crate) use pool::{Pool, allocate, limits};
 pub(crate) use storage::{Access, Storage};

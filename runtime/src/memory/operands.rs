@@ -287,9 +287,9 @@ pub(crate) fn is_resident(place: &Place) -> bool {
     !place.storage.is_null() || place.name.holding.is_some()
 }
 
-/// Whether the host could read the place, and all else under its variable, without a transfer.
-pub(crate) fn is_current_on_host(place: &Place) -> bool {
-    let mut current = true;
-    owners(place, |storage| current &= storage.allows(Access::Read) || !storage.is_on_a_device());
-    current
+/// Whether a device has some of the place, or of anything else under its variable.
+pub(crate) fn is_on_a_device(place: &Place) -> bool {
+    let mut found = false;
+    owners(place, |storage| found |= storage.is_on_a_device());
+    found
 }
