@@ -1,53 +1,276 @@
-//! Runs one loop.
+//! Runs one loop: on a device if it can and should, or else by leaving it to the caller.
 
-use crate::describe::place::Capture;
-use crate::report::Location;
+pub(crate) mod build;
+mod candidates;
+mod check;
+mod estimate;
+mod execute;
+mod guard;
+mod host;
+mod job;
+mod observe;
+mod prepared;
+mod prints;
+mod search;
+mod site;
+mod snapshot;
+mod worth;
+
+pub(crate) use execute::Bindings;
+pub(crate) use job::{Job, Outcome, Stop};
+pub(crate) use observe::count_kernels;
+pub use observe::{LastSchedule, kernels_launched, last_schedule};
+pub(crate) use prepared::Plan;
+pub use site::LoopSite;
+
+use crate::describe::place::{self, Capture, Place};
+use crate::memory;
+use crate::report::explain::{self, Stayed};
+use crate::report::{self, profile};
+use crate::settings::{self, Active, Devices, Profile};
 use crate::time_block::TimeBlock;
+use check::Check;
+use estimate::{Estimate, Known};
+use offload_compiler::Table;
 use offload_compiler::facts::Described;
+use offload_compiler::interpret::{self, Failure};
+use offload_compiler::ir::{FaultKind, PathId, Values};
+use prepared::Prepared;
+use site::Instance;
+use worth::{Side, Stopwatch};
 
-/// One offloaded loop in the user's source.
-pub struct LoopSite {
-    pub(crate) at: Location,
-}
-
-impl LoopSite {
-    pub const fn new(file: &'static str, line: u32) -> LoopSite {
-        LoopSite { at: Location { file, line } }
-    }
-}
+type Places<'a> = Table<PathId, Place<'a>>;
 
 /// What became of a launch.
 #[must_use]
-pub struct Launch {
-    plain: bool,
+pub struct Launch(Option<Plain>);
+
+/// What follows the plain loop.
+enum Plain {
+    Alone,
+    Timed(Stopwatch),
+    Checked(Box<Check>),
+}
+
+/// Why the plain loop runs.
+enum Declined {
+    /// As it should.
+    Stayed(Stayed, Plain),
+    /// It is the one to meet a fault that the host foresees.
+    Fault,
+    Check(Box<Check>),
+    Stop(Stop),
+}
+
+impl From<Stop> for Declined {
+    fn from(stop: Stop) -> Declined {
+        Declined::Stop(stop)
+    }
 }
 
 impl Launch {
     /// Whether the caller must run the plain loop, and then call [`Launch::finish`].
     #[inline]
     pub fn runs_plain(&self) -> bool {
-        self.plain
+        self.0.is_some()
     }
 
     #[inline]
-    pub fn finish(self) {}
+    pub fn finish(self) {
+        match self.0 {
+            None | Some(Plain::Alone) => {}
+            Some(Plain::Timed(stopwatch)) => stopwatch.stop(),
+            Some(Plain::Checked(check)) => check.compare(),
+        }
+    }
 }
 
-/// Runs a loop on the device, or leaves it to the caller.
+/// Runs a loop on the device, or leaves it to the caller. `condition` is its `if` clause.
 ///
 /// # Safety
-/// `describe` must describe the loop whose live `captures` these are.
+/// `describe` must describe the loop whose live `captures` these are, and what they lead to must
+/// stay in place until [`Launch::finish`].
+#[track_caller]
 pub unsafe fn launch(
-    _site: &'static LoopSite,
-    _describe: fn() -> Described,
-    _captures: &[Capture],
-    _time_block: Option<&TimeBlock>,
-    _condition: bool,
+    site: &'static LoopSite,
+    describe: fn() -> Described,
+    captures: &[Capture],
+    time_block: Option<&TimeBlock>,
+    condition: bool,
 ) -> Launch {
-    Launch { plain: true }
+    let (settings, instance) = (settings::current(), site.instance(describe));
+    let call = Call { settings, instance, time_block };
+    // SAFETY: by this function's contract.
+    let Err(declined) = (unsafe { call.offload(captures, condition) }) else { return Launch(None) };
+    if let Some(block) = time_block {
+        block.flush();
+    }
+    let plain = match declined {
+        Declined::Stayed(why, plain) => {
+            if settings.explain && site.is_first(why) {
+                explain::stayed(site.at, why);
+            }
+            plain
+        }
+        Declined::Fault => Plain::Alone,
+        Declined::Check(check) => Plain::Checked(check),
+        Declined::Stop(Stop::Fallback(why)) if !settings.strict => {
+            if site.is_first(Stayed::Fallback) {
+                report::warn(Some(site.at), format_args!("this loop runs on the host: {why}"));
+            }
+            Plain::Alone
+        }
+        Declined::Stop(stop) => stop.panic(site.at),
+    };
+    if !matches!(settings.profile, Profile::Off) && !matches!(plain, Plain::Checked(_)) {
+        profile::call(site.at, None);
+    }
+    // SAFETY: by this function's contract.
+    unsafe { instance.settle(captures) };
+    Launch(Some(plain))
 }
 
-/// How many kernels this thread has launched.
-pub fn kernels_launched() -> u64 {
-    0
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    settings: &'static Active,
+    instance: &'static Instance,
+    time_block: Option<&'a TimeBlock>,
+}
+
+impl Call<'_> {
+    /// # Safety
+    /// As for [`launch`].
+    #[inline]
+    unsafe fn offload(self, captures: &[Capture], condition: bool) -> Result<(), Declined> {
+        if !condition {
+            return Err(Declined::Stayed(Stayed::Condition, Plain::Alone));
+        }
+        if matches!(self.settings.devices, Devices::Host) {
+            return Err(Declined::Stayed(Stayed::Chosen, Plain::Alone));
+        }
+        let prepared = self.instance.prepared()?;
+        // SAFETY: by this function's contract.
+        let places = unsafe { place::locate(&prepared.nest.symbols.paths, captures) };
+        if let Some(block) = self.time_block {
+            block.before_inputs(&prepared.nest, &places);
+        }
+        let may_stay = self.settings.may_stay_on_host()
+            && !self.time_block.is_some_and(TimeBlock::is_recording);
+        // SAFETY: the places are the nest's, and live.
+        unsafe {
+            let stopwatch = if may_stay { weigh(prepared, &places)? } else { None };
+            self.run(prepared, &places)?;
+            if let Some(stopwatch) = stopwatch {
+                stopwatch.stop();
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// `places` must be live, and those of the nest.
+    #[inline(never)]
+    unsafe fn run(self, prepared: &'static Prepared, places: &Places) -> Result<(), Declined> {
+        let devices = self.settings.chosen();
+        if devices.is_empty() {
+            return Err(match self.settings.strict {
+                true => Stop::Fallback("there is no OpenCL device".into()).into(),
+                false => Declined::Stayed(Stayed::NoDevice, Plain::Alone),
+            });
+        }
+        prepared.shown.iter().for_each(|&path| places[path].name.settle());
+        // SAFETY: by this function's contract.
+        let values = unsafe { values(prepared, places) }?;
+        let _attribution = profile::attribute(prepared.at);
+        if prepared.range(&values).is_empty() {
+            profile::call(prepared.at, Some(profile::Traffic::default()));
+            return Ok(());
+        }
+        // SAFETY: by this function's contract. A job that is recorded is run before its places change.
+        let job = unsafe { Job::new(prepared, places, values) }?;
+        job.note_call();
+        if let Some(block) = self.time_block {
+            if !self.settings.check && block.record(&job, devices) {
+                return Ok(());
+            }
+            block.flush();
+        }
+        if self.settings.check {
+            return Err(Declined::Check(Check::run(&job, devices, places)?));
+        }
+        let symbols = &prepared.nest.symbols;
+        let outcome = prints::run(&job, devices, &mut |message, operands| {
+            crate::describe::report::print(symbols, message, operands, places);
+        })?;
+        if let Err(failure) = job.conclude(outcome) {
+            raise(prepared, &failure, places);
+        }
+        Ok(())
+    }
+}
+
+/// Declines a loop that is better off on the host, and may time one that is not.
+///
+/// # Safety
+/// `places` must be live, and those of the nest.
+#[inline]
+unsafe fn weigh(prepared: &'static Prepared, places: &Places) -> Result<Option<Stopwatch>, Declined> {
+    let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
+    if !prepared.rounds_by_order && places.values().any(memory::is_on_a_device) {
+        return Ok(None);
+    }
+    // SAFETY: by this function's contract.
+    let estimate = unsafe { estimate(prepared, places) }?;
+    let worth = &prepared.worth;
+    if prepared.rounds_by_order {
+        return match worth::side_by_size(estimate, prepared.resident_bytes(places)) {
+            Side::Host => stay(Plain::Alone),
+            Side::Device => Ok(None),
+        };
+    }
+    if worth.is_trivial(estimate) {
+        return stay(Plain::Alone);
+    }
+    match worth.side(estimate) {
+        Side::Host => stay(Plain::Timed(worth.start(Side::Host, estimate))),
+        Side::Device => Ok(Some(worth.start(Side::Device, estimate))),
+    }
+}
+
+/// # Safety
+/// `places` must be live, and those of the nest.
+#[inline]
+unsafe fn estimate(prepared: &Prepared, places: &Places) -> Result<Estimate, Declined> {
+    let estimator = &prepared.estimator;
+    // SAFETY: by this function's contract.
+    unsafe {
+        if estimator.needs_prologue {
+            return Ok(estimator.given(&values(prepared, places)?));
+        }
+        Ok(estimator.estimate(Known::Inputs(|input, ty| host::input(input, ty, places))))
+    }
+}
+
+/// Reads the inputs, and runs the prologue.
+///
+/// # Safety
+/// `places` must be live, and those of the nest.
+unsafe fn values(prepared: &Prepared, places: &Places) -> Result<Values, Declined> {
+    // SAFETY: by this function's contract.
+    let read = |input, ty| unsafe { host::input(input, ty, places) };
+    interpret::prologue(&prepared.nest, read).map_err(|failure| {
+        raise_unless_plain(prepared, &failure, places);
+        Declined::Fault
+    })
+}
+
+fn raise(prepared: &Prepared, failure: &Failure, places: &Places) -> ! {
+    crate::describe::report::raise(&prepared.nest.symbols, failure.id, &failure.operands, places)
+}
+
+/// Raises a fault that the plain loop would not meet, since it knows nothing of clauses.
+fn raise_unless_plain(prepared: &Prepared, failure: &Failure, places: &Places) {
+    if let FaultKind::Section(_) = prepared.nest.symbols.checks[failure.id].kind {
+        raise(prepared, failure, places);
+    }
 }

@@ -20,6 +20,16 @@ impl Error {
         Error { call, code, log: String::new() }
     }
 
+    /// Whether a launch was refused that might have worked with smaller work-groups.
+    pub fn is_group_too_large(&self) -> bool {
+        matches!(
+            self.code,
+            ffi::CL_INVALID_WORK_GROUP_SIZE
+                | ffi::CL_INVALID_WORK_ITEM_SIZE
+                | ffi::CL_OUT_OF_RESOURCES
+        )
+    }
+
     /// Whether the call may succeed once some device memory is freed.
     pub fn is_out_of_memory(&self) -> bool {
         matches!(

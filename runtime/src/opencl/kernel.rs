@@ -15,17 +15,16 @@ pub(crate) enum Argument<'a> {
     Scalar(Constant),
 }
 
-/// The work-items of one launch. Along each axis, `items` is a multiple of `group`.
+/// The work-items of one launch, along one axis. `items` is a multiple of `group`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Grid {
-    pub items: [usize; 3],
-    pub group: [usize; 3],
+    pub items: usize,
+    pub group: usize,
 }
 
 /// What the driver says of a built kernel.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Resources {
-    pub max_group: usize,
     pub local_bytes: u64,
     pub private_bytes: u64,
 }
@@ -55,7 +54,7 @@ enum Held {
 /// exits meanwhile may crash. So the first launch of each is waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Variant {
-    group: [usize; 3],
+    group: usize,
     small_grid: bool,
 }
 
@@ -75,14 +74,13 @@ impl Kernel {
             }
         };
         let resources = Resources {
-            max_group: info::number(ask(ffi::CL_KERNEL_WORK_GROUP_SIZE)),
             local_bytes: info::number(ask(ffi::CL_KERNEL_LOCAL_MEM_SIZE)),
             private_bytes: info::number(ask(ffi::CL_KERNEL_PRIVATE_MEM_SIZE)),
         };
         Ok(Kernel { handle: Handle(handle), resources, state: Mutex::default() })
     }
 
-    /// Queues one launch. An empty grid launches nothing.
+    /// Queues one launch of a grid that is not empty, and says whether it must be waited for.
     ///
     /// # Safety
     /// With these arguments and this grid, the kernel must stay within its buffers.
@@ -91,10 +89,7 @@ impl Kernel {
         queue: &'static Queue,
         grid: Grid,
         arguments: impl IntoIterator<Item = Argument<'a>>,
-    ) -> Result<()> {
-        if grid.items.contains(&0) {
-            return Ok(());
-        }
+    ) -> Result<bool> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         for (index, argument) in arguments.into_iter().enumerate() {
             let wanted = Some(match argument {
@@ -110,20 +105,19 @@ impl Kernel {
                 state.held[index] = wanted;
             }
         }
-        let axes = 1 + grid.items.iter().rposition(|&items| items > 1).unwrap_or(0) as u32;
-        // SAFETY: by this function's contract. Both lists have three entries.
+        // SAFETY: by this function's contract. Both lists have one entry.
         queue.enqueue("clEnqueueNDRangeKernel", Some(Command::Kernel), |done| unsafe {
             let (queue, kernel) = (queue.handle.0, self.handle.0);
-            let (items, group) = (grid.items.as_ptr(), grid.group.as_ptr());
-            ffi::clEnqueueNDRangeKernel(queue, kernel, axes, null(), items, group, 0, null(), done)
+            let (items, group) = (&grid.items, &grid.group);
+            ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), items, group, 0, null(), done)
         })?;
-        let small_grid = grid.items.iter().all(|&items| items < usize::from(u16::MAX));
+        let small_grid = grid.items < usize::from(u16::MAX);
         let variant = Variant { group: grid.group, small_grid };
-        if !state.launched.contains(&variant) {
-            queue.finish()?;
+        let is_first = !state.launched.contains(&variant);
+        if is_first {
             state.launched.push(variant);
         }
-        Ok(())
+        Ok(is_first)
     }
 
     fn set(&self, index: u32, argument: Argument) -> Result<()> {

@@ -37,6 +37,9 @@ pub(crate) struct Queue {
     /// How many commands were queued, and how many of those are known to have ended well.
     queued: AtomicU64,
     ended: AtomicU64,
+    /// The latest marker of [`Queue::pace`], and how many commands were queued before it.
+    milestone: Mutex<Option<Event>>,
+    paced: AtomicU64,
 }
 
 /// All that a queue held at one moment. Unlike an [`Event`], it costs nothing to make.
@@ -82,8 +85,10 @@ impl Queue {
         let handle = Handle(create("clCreateCommandQueue", |code| unsafe {
             ffi::clCreateCommandQueue(context.handle.0, context.adapter.device.0, properties, code)
         })?);
-        let (queued, ended) = (AtomicU64::new(0), AtomicU64::new(0));
-        let queue = &*Box::leak(Box::new(Queue { handle, context, lane, timed, queued, ended }));
+        let [queued, ended, paced] = [0; 3].map(AtomicU64::new);
+        let milestone = Mutex::new(None);
+        let queue = Queue { handle, context, lane, timed, queued, ended, milestone, paced };
+        let queue = &*Box::leak(Box::new(queue));
         let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
         if !queues.iter().any(|other| std::ptr::eq(other.context, context)) {
             // SAFETY: the function does not unwind. It runs before the handlers that the driver
@@ -135,6 +140,23 @@ impl Queue {
     pub fn flush(&self) -> Result<()> {
         // SAFETY: queues are never released.
         check("clFlush", unsafe { ffi::clFlush(self.handle.0) })
+    }
+
+    /// Starts what is queued, and keeps the host from getting so far ahead that the driver's list
+    /// of commands takes much memory. The device is never left idle by this.
+    #[inline]
+    pub fn pace(&'static self) -> Result<()> {
+        const STRETCH: u64 = 1024;
+        let queued = self.queued.load(Ordering::Relaxed);
+        let known = self.paced.load(Ordering::Relaxed).max(self.ended.load(Ordering::Relaxed));
+        if queued < known + STRETCH {
+            // NVIDIA's driver starts each command unasked.
+            return if self.context.adapter.properties.target.nvidia { Ok(()) } else { self.flush() };
+        }
+        self.paced.store(queued, Ordering::Relaxed);
+        let marker = self.marker()?;
+        let earlier = self.milestone.lock().unwrap_or_else(PoisonError::into_inner).replace(marker);
+        earlier.map_or(Ok(()), |marker| marker.wait())
     }
 
     pub fn finish(&self) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Everything that goes to standard error.
 
+pub(crate) mod explain;
+pub(crate) mod keep;
 pub(crate) mod profile;
 mod units;
 mod warning;
@@ -7,6 +9,7 @@ mod warning;
 pub(crate) use units::{Bytes, Time};
 pub(crate) use warning::warn;
 
+use offload_compiler::ir::{Origin, Symbols};
 use std::fmt;
 use std::io::Write;
 
@@ -15,6 +18,12 @@ use std::io::Write;
 pub(crate) struct Location {
     pub file: &'static str,
     pub line: u32,
+}
+
+impl Location {
+    pub fn of(symbols: &Symbols, origin: Origin) -> Location {
+        Location { file: symbols.units[origin.unit].file, line: origin.line }
+    }
 }
 
 impl fmt::Display for Location {

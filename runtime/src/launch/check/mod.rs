@@ -1,0 +1,137 @@
+//! `OFFLOAD_CHECK`: runs a loop on the device, undoes that, and compares it with the plain loop.
+//!
+//! The program goes on with the plain loop's result, so one difference does not cause others.
+
+mod independence;
+mod tolerance;
+
+use super::snapshot::{Part, Snapshot};
+use super::{Job, Places, Stop, prints, raise_unless_plain};
+use crate::device::Device;
+use crate::report::{self, Location};
+use offload_compiler::Table;
+use offload_compiler::ir::{Buffer, BufferId, Storage};
+use offload_compiler::scalar::{Constant, Scalar};
+use offload_compiler::types::Type;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+use tolerance::Tolerance;
+
+/// What the device made of a loop, while the plain loop runs.
+pub(super) struct Check {
+    at: Location,
+    buffers: &'static Table<BufferId, Buffer>,
+    /// What it wrote, or the line at which it faulted. It is `None` once compared.
+    found: Option<Result<Snapshot, Location>>,
+    tolerance: Tolerance,
+}
+
+/// The loops that something has been reported of.
+static REPORTED: Mutex<BTreeSet<Location>> = Mutex::new(BTreeSet::new());
+
+fn report(at: Location, finding: &str) {
+    if REPORTED.lock().unwrap_or_else(PoisonError::into_inner).insert(at) {
+        report::warn(Some(at), format_args!("check failed: {finding}"));
+    }
+}
+
+impl Check {
+    /// Leaves the arrays as it found them.
+    pub fn run(job: &Job, devices: &[&'static Device], places: &Places) -> Result<Box<Check>, Stop> {
+        let (nest, before) = (job.nest(), Snapshot::take(job)?);
+        let tolerance = Tolerance::new(job)?;
+        if !REPORTED.lock().unwrap_or_else(PoisonError::into_inner).contains(&job.at()) {
+            if let Some(finding) = independence::refute(job) {
+                report(job.at(), &finding);
+            }
+            before.restore(job)?;
+        }
+        let found = match job.conclude(prints::run(job, devices, &mut |_, _| {})?) {
+            Ok(()) => Ok(Snapshot::take(job).map_err(Stop::midway)?),
+            Err(failure) => {
+                raise_unless_plain(job.prepared, &failure, places);
+                let origin = nest.symbols.checks[failure.id].origin;
+                Err(Location::of(&nest.symbols, origin))
+            }
+        };
+        before.restore(job)?;
+        let buffers = &nest.symbols.buffers;
+        Ok(Box::new(Check { at: job.at(), buffers, found: Some(found), tolerance }))
+    }
+
+    /// Called when the plain loop has run to its end.
+    pub fn compare(mut self: Box<Self>) {
+        let finding = match self.found.take() {
+            Some(Ok(found)) => found.0.iter().find_map(|part| self.difference(part)),
+            Some(Err(at)) => Some(format!("the device met a fault at {at}, and the plain loop none")),
+            None => None,
+        };
+        if let Some(finding) = finding {
+            report(self.at, &finding);
+        }
+    }
+
+    fn difference(&self, part: &Part) -> Option<String> {
+        let (buffer, plain) = (&self.buffers[part.buffer], part.on_host());
+        if plain == part.bytes || self.tolerance.ignores(part.buffer) {
+            return None;
+        }
+        let mut found = None;
+        each_scalar(buffer, part.range.start as usize, plain.len(), &mut |offset, ty| {
+            let [plain, device] = [&plain, &part.bytes].map(|bytes| Constant::from_bytes(ty, &bytes[offset..]));
+            if found.is_none() && !self.tolerance.accepts(plain, device) {
+                let place = name(buffer, part.range.start as usize + offset);
+                found = Some(format!("`{place}` is {device} on the device, and {plain} in the plain loop"));
+            }
+        });
+        found
+    }
+}
+
+impl Drop for Check {
+    fn drop(&mut self) {
+        if let Some(Ok(_)) = self.found {
+            report(self.at, "the plain loop panicked, and the device met no fault");
+        }
+    }
+}
+
+/// Visits the scalars in `len` bytes from `start` of a buffer, with their offsets from `start`.
+fn each_scalar(buffer: &Buffer, start: usize, len: usize, visit: &mut impl FnMut(usize, Scalar)) {
+    let size = buffer.element.plain_size().unwrap_or(0).max(1);
+    for element in (start / size * size..start + len).step_by(size) {
+        buffer.element.each_scalar(element, &mut |offset, ty| {
+            if offset >= start && offset + ty.size() <= start + len {
+                visit(offset - start, ty);
+            }
+        });
+    }
+}
+
+/// The scalar at a byte offset of a buffer, in the user's words: `bodies[7].position[2]`.
+fn name(buffer: &Buffer, offset: usize) -> String {
+    let size = buffer.element.plain_size().unwrap_or(0).max(1);
+    let mut text = buffer.name.clone();
+    if !matches!(buffer.storage, Storage::Inline { bytes, .. } if bytes == size) {
+        text += &format!("[{}]", offset / size);
+    }
+    let (mut ty, mut offset) = (&buffer.element, offset % size);
+    loop {
+        match ty {
+            Type::Array { element, stride, .. } if *stride > 0 => {
+                text += &format!("[{}]", offset / stride);
+                (ty, offset) = (element, offset % stride);
+            }
+            Type::Struct(layout) => {
+                let mut fields = layout.fields.iter();
+                let field = fields.find(|field| {
+                    (field.offset..field.offset + field.ty.plain_size().unwrap_or(0)).contains(&offset)
+                });
+                let Some(field) = field else { return text };
+                text += &format!(".{}", field.name);
+                (ty, offset) = (&field.ty, offset - field.offset);
+            }
+            _ => return text,
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Runs a job over one plan, on one device, with buffers that are already there.
+
+use super::build::{self, Built, Halt};
+use super::candidates::Choice;
+use super::observe::{Grids, Ran};
+use super::{Job, Outcome, Plan, Stop, guard, prints};
+use crate::device::Device;
+use crate::memory::{self, Lease};
+use crate::opencl::{Buffer, Queue};
+use offload_compiler::ir::BufferId;
+use std::time::Instant;
+
+/// Gives each buffer's device memory, and the offset in the array that its first byte has. A buffer
+/// whose footprint is empty need have none.
+pub(crate) type Bindings<'a> = dyn Fn(BufferId) -> Option<(&'a Buffer, i64)> + 'a;
+
+/// If this many candidates fail, the others will too, and each build takes time.
+const ATTEMPTS: usize = 4;
+
+/// A candidate that did not run.
+enum Miss {
+    /// Another one may.
+    Candidate(Stop),
+    Final(Stop),
+}
+
+/// The candidates to try: `first`, then the most promising others, then the plainest.
+fn order(choice: &Choice, first: usize) -> impl Iterator<Item = usize> {
+    let (count, last) = (choice.candidates.len(), choice.candidates.len() - 1);
+    let others = (0..count).filter(move |&other| other < ATTEMPTS - 2 || other == last);
+    std::iter::once(first).chain(others.filter(move |&other| other != first))
+}
+
+impl Job {
+    /// Builds what [`Job::run`] needs, so that a failure shows before anything has changed.
+    pub fn build(&self, plan: &Plan, device: &'static Device) -> Result<(), Stop> {
+        let choice = self.choice(plan, device)?;
+        let mut builds = order(&choice, choice.best()).map(|k| choice.candidates[k].build(self, device));
+        let first = builds.next().expect("there is a candidate");
+        if first.is_err() && builds.any(|built| built.is_ok()) { Ok(()) } else { first.map(drop) }
+    }
+
+    /// Queues the kernels, and waits for them only if they report something. It commits nothing.
+    pub fn run(
+        &self,
+        plan: &Plan,
+        device: &'static Device,
+        queue: &'static Queue,
+        lease: &Lease,
+    ) -> Result<Outcome, Stop> {
+        // SAFETY: a lease holds the footprints that it was taken for.
+        unsafe { self.run_bound(plan, device, queue, &|buffer| lease.binding(buffer)) }
+    }
+
+    /// As [`Job::run`].
+    ///
+    /// # Safety
+    /// `bindings` must hold the plan's footprints, as well aligned as the operands say.
+    pub unsafe fn run_bound(
+        &self,
+        plan: &Plan,
+        device: &'static Device,
+        queue: &'static Queue,
+        bindings: &Bindings,
+    ) -> Result<Outcome, Stop> {
+        let (choice, operations) = (self.choice(plan, device)?, plan.work.operations);
+        let (first, mut trial) = choice.next(operations);
+        let mut first_miss = None;
+        for index in order(&choice, first) {
+            let (candidate, trial) = (&choice.candidates[index], trial.take());
+            let attempt = candidate.build(self, device).map_err(Miss::Candidate).and_then(|built| {
+                let start = trial.as_ref().map(|_| queue.fence().wait().map(|()| Instant::now()));
+                let start = start.transpose().map_err(|error| Miss::Final(error.into()))?;
+                // SAFETY: by this function's contract.
+                let (outcome, grids) = unsafe { self.attempt(built, plan, device, queue, bindings) }?;
+                let took = start.map(|start| queue.fence().wait().map(|()| start.elapsed()));
+                let took = took.transpose().map_err(|error| self.miss(device, error.into()))?;
+                built.save();
+                Ok((outcome, grids, took))
+            });
+            match attempt {
+                Ok((outcome, grids, took)) => {
+                    if let Some(trial) = trial {
+                        trial.report(self, operations, took);
+                    }
+                    let (candidate, candidates) = (candidate.clone(), choice.candidates.len());
+                    let ran = Some(Ran { device, candidate, candidates, grids });
+                    return Ok(Outcome { ran, ..outcome });
+                }
+                // A test that forces a candidate must not be given another.
+                Err(Miss::Candidate(stop)) if self.settings.candidate.is_none() => {
+                    if self.settings.failure.is_none() {
+                        candidate.refuse(&stop);
+                    }
+                    if let Some(trial) = trial {
+                        trial.report(self, operations, None);
+                    }
+                    first_miss.get_or_insert(stop);
+                }
+                Err(Miss::Candidate(stop) | Miss::Final(stop)) => return Err(stop),
+            }
+        }
+        Err(first_miss.expect("there is a candidate"))
+    }
+
+    /// # Safety
+    /// As for [`Job::run_bound`].
+    unsafe fn attempt(
+        &self,
+        built: &Built,
+        plan: &Plan,
+        device: &'static Device,
+        queue: &'static Queue,
+        bindings: &Bindings,
+    ) -> Result<(Outcome, Grids), Miss> {
+        let (nest, program) = (self.nest(), &built.program);
+        let lines = prints::room_for(self, plan, device);
+        let launches = guard::contained(|| Ok(program.plan(&self.values, &plan.proof, plan.window, lines)));
+        let launches = launches.map_err(Miss::Candidate)?;
+        // SAFETY: by this function's contract.
+        let scratch = unsafe { built.enqueue(&launches, queue, bindings) }.map_err(|halt| match halt {
+            Halt { error, midway: true } => self.miss(device, error),
+            Halt { error: memory::Error::Driver(error), .. } if error.is_group_too_large() => {
+                Miss::Candidate(error.into())
+            }
+            Halt { error, .. } => Miss::Final(error.into()),
+        })?;
+        let mut outcome = Outcome::new(nest);
+        (outcome.parts, outcome.kernels) = (1, launches.launches.len() as u64);
+        if program.reports() {
+            let read = |id, range| scratch.read(queue, id, range);
+            let printed = outcome.results.absorb(nest, program, &launches, read);
+            let printed = printed.map_err(|error| self.miss(device, error.into()))?;
+            (outcome.lines, outcome.overflowed) = (printed.lines, printed.overflowed);
+        }
+        let grids = launches.launches.iter().map(|launch| (launch.entry, build::grid(launch)));
+        Ok((outcome, grids.collect()))
+    }
+
+    /// A failure after kernels have started. It spoils nothing if they wrote only to copies.
+    fn miss(&self, device: &Device, error: memory::Error) -> Miss {
+        let mut written = self.plan.footprints.iter().filter(|(_, each)| !each.written.is_empty());
+        let spoils = written.any(|(buffer, _)| device.shares_memory || self.operands.is_resident(buffer));
+        Miss::Final(Halt { error, midway: spoils }.into())
+    }
+}

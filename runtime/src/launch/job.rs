@@ -1,0 +1,251 @@
+//! One call of a loop, with its values and its arrays.
+
+use super::host::HostMemory;
+use super::observe::{self, Ran};
+use super::prepared::{Plan, Prepared};
+use super::Places;
+use crate::device::Device;
+use crate::memory::{self, Moved, Operands};
+use crate::opencl::{self, Lane};
+use crate::report::profile::{self, Traffic};
+use crate::report::{Location, explain};
+use crate::settings::{self, Active, Profile};
+use offload_compiler::analysis::{Proof, Window};
+use offload_compiler::interpret::{self, Failure};
+use offload_compiler::ir::{BufferId, Nest, Values};
+use offload_compiler::kernel::{self, Line, Unsupported};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// It may be used from any thread, and later, for as long as its arrays stay in place.
+#[derive(Clone)]
+pub(crate) struct Job {
+    pub(super) prepared: &'static Prepared,
+    pub(super) settings: &'static Active,
+    pub(super) values: Values,
+    pub operands: Operands,
+    /// Of the whole loop.
+    pub plan: Arc<Plan>,
+}
+
+/// What some of a loop's iterations left for the host.
+pub(crate) struct Outcome {
+    pub(super) results: kernel::Outcome,
+    pub(super) lines: Vec<Line>,
+    /// There were more lines than room, and `lines` lacks some.
+    pub(super) overflowed: bool,
+    /// How the first part ran, how many parts there were, and how many kernels.
+    pub(super) ran: Option<Ran>,
+    pub(super) parts: u64,
+    pub(super) kernels: u64,
+    pub moved: Moved,
+}
+
+/// Why a loop did not run on a device, in words that follow "this loop runs on the host:".
+#[derive(Clone, Debug)]
+pub(crate) enum Stop {
+    /// Nothing has changed, so the plain loop may run.
+    Fallback(String),
+    /// The loop's outputs are partly written.
+    Spoilt(String),
+}
+
+impl Stop {
+    /// The same failure, after a part of the loop has had its effect.
+    pub fn midway(self) -> Stop {
+        let (Stop::Fallback(why) | Stop::Spoilt(why)) = self;
+        Stop::Spoilt(why)
+    }
+
+    #[track_caller]
+    pub fn panic(self, at: Location) -> ! {
+        match self {
+            Stop::Fallback(why) => {
+                panic!("offload: {at}: OFFLOAD_STRICT is set, and this loop would run on the host: {why}")
+            }
+            Stop::Spoilt(why) => panic!("offload: {at}: the device failed during this loop: {why}"),
+        }
+    }
+}
+
+impl From<opencl::Error> for Stop {
+    fn from(error: opencl::Error) -> Stop {
+        Stop::Fallback(error.to_string())
+    }
+}
+
+impl From<memory::Error> for Stop {
+    fn from(error: memory::Error) -> Stop {
+        Stop::Fallback(error.to_string())
+    }
+}
+
+impl From<Unsupported> for Stop {
+    fn from(unsupported: Unsupported) -> Stop {
+        Stop::Fallback(unsupported.message)
+    }
+}
+
+impl Outcome {
+    /// That of no iterations.
+    pub fn new(nest: &Nest) -> Outcome {
+        Outcome {
+            results: kernel::Outcome::new(nest),
+            lines: Vec::new(),
+            overflowed: false,
+            ran: None,
+            parts: 0,
+            kernels: 0,
+            moved: Moved::default(),
+        }
+    }
+
+    pub fn faulted(&self) -> bool {
+        self.results.fault.is_some()
+    }
+}
+
+impl Job {
+    /// # Safety
+    /// As for [`Operands::new`].
+    pub(super) unsafe fn new(
+        prepared: &'static Prepared,
+        places: &Places,
+        values: Values,
+    ) -> Result<Job, Stop> {
+        // SAFETY: by this function's contract.
+        let operands = unsafe { Operands::new(&prepared.nest, places) };
+        let plan = prepared.plan(&values, &operands, None)?;
+        let job = Job { prepared, settings: settings::current(), values, operands, plan };
+        job.refuse_overlap()?;
+        Ok(job)
+    }
+
+    pub fn at(&self) -> Location {
+        self.prepared.at
+    }
+
+    pub fn nest(&self) -> &'static Nest {
+        &self.prepared.nest
+    }
+
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    pub fn operands(&self) -> &Operands {
+        &self.operands
+    }
+
+    pub fn proof(&self) -> &Proof {
+        &self.plan.proof
+    }
+
+    /// Makes this thread work for the job, with its settings and its row of the profile, until the
+    /// result is dropped.
+    pub fn enter(&self) -> impl Sized + use<> {
+        (self.settings.enter(), profile::attribute(self.at()))
+    }
+
+    /// The plan of one window.
+    pub fn prove(&self, window: Window) -> Result<Arc<Plan>, Stop> {
+        self.prepared.plan(&self.values, &self.operands, Some(window))
+    }
+
+    /// What `earlier` iterations and the `later` ones leave together.
+    pub fn merge(&self, mut earlier: Outcome, later: Outcome) -> Outcome {
+        if !earlier.faulted() {
+            earlier.lines.extend(later.lines);
+            earlier.overflowed |= later.overflowed;
+        }
+        earlier.results.then(self.nest(), later.results);
+        earlier.ran = earlier.ran.or(later.ran);
+        earlier.parts += later.parts;
+        earlier.kernels += later.kernels;
+        earlier.moved.merge(&later.moved);
+        earlier
+    }
+
+    /// Runs every iteration, and leaves the arrays coherent. Lines, the fault and reductions stay
+    /// in the outcome.
+    pub fn run_whole(&self, devices: &[&'static Device]) -> Result<Outcome, Stop> {
+        let outcome = self.run_in_one_piece(devices[0])?;
+        observe::note(&outcome);
+        if self.settings.explain {
+            self.explain(&outcome);
+        }
+        Ok(outcome)
+    }
+
+    fn run_in_one_piece(&self, device: &'static Device) -> Result<Outcome, Stop> {
+        let queue = device.queue(Lane::Compute)?;
+        // A build that fails should not have moved anything.
+        self.build(&self.plan, device)?;
+        let lease = self.operands.lease(device, queue, &self.plan.footprints)?;
+        let mut outcome = self.run(&self.plan, device, queue, &lease)?;
+        outcome.moved = lease.commit().map_err(|error| Stop::from(error).midway())?;
+        Ok(outcome)
+    }
+
+    /// Gives the loop's fault, or else stores its reductions.
+    pub(super) fn conclude(&self, outcome: Outcome) -> Result<(), Failure> {
+        let kernel::Outcome { reduced, fault } = outcome.results;
+        match fault {
+            Some(failure) => Err(failure),
+            None => {
+                let mut memory = HostMemory::new(&self.operands);
+                interpret::epilogue(self.nest(), &self.values, reduced, &mut memory)
+            }
+        }
+    }
+
+    /// Safe Rust never lets a written array overlap another, and the proof relies on that.
+    fn refuse_overlap(&self) -> Result<(), Stop> {
+        // Views with gaps may interleave without sharing an element.
+        let addresses = |buffer: BufferId, range: &Range<u64>| {
+            let host = self.operands.host(buffer).filter(|host| host.is_dense() && !range.is_empty())?;
+            let start = host.address().addr() as u64;
+            Some(start + range.start..start + range.end)
+        };
+        for (buffer, footprint) in self.plan.footprints.iter() {
+            let Some(written) = addresses(buffer, &footprint.written) else { continue };
+            for (other, theirs) in self.plan.footprints.iter().filter(|other| other.0 != buffer) {
+                let touched = addresses(other, &theirs.touched());
+                if touched.is_some_and(|to| to.start < written.end && written.start < to.end) {
+                    let [a, b] = [buffer, other].map(|id| &self.nest().symbols.buffers[id].name);
+                    return Err(Stop::Fallback(format!("`{a}` and `{b}` overlap in memory")));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts a call in the profile.
+    pub(super) fn note_call(&self) {
+        if matches!(self.settings.profile, Profile::Off) {
+            return;
+        }
+        let estimator = &self.prepared.estimator;
+        let estimate = estimator.given(&self.values);
+        let (bytes, guessed) = (self.plan.work.bytes as f64, estimate.guessed || estimator.branches);
+        profile::call(self.at(), Some(Traffic { bytes, flops: estimate.flops, guessed }));
+    }
+
+    fn explain(&self, outcome: &Outcome) {
+        let Some(Ran { device, candidate, grids, .. }) = &outcome.ran else { return };
+        let Some(built) = candidate.built() else { return };
+        self.prepared.explained.ran(&explain::Run {
+            at: self.at(),
+            nest: self.nest(),
+            proof: self.proof(),
+            work: self.plan.work,
+            device,
+            schedule: &candidate.description,
+            built,
+            grids,
+            parts: outcome.parts,
+            moved: &outcome.moved,
+            is_resident: &|buffer| self.operands.is_resident(buffer),
+        });
+    }
+}

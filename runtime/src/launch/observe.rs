@@ -1,0 +1,60 @@
+//! What tests may learn of the launches of their own thread.
+
+use super::Outcome;
+use super::candidates::Candidate;
+use crate::device::Device;
+use crate::opencl::Grid;
+use smallvec::SmallVec;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+/// How a loop, or one part of it, ran.
+pub(super) struct Ran {
+    pub device: &'static Device,
+    pub candidate: Arc<Candidate>,
+    /// How many there were to choose from.
+    pub candidates: usize,
+    pub grids: Grids,
+}
+
+/// Each launch, and which of the program's kernels it ran.
+pub(super) type Grids = SmallVec<[(usize, Grid); 2]>;
+
+/// The schedule of a launch.
+#[derive(Clone, Debug)]
+pub struct LastSchedule {
+    /// How many there were to choose from.
+    pub candidates: usize,
+    /// Its description.
+    pub lines: Vec<String>,
+    pub source: String,
+}
+
+thread_local! {
+    static KERNELS: Cell<u64> = const { Cell::new(0) };
+    static LAST: RefCell<Option<(Arc<Candidate>, usize)>> = const { RefCell::new(None) };
+}
+
+pub(crate) fn count_kernels(kernels: u64) {
+    KERNELS.set(KERNELS.get() + kernels);
+}
+
+pub(super) fn note(outcome: &Outcome) {
+    count_kernels(outcome.kernels);
+    if let Some(Ran { candidate, candidates, .. }) = &outcome.ran {
+        // A loop may run while its thread's locals are being dropped.
+        let _ = LAST.try_with(|last| last.replace(Some((candidate.clone(), *candidates))));
+    }
+}
+
+/// How many kernels the loops of this thread have launched.
+pub fn kernels_launched() -> u64 {
+    KERNELS.get()
+}
+
+/// The schedule of the last loop that this thread ran on a device.
+pub fn last_schedule() -> Option<LastSchedule> {
+    let (candidate, candidates) = LAST.with_borrow(Clone::clone)?;
+    let source = candidate.built()?.program.source.clone();
+    Some(LastSchedule { candidates, lines: candidate.description.clone(), source })
+}

@@ -1,0 +1,170 @@
+//! What is worked out once for a loop, and once for each set of its sizes.
+
+use super::candidates::{Catalogue, Choices};
+use super::estimate::Estimator;
+use super::worth::Worth;
+use super::{Places, Stop, guard, prints};
+use crate::memory::{self, Footprint, Operands};
+use crate::report::Location;
+use crate::report::explain::Explained;
+use offload_compiler::analysis::{self, Proof, Sizes, Window};
+use offload_compiler::facts::Described;
+use offload_compiler::ir::{self, Atom, BufferId, Nest, PathId, Shown, Storage, Values, Var};
+use offload_compiler::schedule::{self, Work};
+use offload_compiler::{Table, elaborate, simplify};
+use smallvec::SmallVec;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A loop remembers the plans of up to twice this many sets of sizes.
+const GENERATION: usize = 256;
+
+pub(crate) struct Prepared {
+    pub at: Location,
+    pub nest: Nest,
+    /// The values that plans depend on.
+    relevant: Vec<Var>,
+    /// The places that messages show, which the host reads for itself.
+    pub(super) shown: Vec<PathId>,
+    /// The most operands that a printed line has, if the loop prints.
+    pub(super) line_operands: Option<usize>,
+    /// It sums or multiplies floats, so its result depends on the order that a schedule takes.
+    pub(super) rounds_by_order: bool,
+    pub(super) estimator: Estimator,
+    pub(super) worth: Worth,
+    pub(super) catalogue: Catalogue,
+    pub(super) explained: Explained,
+    plans: Mutex<Plans>,
+}
+
+/// What holds of a loop at one set of sizes, over all of it or over one window.
+pub(crate) struct Plan {
+    pub proof: Proof,
+    pub window: Option<Window>,
+    pub footprints: Table<BufferId, Footprint>,
+    pub work: Work,
+    pub(super) choices: Choices,
+}
+
+type Planned = Result<Arc<Plan>, Stop>;
+type Key = SmallVec<[u64; 24]>;
+
+/// When `recent` is full it becomes `older`, so what is in use stays.
+#[derive(Default)]
+struct Plans {
+    last: Option<(Key, Planned)>,
+    recent: HashMap<Key, Planned>,
+    older: HashMap<Key, Planned>,
+}
+
+impl Prepared {
+    pub(super) fn new(at: Location, described: &Described) -> Result<Prepared, Stop> {
+        let nest = elaborate::elaborate(described).map_err(|refusal| {
+            let from = Location { file: refusal.file, line: refusal.line };
+            let from = if from == at { String::new() } else { format!(" (at {from})") };
+            Stop::Fallback(format!("{}{from}", refusal.message))
+        })?;
+        let mut nest = simplify::simplify(nest);
+        let line_operands = prints::prepare(&mut nest);
+        let mut relevant = analysis::relevant(&nest);
+        let others = nest.group.iter().chain([&nest.root.start, &nest.root.end]);
+        relevant.extend(others.filter_map(|atom| atom.var()));
+        relevant.sort();
+        relevant.dedup();
+        let arguments = nest.symbols.messages.values().flat_map(|message| &message.arguments);
+        let rounds = |reduction: &ir::Reduction| {
+            reduction.ty.is_float() && matches!(reduction.combine, ir::Combine::Add | ir::Combine::Mul)
+        };
+        Ok(Prepared {
+            at,
+            relevant,
+            shown: arguments.filter_map(shown_place).collect(),
+            line_operands,
+            rounds_by_order: nest.symbols.reductions.values().any(rounds),
+            estimator: Estimator::new(&nest),
+            worth: Worth::new(),
+            catalogue: Catalogue::default(),
+            explained: Explained::default(),
+            plans: Mutex::default(),
+            nest,
+        })
+    }
+
+    /// The values of the root's counter.
+    pub(super) fn range(&self, values: &Values) -> Range<u64> {
+        let value = |atom| match atom {
+            Atom::Const(constant) => constant.bits(),
+            Atom::Var(var) => values[var].expect("the host knows the root's bounds").bits(),
+        };
+        value(self.nest.root.start)..value(self.nest.root.end)
+    }
+
+    /// The size of the slices that an `Array` or a region may keep on a device.
+    pub(super) fn resident_bytes(&self, places: &Places) -> u64 {
+        let bytes = |buffer: &ir::Buffer| match buffer.storage {
+            Storage::Slice(path) if memory::is_resident(&places[path]) => {
+                Some((places[path].len * buffer.element.plain_size()?) as u64)
+            }
+            _ => None,
+        };
+        self.nest.symbols.buffers.values().filter_map(bytes).sum()
+    }
+
+    pub(super) fn plan(&self, values: &Values, operands: &Operands, window: Option<Window>) -> Planned {
+        let sizes = || self.nest.symbols.buffers.ids().map(|buffer| operands.bytes(buffer) as u64);
+        let mut key = Key::new();
+        key.extend(self.relevant.iter().map(|&var| values[var].map_or(0, |value| value.bits())));
+        key.extend(sizes());
+        if let Some(Window { label, start, end }) = window {
+            key.extend([label.0.into(), start, end]);
+        }
+        let plans = || self.plans.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = plans().find(&key) {
+            return known;
+        }
+        let planned = guard::contained(|| self.analyse(values, &sizes().collect(), window));
+        plans().add(key, planned.clone());
+        planned
+    }
+
+    fn analyse(&self, values: &Values, sizes: &Sizes, window: Option<Window>) -> Planned {
+        let proof = analysis::analyse(&self.nest, values, sizes, window)
+            .map_err(|conflict| Stop::Fallback(conflict.message))?;
+        let footprints = self.nest.symbols.buffers.iter().map(|(id, buffer)| match buffer.storage {
+            Storage::Slice(_) | Storage::Inline { .. } => proof.footprint(id).clone(),
+            _ => Footprint::default(),
+        });
+        let (footprints, work) = (footprints.collect(), schedule::work(&self.nest, &proof));
+        Ok(Arc::new(Plan { proof, window, footprints, work, choices: Choices::default() }))
+    }
+}
+
+impl Plans {
+    fn find(&mut self, key: &Key) -> Option<Planned> {
+        if let Some((last, planned)) = &self.last
+            && last == key
+        {
+            return Some(planned.clone());
+        }
+        let planned = self.recent.get(key).or_else(|| self.older.get(key))?.clone();
+        self.add(key.clone(), planned.clone());
+        Some(planned)
+    }
+
+    fn add(&mut self, key: Key, planned: Planned) {
+        if self.recent.len() >= GENERATION {
+            self.older = std::mem::take(&mut self.recent);
+        }
+        self.recent.insert(key.clone(), planned.clone());
+        self.last = Some((key, planned));
+    }
+}
+
+fn shown_place(shown: &Shown) -> Option<PathId> {
+    match shown {
+        Shown::Host(path) => Some(*path),
+        Shown::Option(payload) => shown_place(payload),
+        _ => None,
+    }
+}

@@ -1,0 +1,76 @@
+//! What a user could change to make a loop faster.
+
+use super::Run;
+use crate::report::{Bytes, emit};
+use crate::settings;
+use offload_compiler::ir::{FaultKind, StmtKind};
+use offload_compiler::target::Family;
+use std::collections::BTreeMap;
+use std::panic::Location;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+/// A transfer is worth a word if it is this large, and has happened this often.
+const MUCH: usize = 64 << 10;
+const OFTEN: u64 = 4;
+
+/// What the first launch shows.
+pub(super) fn of(run: &Run) -> Vec<String> {
+    let (nest, work) = (run.nest, run.work);
+    let mut advice = Vec::new();
+    let overflows = |&check| matches!(nest.symbols.checks[check].kind, FaultKind::Overflow(_));
+    if run.proof.checks().iter().any(overflows) {
+        advice.push("overflow checks are on, as in a debug build; `--release` turns them off");
+    }
+    if !nest.fast_math && work.flops > 1e8 && work.flops > 16.0 * work.bytes as f64 {
+        advice.push("it is bound by arithmetic; `fast_math` would allow fused multiply-add");
+    }
+    let items: usize = run.grids.iter().map(|(_, grid)| grid.items).max().unwrap_or(0);
+    let target = &run.device.target;
+    let wanted = target.compute_units as usize * if target.family == Family::Gpu { 128 } else { 1 };
+    if items < wanted && work.operations > 1e7 {
+        let is_loop = |stmt: &_| matches!(stmt, StmtKind::For(_));
+        advice.push(match nest.root.body.iter().any(|stmt| is_loop(&stmt.kind)) {
+            true => "too few iterations spread to fill the device; see which loops are in order",
+            false => "too few iterations to fill the device",
+        });
+    }
+    advice.into_iter().map(String::from).collect()
+}
+
+/// Counts the calls of a loop that copy much, and speaks up once.
+pub(super) fn copies(run: &Run, calls: &AtomicU64) {
+    let bytes = run.moved.up + run.moved.down;
+    if bytes < MUCH || run.parts > 1 && run.device.memory_limit() < run.work.bytes {
+        return;
+    }
+    if calls.fetch_add(1, Ordering::Relaxed) + 1 == OFTEN {
+        let names = run.moved.buffers.iter().map(|moved| &*run.nest.symbols.buffers[moved.0].name);
+        emit(&format!(
+            "offload: {}: advice: this loop copies {} at each call, for `{}`; keep them on the \
+             device with a `data` region around its calls, or in an `Array`",
+            run.at,
+            Bytes(bytes as u64),
+            names.collect::<Vec<_>>().join("`, `"),
+        ));
+    }
+}
+
+/// Notes that the host code at `caller` has made `bytes` come back from a device.
+pub(crate) fn fetched(caller: &'static Location<'static>, bytes: usize) {
+    static FETCHES: Mutex<BTreeMap<(&str, u32), u64>> = Mutex::new(BTreeMap::new());
+    if bytes < MUCH || !settings::current().explain {
+        return;
+    }
+    let (file, line) = (caller.file(), caller.line());
+    let mut fetches = FETCHES.lock().unwrap_or_else(PoisonError::into_inner);
+    let count = fetches.entry((file, line)).or_default();
+    *count += 1;
+    if *count == OFTEN {
+        emit(&format!(
+            "offload: {file}:{line}: advice: this line brings {} back from the device each time it \
+             runs; index only what it needs, run it less often, or offload it",
+            Bytes(bytes as u64),
+        ));
+    }
+}
