@@ -19,21 +19,32 @@ pub(crate) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String
         })
     };
     if settings.devices == Devices::Automatic {
-        let mut opened = ranked(&listed).into_iter().filter_map(|index| {
+        let mut opened = ranked(&listed, local_rank()).into_iter().filter_map(|index| {
             open(index).inspect_err(|message| report::warn(None, message)).ok()
         });
         return Ok(opened.next().into_iter().collect());
     }
-    match matching(&settings.devices, &listed) {
+    match matching(&settings.devices, &listed, local_rank()) {
         Some(indices) => indices.into_iter().map(open).collect(),
         None => Err(no_match(&settings.devices, &listed)),
     }
 }
 
-/// Best first: discrete GPUs by their size, integrated ones, CPUs, and the rest.
-fn ranked(listed: &[&Properties]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..listed.len()).collect();
-    order.sort_by_key(|&index| {
+/// This process's number among those of an MPI job on this machine.
+fn local_rank() -> usize {
+    const VARIABLES: [&str; 4] = [
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+        "MV2_COMM_WORLD_LOCAL_RANK",
+        "MPI_LOCALRANKID",
+        "SLURM_LOCALID",
+    ];
+    VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok()).unwrap_or(0)
+}
+
+/// Best first: discrete GPUs by their size, integrated ones, CPUs, and the rest. Among equals each
+/// `rank` starts at another.
+fn ranked(listed: &[&Properties], rank: usize) -> Vec<usize> {
+    let merit = |&index: &usize| {
         let device = listed[index];
         let speed = u64::from(device.target.compute_units) * u64::from(device.megahertz.max(1));
         match device.kind {
@@ -41,19 +52,24 @@ fn ranked(listed: &[&Properties]) -> Vec<usize> {
             Kind::Cpu => (2, Reverse(0)),
             Kind::Other => (3, Reverse(0)),
         }
-    });
+    };
+    let mut order: Vec<usize> = (0..listed.len()).collect();
+    order.sort_by_key(merit);
+    for equals in order.chunk_by_mut(|a, b| merit(a) == merit(b)) {
+        equals.rotate_left(rank % equals.len());
+    }
     order
 }
 
-fn matching(wanted: &Devices, listed: &[&Properties]) -> Option<Vec<usize>> {
+fn matching(wanted: &Devices, listed: &[&Properties], rank: usize) -> Option<Vec<usize>> {
     let of_kind =
-        |kind| ranked(listed).into_iter().filter(move |&index| listed[index].kind == kind);
+        |kind| ranked(listed, rank).into_iter().filter(move |&index| listed[index].kind == kind);
     let found: Vec<usize> = match wanted {
         Devices::Automatic | Devices::Host => Vec::new(),
         Devices::Cpu => of_kind(Kind::Cpu).take(1).collect(),
         Devices::Gpu => of_kind(Kind::Gpu).take(1).collect(),
         Devices::All if of_kind(Kind::Gpu).next().is_some() => of_kind(Kind::Gpu).collect(),
-        Devices::All => ranked(listed),
+        Devices::All => ranked(listed, rank),
         Devices::Indices(indices) => {
             let is_new = |(at, index): &(usize, &usize)| !indices[..*at].contains(index);
             indices.iter().enumerate().filter(is_new).map(|(_, &index)| index).collect()

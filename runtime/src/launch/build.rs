@@ -62,7 +62,8 @@ impl Built {
         };
         let ((loaded, kernels), from_cache) = guard::with_room(|| {
             let binary = Store::open(settings).and_then(|store| store.load(&key));
-            let load = |binary: Vec<u8>| opencl::Program::from_binary(&device.context, &binary, options);
+            let load =
+                |binary: Vec<u8>| opencl::Program::from_binary(&device.context, &binary, options);
             if let Some(Ok(cached)) = binary.map(|binary| load(binary).and_then(with_kernels)) {
                 return Ok((cached, true));
             }
@@ -75,7 +76,8 @@ impl Built {
             Ok((built?, false))
         })?;
         profile::build(at, start, from_cache);
-        let (took, unsaved, kept) = (start.elapsed(), AtomicBool::new(!from_cache), Mutex::default());
+        let (took, unsaved, kept) =
+            (start.elapsed(), AtomicBool::new(!from_cache), Mutex::default());
         Ok(Built { program, kernels, loaded, from_cache, took, device, at, unsaved, kept })
     }
 
@@ -108,7 +110,8 @@ impl Built {
         };
         let mut must_wait = false;
         let queued = plan.launches.iter().enumerate().try_for_each(|(done, launch)| {
-            let (kernel, arguments) = (&self.kernels[launch.entry], launch.arguments.iter().map(argument));
+            let (kernel, arguments) =
+                (&self.kernels[launch.entry], launch.arguments.iter().map(argument));
             // SAFETY: by this function's contract.
             let is_first = unsafe { kernel.launch(queue, grid(launch), arguments) };
             is_first.map(|is_first| must_wait |= is_first).map_err(halt(done > 0))

@@ -138,10 +138,11 @@ impl Job {
     pub(super) fn choice(&self, plan: &Plan, device: &'static Device) -> Result<Arc<Choice>, Stop> {
         let placement = |buffer: BufferId| Placement {
             alignment: self.operands.alignment(buffer, device).min(16) as u32,
-            small: self.operands.largest_buffer(buffer) as u64 <= Placement::SMALL,
+            small: self.operands.bytes(buffer) as u64 <= Placement::SMALL,
         };
         let placements = self.nest().symbols.buffers.ids().map(placement).collect();
-        let wanted = Circumstances { device: device.id, placements, forced: self.settings.candidate };
+        let wanted =
+            Circumstances { device: device.id, placements, forced: self.settings.candidate };
         if let Some((_, choice)) = lock(&plan.choices.0).iter().find(|known| known.0 == wanted) {
             return choice.clone();
         }
@@ -155,7 +156,12 @@ impl Job {
         choice
     }
 
-    fn choose(&self, plan: &Plan, device: &Device, wanted: &Circumstances) -> Result<Arc<Choice>, Stop> {
+    fn choose(
+        &self,
+        plan: &Plan,
+        device: &Device,
+        wanted: &Circumstances,
+    ) -> Result<Arc<Choice>, Stop> {
         let nest = self.nest();
         let schedules = schedule::choose(&Request {
             nest,

@@ -4,7 +4,9 @@
 //! middle of its range. That gives the true count for rectangles and triangles.
 
 use offload_compiler::interpret::evaluate;
-use offload_compiler::ir::{self, Atom, For, Input, Nest, Op, Stmt, StmtKind, Symbols, Values, Var};
+use offload_compiler::ir::{
+    self, Atom, For, Input, Nest, Op, Stmt, StmtKind, Symbols, Values, Var,
+};
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::{Id, schedule};
 use smallvec::SmallVec;
@@ -100,7 +102,9 @@ impl Estimator {
         for step in &self.steps {
             let result = match (step, &mut known) {
                 (Step::Input(_, input, ty), Known::Inputs(read)) => Some(read(*input, *ty)),
-                (Step::Input(var, ..) | Step::Prologue(var), Known::Prologue(values)) => values[*var],
+                (Step::Input(var, ..) | Step::Prologue(var), Known::Prologue(values)) => {
+                    values[*var]
+                }
                 (Step::Prologue(_), Known::Inputs(_)) => None,
                 (Step::Compute(op, ty), _) => evaluate(op, *ty, |atom| value(&slots, atom)),
                 (Step::Middle(start, end), _) => range(&slots, (*start, *end))
@@ -111,7 +115,8 @@ impl Estimator {
         let (mut total, mut rounds) = (Estimate::default(), SmallVec::<[f64; 8]>::new());
         for each in &self.loops {
             let bounds = each.bounds.and_then(|bounds| range(&slots, bounds));
-            let own = bounds.map_or(GUESSED_ROUNDS, |(start, end)| end.saturating_sub(start) as f64);
+            let own =
+                bounds.map_or(GUESSED_ROUNDS, |(start, end)| end.saturating_sub(start) as f64);
             let all = own * each.share * each.parent.map_or(1.0, |parent| rounds[parent]);
             total.operations += all * each.operations;
             total.flops += all * each.flops;

@@ -35,7 +35,8 @@ impl Job {
     /// Builds what [`Job::run`] needs, so that a failure shows before anything has changed.
     pub fn build(&self, plan: &Plan, device: &'static Device) -> Result<(), Stop> {
         let choice = self.choice(plan, device)?;
-        let mut builds = order(&choice, choice.best()).map(|k| choice.candidates[k].build(self, device));
+        let mut builds =
+            order(&choice, choice.best()).map(|k| choice.candidates[k].build(self, device));
         let first = builds.next().expect("there is a candidate");
         if first.is_err() && builds.any(|built| built.is_ok()) { Ok(()) } else { first.map(drop) }
     }
@@ -68,16 +69,19 @@ impl Job {
         let mut first_miss = None;
         for index in order(&choice, first) {
             let (candidate, trial) = (&choice.candidates[index], trial.take());
-            let attempt = candidate.build(self, device).map_err(Miss::Candidate).and_then(|built| {
-                let start = trial.as_ref().map(|_| queue.fence().wait().map(|()| Instant::now()));
-                let start = start.transpose().map_err(|error| Miss::Final(error.into()))?;
-                // SAFETY: by this function's contract.
-                let (outcome, grids) = unsafe { self.attempt(built, plan, device, queue, bindings) }?;
-                let took = start.map(|start| queue.fence().wait().map(|()| start.elapsed()));
-                let took = took.transpose().map_err(|error| self.miss(device, error.into()))?;
-                built.save();
-                Ok((outcome, grids, took))
-            });
+            let attempt =
+                candidate.build(self, device).map_err(Miss::Candidate).and_then(|built| {
+                    let start =
+                        trial.as_ref().map(|_| queue.fence().wait().map(|()| Instant::now()));
+                    let start = start.transpose().map_err(|error| Miss::Final(error.into()))?;
+                    // SAFETY: by this function's contract.
+                    let (outcome, grids) =
+                        unsafe { self.attempt(built, plan, device, queue, bindings) }?;
+                    let took = start.map(|start| queue.fence().wait().map(|()| start.elapsed()));
+                    let took = took.transpose().map_err(|error| self.miss(device, error.into()))?;
+                    built.save();
+                    Ok((outcome, grids, took))
+                });
             match attempt {
                 Ok((outcome, grids, took)) => {
                     if let Some(trial) = trial {
@@ -115,16 +119,18 @@ impl Job {
     ) -> Result<(Outcome, Grids), Miss> {
         let (nest, program) = (self.nest(), &built.program);
         let lines = prints::room_for(self, plan, device);
-        let launches = guard::contained(|| Ok(program.plan(&self.values, &plan.proof, plan.window, lines)));
+        let launches =
+            guard::contained(|| Ok(program.plan(&self.values, &plan.proof, plan.window, lines)));
         let launches = launches.map_err(Miss::Candidate)?;
         // SAFETY: by this function's contract.
-        let scratch = unsafe { built.enqueue(&launches, queue, bindings) }.map_err(|halt| match halt {
-            Halt { error, midway: true } => self.miss(device, error),
-            Halt { error: memory::Error::Driver(error), .. } if error.is_group_too_large() => {
-                Miss::Candidate(error.into())
-            }
-            Halt { error, .. } => Miss::Final(error.into()),
-        })?;
+        let scratch =
+            unsafe { built.enqueue(&launches, queue, bindings) }.map_err(|halt| match halt {
+                Halt { error, midway: true } => self.miss(device, error),
+                Halt { error: memory::Error::Driver(error), .. } if error.is_group_too_large() => {
+                    Miss::Candidate(error.into())
+                }
+                Halt { error, .. } => Miss::Final(error.into()),
+            })?;
         let mut outcome = Outcome::new(nest);
         (outcome.parts, outcome.kernels) = (1, launches.launches.len() as u64);
         if program.reports() {
@@ -140,7 +146,8 @@ impl Job {
     /// A failure after kernels have started. It spoils nothing if they wrote only to copies.
     fn miss(&self, device: &Device, error: memory::Error) -> Miss {
         let mut written = self.plan.footprints.iter().filter(|(_, each)| !each.written.is_empty());
-        let spoils = written.any(|(buffer, _)| device.shares_memory || self.operands.is_resident(buffer));
+        let spoils =
+            written.any(|(buffer, _)| device.shares_memory || self.operands.is_resident(buffer));
         Miss::Final(Halt { error, midway: spoils }.into())
     }
 }

@@ -1,10 +1,11 @@
 //! One call of a loop, with its values and its arrays.
 
+use super::Places;
 use super::host::HostMemory;
 use super::observe::{self, Ran};
 use super::prepared::{Plan, Prepared};
-use super::Places;
 use crate::device::Device;
+use crate::launch::pending::PendingHost;
 use crate::memory::{self, Moved, Operands};
 use crate::opencl::{self, Lane};
 use crate::report::profile::{self, Traffic};
@@ -61,7 +62,9 @@ impl Stop {
     pub fn panic(self, at: Location) -> ! {
         match self {
             Stop::Fallback(why) => {
-                panic!("offload: {at}: OFFLOAD_STRICT is set, and this loop would run on the host: {why}")
+                panic!(
+                    "offload: {at}: OFFLOAD_STRICT is set, and this loop would run on the host: {why}"
+                )
             }
             Stop::Spoilt(why) => panic!("offload: {at}: the device failed during this loop: {why}"),
         }
@@ -119,6 +122,20 @@ impl Job {
         let job = Job { prepared, settings: settings::current(), values, operands, plan };
         job.refuse_overlap()?;
         Ok(job)
+    }
+
+    /// A job over a rewritten nest with the same reductions, checks and messages. `key` tells the
+    /// loop's rewritten nests apart, and must not hold a size.
+    pub fn derive(
+        &self,
+        key: &[u64],
+        rewrite: impl FnOnce() -> Nest,
+        values: Values,
+        operands: Operands,
+    ) -> Result<Job, Stop> {
+        let prepared = self.prepared.variant(key, rewrite);
+        let plan = prepared.plan(&values, &operands, None)?;
+        Ok(Job { prepared, settings: self.settings, values, operands, plan })
     }
 
     pub fn at(&self) -> Location {
@@ -203,7 +220,8 @@ impl Job {
     fn refuse_overlap(&self) -> Result<(), Stop> {
         // Views with gaps may interleave without sharing an element.
         let addresses = |buffer: BufferId, range: &Range<u64>| {
-            let host = self.operands.host(buffer).filter(|host| host.is_dense() && !range.is_empty())?;
+            let host =
+                self.operands.host(buffer).filter(|host| host.is_dense() && !range.is_empty())?;
             let start = host.address().addr() as u64;
             Some(start + range.start..start + range.end)
         };
@@ -227,7 +245,8 @@ impl Job {
         }
         let estimator = &self.prepared.estimator;
         let estimate = estimator.given(&self.values);
-        let (bytes, guessed) = (self.plan.work.bytes as f64, estimate.guessed || estimator.branches);
+        let (bytes, guessed) =
+            (self.plan.work.bytes as f64, estimate.guessed || estimator.branches);
         profile::call(self.at(), Some(Traffic { bytes, flops: estimate.flops, guessed }));
     }
 

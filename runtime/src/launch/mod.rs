@@ -9,6 +9,7 @@ mod guard;
 mod host;
 mod job;
 mod observe;
+mod pending;
 mod prepared;
 mod prints;
 mod search;
@@ -200,7 +201,7 @@ impl Call<'_> {
         }
         let symbols = &prepared.nest.symbols;
         let outcome = prints::run(&job, devices, &mut |message, operands| {
-            crate::describe::report::print(symbols, message, operands, places);
+            pending::print(symbols, message, operands, places);
         })?;
         if let Err(failure) = job.conclude(outcome) {
             raise(prepared, &failure, places);
@@ -214,9 +215,13 @@ impl Call<'_> {
 /// # Safety
 /// `places` must be live, and those of the nest.
 #[inline]
-unsafe fn weigh(prepared: &'static Prepared, places: &Places) -> Result<Option<Stopwatch>, Declined> {
+unsafe fn weigh(
+    prepared: &'static Prepared,
+    places: &Places,
+) -> Result<Option<Stopwatch>, Declined> {
     let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
-    if !prepared.rounds_by_order && places.values().any(memory::is_on_a_device) {
+    if !prepared.rounds_by_order && places.values().any(|place| !memory::is_current_on_host(place))
+    {
         return Ok(None);
     }
     // SAFETY: by this function's contract.
@@ -265,7 +270,7 @@ unsafe fn values(prepared: &Prepared, places: &Places) -> Result<Values, Decline
 }
 
 fn raise(prepared: &Prepared, failure: &Failure, places: &Places) -> ! {
-    crate::describe::report::raise(&prepared.nest.symbols, failure.id, &failure.operands, places)
+    pending::raise(&prepared.nest.symbols, failure.id, &failure.operands, places)
 }
 
 /// Raises a fault that the plain loop would not meet, since it knows nothing of clauses.

@@ -36,6 +36,7 @@ pub(crate) struct Prepared {
     pub(super) catalogue: Catalogue,
     pub(super) explained: Explained,
     plans: Mutex<Plans>,
+    variants: Mutex<HashMap<Vec<u64>, &'static Prepared>>,
 }
 
 /// What holds of a loop at one set of sizes, over all of it or over one window.
@@ -67,6 +68,10 @@ impl Prepared {
         })?;
         let mut nest = simplify::simplify(nest);
         let line_operands = prints::prepare(&mut nest);
+        Ok(Prepared::of(at, nest, line_operands))
+    }
+
+    fn of(at: Location, nest: Nest, line_operands: Option<usize>) -> Prepared {
         let mut relevant = analysis::relevant(&nest);
         let others = nest.group.iter().chain([&nest.root.start, &nest.root.end]);
         relevant.extend(others.filter_map(|atom| atom.var()));
@@ -74,9 +79,10 @@ impl Prepared {
         relevant.dedup();
         let arguments = nest.symbols.messages.values().flat_map(|message| &message.arguments);
         let rounds = |reduction: &ir::Reduction| {
-            reduction.ty.is_float() && matches!(reduction.combine, ir::Combine::Add | ir::Combine::Mul)
+            reduction.ty.is_float()
+                && matches!(reduction.combine, ir::Combine::Add | ir::Combine::Mul)
         };
-        Ok(Prepared {
+        Prepared {
             at,
             relevant,
             shown: arguments.filter_map(shown_place).collect(),
@@ -87,8 +93,16 @@ impl Prepared {
             catalogue: Catalogue::default(),
             explained: Explained::default(),
             plans: Mutex::default(),
+            variants: Mutex::default(),
             nest,
-        })
+        }
+    }
+
+    /// The same loop with a rewritten nest, which is made once for each `key` and never freed.
+    pub(super) fn variant(&self, key: &[u64], rewrite: impl FnOnce() -> Nest) -> &'static Prepared {
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || &*Box::leak(Box::new(Prepared::of(self.at, rewrite(), self.line_operands)));
+        variants.entry(key.to_vec()).or_insert_with(new)
     }
 
     /// The values of the root's counter.
@@ -111,7 +125,12 @@ impl Prepared {
         self.nest.symbols.buffers.values().filter_map(bytes).sum()
     }
 
-    pub(super) fn plan(&self, values: &Values, operands: &Operands, window: Option<Window>) -> Planned {
+    pub(super) fn plan(
+        &self,
+        values: &Values,
+        operands: &Operands,
+        window: Option<Window>,
+    ) -> Planned {
         let sizes = || self.nest.symbols.buffers.ids().map(|buffer| operands.bytes(buffer) as u64);
         let mut key = Key::new();
         key.extend(self.relevant.iter().map(|&var| values[var].map_or(0, |value| value.bits())));
@@ -131,10 +150,11 @@ impl Prepared {
     fn analyse(&self, values: &Values, sizes: &Sizes, window: Option<Window>) -> Planned {
         let proof = analysis::analyse(&self.nest, values, sizes, window)
             .map_err(|conflict| Stop::Fallback(conflict.message))?;
-        let footprints = self.nest.symbols.buffers.iter().map(|(id, buffer)| match buffer.storage {
-            Storage::Slice(_) | Storage::Inline { .. } => proof.footprint(id).clone(),
-            _ => Footprint::default(),
-        });
+        let footprints =
+            self.nest.symbols.buffers.iter().map(|(id, buffer)| match buffer.storage {
+                Storage::Slice(_) | Storage::Inline { .. } => proof.footprint(id).clone(),
+                _ => Footprint::default(),
+            });
         let (footprints, work) = (footprints.collect(), schedule::work(&self.nest, &proof));
         Ok(Arc::new(Plan { proof, window, footprints, work, choices: Choices::default() }))
     }

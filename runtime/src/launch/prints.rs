@@ -46,7 +46,11 @@ pub(super) fn room_for(job: &Job, plan: &Plan, device: &Device) -> u64 {
 }
 
 /// Runs any job, and hands over its lines in the loop's order, up to its fault.
-pub(super) fn run(job: &Job, devices: &[&'static Device], printer: &mut Printer) -> Result<Outcome, Stop> {
+pub(super) fn run(
+    job: &Job,
+    devices: &[&'static Device],
+    printer: &mut Printer,
+) -> Result<Outcome, Stop> {
     let Some(operands) = job.prepared.line_operands else { return job.run_whole(devices) };
     let room = devices.iter().map(|device| capacity(operands, device)).min().unwrap_or(1);
     let (mut done, mut pieces) = (Outcome::new(job.nest()), vec![job.prepared.range(&job.values)]);
@@ -73,7 +77,8 @@ pub(super) fn run(job: &Job, devices: &[&'static Device], printer: &mut Printer)
 fn narrowed(job: &Job, range: &Range<u64>) -> Result<Job, Stop> {
     let mut piece = job.clone();
     for (bound, value) in [(job.nest().root.start, range.start), (job.nest().root.end, range.end)] {
-        piece.values[bound.var().expect("`prepare` made it a variable")] = Some(Constant::u64(value));
+        piece.values[bound.var().expect("`prepare` made it a variable")] =
+            Some(Constant::u64(value));
     }
     piece.plan = job.prepared.plan(&piece.values, &piece.operands, None)?;
     Ok(piece)
@@ -81,7 +86,8 @@ fn narrowed(job: &Job, range: &Range<u64>) -> Result<Job, Stop> {
 
 /// `None` if the lines do not fit, and then nothing has changed.
 fn attempt(piece: &Job, devices: &[&'static Device], room: u64) -> Result<Option<Outcome>, Stop> {
-    let (most, range) = (schedule::lines(piece.nest(), piece.proof()), piece.prepared.range(&piece.values));
+    let (most, range) =
+        (schedule::lines(piece.nest(), piece.proof()), piece.prepared.range(&piece.values));
     if most <= room {
         return piece.run_whole(devices).map(Some);
     }

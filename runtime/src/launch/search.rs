@@ -57,7 +57,9 @@ impl Search {
         let candidates = candidates.min(MAX_CANDIDATES);
         let saved = memo.as_ref().and_then(|(store, key)| store.load(key));
         let (best, next, price) = match saved.as_deref() {
-            Some(&[best, next]) if usize::from(best) < candidates => (best, next, PRICE_WHEN_RESUMED),
+            Some(&[best, next]) if usize::from(best) < candidates => {
+                (best, next, PRICE_WHEN_RESUMED)
+            }
             _ => (0, 1, PRICE),
         };
         let (best, next, spent) = (best.into(), next.into(), Duration::ZERO);
@@ -87,10 +89,16 @@ impl Search {
 
     /// Takes the time of a trial's launch, or `None` if the candidate failed. If it has just
     /// become the best, this gives how many times faster it is.
-    pub fn report(&mut self, candidate: usize, operations: f64, took: Option<Duration>) -> Option<f64> {
+    pub fn report(
+        &mut self,
+        candidate: usize,
+        operations: f64,
+        took: Option<Duration>,
+    ) -> Option<f64> {
         let trial = self.trial.as_mut().filter(|trial| trial.candidate == candidate)?;
         trial.samples += 1;
-        trial.rate = trial.rate.min(took.map_or(f64::INFINITY, |took| took.as_nanos() as f64 / operations));
+        trial.rate =
+            trial.rate.min(took.map_or(f64::INFINITY, |took| took.as_nanos() as f64 / operations));
         let rate = trial.rate;
         let hopeless = trial.samples > 1 && self.best_rate.is_some_and(|best| rate > 1.5 * best);
         if trial.samples < SAMPLES && took.is_some() && !hopeless {

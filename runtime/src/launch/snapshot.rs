@@ -1,6 +1,7 @@
 //! A copy of all that a job may write.
 
 use super::{Job, Stop};
+use crate::launch::pending::PendingHost;
 use crate::memory::{Access, Host};
 use offload_compiler::ir::{self, BufferId, StmtKind};
 use std::ops::Range;
@@ -20,9 +21,10 @@ impl Snapshot {
         let mut parts = Vec::new();
         for (buffer, footprint) in job.plan.footprints.iter() {
             let Some(host) = job.operands.host(buffer) else { continue };
-            let reduced = ir::any(&job.nest().epilogue, &mut |stmt| {
-                matches!(stmt.kind, StmtKind::Store(address, _) if address.buffer == buffer)
-            });
+            let reduced = ir::any(
+                &job.nest().epilogue,
+                &mut |stmt| matches!(stmt.kind, StmtKind::Store(address, _) if address.buffer == buffer),
+            );
             let range = if reduced { 0..host.bytes() as u64 } else { footprint.written.clone() };
             if !range.is_empty() {
                 job.operands.prepare(buffer, &range, Access::Read)?;

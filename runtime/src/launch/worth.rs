@@ -87,7 +87,8 @@ impl Worth {
     #[inline]
     pub fn is_trivial(&self, Estimate { operations, guessed, .. }: Estimate) -> bool {
         let short = |rate| rate * operations < LAUNCH;
-        !guessed && (operations < FEW_OPERATIONS || self.size(operations).host.get().is_some_and(short))
+        !guessed
+            && (operations < FEW_OPERATIONS || self.size(operations).host.get().is_some_and(short))
     }
 
     pub fn side(&self, Estimate { operations, guessed, .. }: Estimate) -> Side {
@@ -103,7 +104,9 @@ impl Worth {
                 (launched < plain) != (close && calls.is_power_of_two())
             }
             // The host is tried only if it could win, since it may be a thousand times slower.
-            (None, Some(launched)) if device.samples() >= WARM_UP => guessed || launched < GOOD_RATE,
+            (None, Some(launched)) if device.samples() >= WARM_UP => {
+                guessed || launched < GOOD_RATE
+            }
             _ => true,
         };
         if on_device { Side::Device } else { Side::Host }

@@ -9,6 +9,8 @@ mod context;
 mod entry_points;
 mod error;
 mod event;
+#[cfg(feature = "interop")]
+mod foreign;
 mod info;
 mod kernel;
 #[cfg(not(target_os = "macos"))]
@@ -22,6 +24,8 @@ pub(crate) use buffer::{Buffer, Pinned};
 pub(crate) use context::Context;
 pub(crate) use error::{Error, Result};
 pub(crate) use event::{Event, Times};
+#[cfg(feature = "interop")]
+pub use foreign::ocl;
 pub(crate) use kernel::{Argument, Grid, Kernel, Resources};
 pub(crate) use platform::{Adapter, Kind, Properties, adapters, has_loader};
 pub(crate) use program::Program;

@@ -151,7 +151,11 @@ impl Queue {
         let known = self.paced.load(Ordering::Relaxed).max(self.ended.load(Ordering::Relaxed));
         if queued < known + STRETCH {
             // NVIDIA's driver starts each command unasked.
-            return if self.context.adapter.properties.target.nvidia { Ok(()) } else { self.flush() };
+            return if self.context.adapter.properties.target.nvidia {
+                Ok(())
+            } else {
+                self.flush()
+            };
         }
         self.paced.store(queued, Ordering::Relaxed);
         let marker = self.marker()?;

@@ -17,14 +17,18 @@ pub(crate) fn write(
 ) {
     static WARNING: Once = Once::new();
     let file = Path::new(at.file).file_stem().unwrap_or_default().to_string_lossy();
-    let file: String = file.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
-    let path = |extension| folder.join(format!("{file}-{}-{:08x}.{extension}", at.line, digest as u32));
+    let file: String =
+        file.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '_' }).collect();
+    let path =
+        |extension| folder.join(format!("{file}-{}-{:08x}.{extension}", at.line, digest as u32));
     let written = fs::create_dir_all(folder)
         .and_then(|()| fs::write(path("cl"), &program.source))
         .and_then(|()| fs::write(path("log"), format!("options: {}\n{log}\n", program.options)))
         .and_then(|()| binary.map_or(Ok(()), |binary| fs::write(path("bin"), binary)));
     if let Err(error) = written {
         let folder = folder.display();
-        WARNING.call_once(|| warn(None, format_args!("OFFLOAD_KEEP: cannot write to {folder}: {error}")));
+        WARNING.call_once(|| {
+            warn(None, format_args!("OFFLOAD_KEEP: cannot write to {folder}: {error}"))
+        });
     }
 }

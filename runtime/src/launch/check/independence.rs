@@ -59,7 +59,13 @@ impl Watched {
             let bytes = (footprint.written.end - footprint.written.start) as usize;
             vec![[0; 2]; bytes / job.nest().symbols.buffers[id].unit()]
         });
-        Watched { label: each.label, origin: each.origin, stamp: 0, run: None, marks: marks.collect() }
+        Watched {
+            label: each.label,
+            origin: each.origin,
+            stamp: 0,
+            run: None,
+            marks: marks.collect(),
+        }
     }
 }
 

@@ -37,7 +37,11 @@ fn report(at: Location, finding: &str) {
 
 impl Check {
     /// Leaves the arrays as it found them.
-    pub fn run(job: &Job, devices: &[&'static Device], places: &Places) -> Result<Box<Check>, Stop> {
+    pub fn run(
+        job: &Job,
+        devices: &[&'static Device],
+        places: &Places,
+    ) -> Result<Box<Check>, Stop> {
         let (nest, before) = (job.nest(), Snapshot::take(job)?);
         let tolerance = Tolerance::new(job)?;
         if !REPORTED.lock().unwrap_or_else(PoisonError::into_inner).contains(&job.at()) {
@@ -63,7 +67,9 @@ impl Check {
     pub fn compare(mut self: Box<Self>) {
         let finding = match self.found.take() {
             Some(Ok(found)) => found.0.iter().find_map(|part| self.difference(part)),
-            Some(Err(at)) => Some(format!("the device met a fault at {at}, and the plain loop none")),
+            Some(Err(at)) => {
+                Some(format!("the device met a fault at {at}, and the plain loop none"))
+            }
             None => None,
         };
         if let Some(finding) = finding {
@@ -78,10 +84,13 @@ impl Check {
         }
         let mut found = None;
         each_scalar(buffer, part.range.start as usize, plain.len(), &mut |offset, ty| {
-            let [plain, device] = [&plain, &part.bytes].map(|bytes| Constant::from_bytes(ty, &bytes[offset..]));
+            let [plain, device] =
+                [&plain, &part.bytes].map(|bytes| Constant::from_bytes(ty, &bytes[offset..]));
             if found.is_none() && !self.tolerance.accepts(plain, device) {
                 let place = name(buffer, part.range.start as usize + offset);
-                found = Some(format!("`{place}` is {device} on the device, and {plain} in the plain loop"));
+                found = Some(format!(
+                    "`{place}` is {device} on the device, and {plain} in the plain loop"
+                ));
             }
         });
         found
@@ -125,7 +134,8 @@ fn name(buffer: &Buffer, offset: usize) -> String {
             Type::Struct(layout) => {
                 let mut fields = layout.fields.iter();
                 let field = fields.find(|field| {
-                    (field.offset..field.offset + field.ty.plain_size().unwrap_or(0)).contains(&offset)
+                    (field.offset..field.offset + field.ty.plain_size().unwrap_or(0))
+                        .contains(&offset)
                 });
                 let Some(field) = field else { return text };
                 text += &format!(".{}", field.name);

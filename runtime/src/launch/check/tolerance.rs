@@ -1,6 +1,7 @@
 //! How far a device's result may lie from the plain loop's.
 
 use super::each_scalar;
+use crate::launch::pending::PendingHost;
 use crate::launch::{Job, Stop};
 use crate::memory::Access;
 use offload_compiler::ir::{self, Binary, BufferId, Combine, Op, StmtKind, Unary};
@@ -27,13 +28,15 @@ impl Tolerance {
         ir::walk(&nest.root.body, &mut |stmt| match &stmt.kind {
             StmtKind::Let(_, Op::Unary(Unary::Math(_), _)) => inexact = true,
             StmtKind::Let(_, Op::Binary(op, ..)) => {
-                inexact |= matches!(op, Binary::Pow | Binary::PowInt | Binary::Atan2 | Binary::Hypot);
+                inexact |=
+                    matches!(op, Binary::Pow | Binary::PowInt | Binary::Atan2 | Binary::Hypot);
             }
             StmtKind::For(each) => inexact |= !each.reorderable.is_empty(),
             StmtKind::Store(address, _) => drop(stored.insert(address.buffer)),
             StmtKind::Atomic { combine, value, old, .. } => {
                 captures |= old.is_some();
-                gathers |= nest.symbols.ty(*value).is_float() && matches!(combine, Combine::Add | Combine::Mul);
+                gathers |= nest.symbols.ty(*value).is_float()
+                    && matches!(combine, Combine::Add | Combine::Mul);
             }
             _ => {}
         });
@@ -46,7 +49,11 @@ impl Tolerance {
             (false, false) => 0.0,
         };
         let scale = if roundings > 0.0 { largest_float(job)? } else { 0.0 };
-        Ok(Tolerance { roundings, scale, unordered: if captures { stored } else { BTreeSet::new() } })
+        Ok(Tolerance {
+            roundings,
+            scale,
+            unordered: if captures { stored } else { BTreeSet::new() },
+        })
     }
 
     pub fn ignores(&self, buffer: BufferId) -> bool {

@@ -16,7 +16,10 @@ pub(super) fn describe(run: &Run) -> Vec<String> {
         if let Some(registers) = registers(&log, name) {
             line += &format!("; {registers} registers");
             if let Some(available) = run.device.properties().registers {
-                line += &format!(", room for {} items on a unit", occupancy(available, registers, group));
+                line += &format!(
+                    ", room for {} items on a unit",
+                    occupancy(available, registers, group)
+                );
             }
         }
         line
@@ -38,7 +41,8 @@ fn registers(log: &str, kernel: &str) -> Option<u32> {
 /// 32 items, and no unit holds more than 2,048 items or 32 groups.
 fn occupancy(available: u32, registers: u32, group: usize) -> usize {
     let padded = group.next_multiple_of(32);
-    let by_registers = available as usize / (registers.max(1).next_multiple_of(8) as usize * padded);
+    let by_registers =
+        available as usize / (registers.max(1).next_multiple_of(8) as usize * padded);
     by_registers.min(2048 / padded).min(32) * group
 }
 
@@ -52,7 +56,10 @@ mod tests {
                    ptxas info : Used 32 registers, 128 bytes smem\n\
                    ptxas info : Compiling entry function 'dot_1' for 'sm_90'\n\
                    ptxas info : Used 100 registers\n";
-        assert_eq!(["dot", "dot_1", "other"].map(|name| registers(log, name)), [Some(32), Some(100), None]);
+        assert_eq!(
+            ["dot", "dot_1", "other"].map(|name| registers(log, name)),
+            [Some(32), Some(100), None]
+        );
         assert_eq!([32, 100].map(|registers| occupancy(65536, registers, 256)), [2048, 512]);
     }
 }

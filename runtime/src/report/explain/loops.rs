@@ -39,12 +39,19 @@ pub(super) fn orders(run: &Run) -> Vec<String> {
 fn order(run: &Run, each: &For) -> String {
     let symbols = &run.nest.symbols;
     let why = match run.proof.order(each.label) {
-        Order::Parallel if each.claim == ir::Claim::Independent => "parallel, on the word of `independent`".into(),
+        Order::Parallel if each.claim == ir::Claim::Independent => {
+            "parallel, on the word of `independent`".into()
+        }
         Order::Parallel => "parallel".into(),
         Order::Carries(cells) => {
-            let mut names: Vec<_> = cells.iter().filter_map(|&cell| symbols.cells[cell].name.as_deref()).collect();
+            let mut names: Vec<_> =
+                cells.iter().filter_map(|&cell| symbols.cells[cell].name.as_deref()).collect();
             names.dedup();
-            let carried = if names.is_empty() { "a value".into() } else { format!("`{}`", names.join("`, `")) };
+            let carried = if names.is_empty() {
+                "a value".into()
+            } else {
+                format!("`{}`", names.join("`, `"))
+            };
             format!("in order: each iteration hands {carried} to the next")
         }
         Order::Depends(Dependence { buffer, write, other, other_writes, certain }) => format!(
@@ -52,14 +59,16 @@ fn order(run: &Run, each: &For) -> String {
             symbols.buffers[*buffer].name,
             place(run, *write),
             if *certain { "" } else { "may " },
-            [["read", "reads"], ["write", "writes"]][usize::from(*other_writes)][usize::from(*certain)],
+            [["read", "reads"], ["write", "writes"]][usize::from(*other_writes)]
+                [usize::from(*certain)],
             place(run, *other),
         ),
         Order::Leaves(origin) => format!("in order: {} leaves it", place(run, *origin)),
         Order::Prints(origin) => format!("in order: {} prints", place(run, *origin)),
         Order::Seq => "in order: it is marked `seq`".into(),
     };
-    let name = symbols.labels[each.label].as_ref().map_or("for".into(), |name| format!("for {name}"));
+    let name =
+        symbols.labels[each.label].as_ref().map_or("for".into(), |name| format!("for {name}"));
     format!("`{name}` ({}) is {why}", place(run, each.origin))
 }
 

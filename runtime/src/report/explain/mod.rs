@@ -107,7 +107,8 @@ fn moved(run: &Run) -> Vec<String> {
     }
     let line = |&(buffer, up, down): &(BufferId, usize, usize)| {
         let ways = [(up, "to the device"), (down, "back")].into_iter().filter(|way| way.0 > 0);
-        let mut ways: Vec<_> = ways.map(|(bytes, way)| format!("{} {way}", Bytes(bytes as u64))).collect();
+        let mut ways: Vec<_> =
+            ways.map(|(bytes, way)| format!("{} {way}", Bytes(bytes as u64))).collect();
         ways.extend((run.is_resident)(buffer).then(|| "where it stays".into()));
         format!("`{}`: {}", run.nest.symbols.buffers[buffer].name, ways.join(", "))
     };
