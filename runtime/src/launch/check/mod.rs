@@ -31,7 +31,7 @@ static REPORTED: Mutex<BTreeSet<Location>> = Mutex::new(BTreeSet::new());
 
 fn report(at: Location, finding: &str) {
     if REPORTED.lock().unwrap_or_else(PoisonError::into_inner).insert(at) {
-        report::warn(Some(at), format_args!("check failed: {finding}"));
+        report::emit(&format!("offload: {at}: check failed: {finding}"));
     }
 }
 
