@@ -1,1 +1,42 @@
-//! The macros of `offload-rs`.
+//! The macros of `offload-rs`. Depend on that crate, which documents and re-exports them.
+//!
+//! | step | module |
+//! |---|---|
+//! | parse the directives | `directive` |
+//! | find the loops and regions in a function | `host` |
+//! | lower a loop or a routine to the compiler's syntax tree, and write its shadow | `lower` |
+//! | give routines their companions | `routine` |
+#![forbid(unsafe_code)]
+
+mod attribute;
+mod attributes;
+mod cfg;
+mod derive;
+mod directive;
+mod errors;
+mod extent;
+mod format;
+#[cfg(test)]
+mod fuzz;
+mod host;
+mod limits;
+mod lower;
+mod names;
+mod place;
+mod routine;
+mod rustc;
+mod scope;
+
+use proc_macro::TokenStream;
+
+/// Runs a function's loops on a device, or makes a function callable from such loops.
+#[proc_macro_attribute]
+pub fn offload(clauses: TokenStream, item: TokenStream) -> TokenStream {
+    attribute::expand(clauses.into(), item.into()).into()
+}
+
+/// Lets offloaded loops use a `Copy` struct or a fieldless enum.
+#[proc_macro_derive(Value)]
+pub fn value(item: TokenStream) -> TokenStream {
+    derive::expand(item.into()).into()
+}

@@ -20,6 +20,7 @@ mod view;
 
 pub use array::*;
 pub use device::*;
+pub use offload_macros::{Value, offload};
 pub use settings::*;
 pub use value::Value;
 pub use view::*;

@@ -1,6 +1,48 @@
 //! What only the expansion of the macros uses. Any of it may change in any release.
+#![allow(missing_docs)]
 
+pub use crate::describe::answer::*;
+pub use crate::describe::call::*;
+pub use crate::describe::constant::{constant, nothing, pattern, value, value_or_local};
+pub use crate::describe::derived::{Overloading, Variants, enumeration, member, structure};
+pub use crate::describe::index::{Indexed, Receiver, index, index_mut, iterable};
+pub use crate::describe::method::{companions, decoys};
+pub use crate::describe::operator::{
+    Conversion, Declared, Operation, conversion, op, operands, same_function,
+};
 pub use crate::describe::place::Capture;
+pub use crate::describe::pointer::present;
+pub use crate::describe::probe::{Probe, is_number};
+pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
+pub use crate::describe::shape::Shape;
+pub use crate::describe::slot::{Slot, any, never, see, seen, snapshot};
 pub use crate::launch::*;
 pub use crate::region::*;
 pub use crate::time_block::*;
+pub use offload_compiler::facts::{Described, Fact};
+pub use offload_compiler::scalar::Scalar;
+pub use offload_compiler::syntax::{Arithmetic, Operator};
+pub use offload_compiler::types::Type;
+
+/// The traits behind the questions of [`crate::describe::probe`].
+pub mod probes {
+    pub use crate::describe::derived::{
+        Equates as _, Incomparable as _, NotOverloaded as _, Orders as _, Overloaded as _,
+    };
+    pub use crate::describe::index::{MayWrite as _, OnlyReads as _};
+    pub use crate::describe::operator::{
+        Casts as _, Converts as _, DeclaredLeft as _, DeclaredRight as _, Generic as _, Known as _,
+    };
+    pub use crate::describe::probe::{
+        Dereferences as _, NoReference as _, OnePointer as _, Opaque as _, OwnFields as _,
+        Shaped as _, ThreePointers as _, TwoPointers as _, UniqueReference as _,
+    };
+}
+
+/// A macro of the user's with one of these names clashes with this glob, and so is found out.
+pub mod standard_macros {
+    pub use std::{
+        assert, assert_eq, assert_ne, cfg, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
+        eprintln, matches, panic, print, println, todo, unimplemented, unreachable,
+    };
+}

@@ -121,7 +121,10 @@ pub(crate) unsafe fn locate<'a>(
             (Some(from), _) if from.address.is_null() => from.clone(),
             (Some(closure), Step::Capture(id)) => {
                 // SAFETY: the place of a closure is the array of its captures.
-                Place::of(unsafe { &*closure.address.cast::<Capture>().add(id.index()) })
+                let capture = unsafe { &*closure.address.cast::<Capture>().add(id.index()) };
+                // A region that holds a closure holds what it captures.
+                let name = Name { holding: closure.name.holding, ..capture.name };
+                Place::new(Target::at(capture.address), name)
             }
             (Some(from), Step::Follow(step) | Step::Project(step, _)) => {
                 // SAFETY: the step was made for the type that the description gives `from`.

@@ -1,0 +1,1 @@
+//! Feeds the macro damaged input.

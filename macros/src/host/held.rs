@@ -1,0 +1,53 @@
+//! How generated code names a place to the guard that holds it.
+
+use crate::names::{allow_all, hidden, numbered, private, unreachable};
+use crate::place::Place;
+use crate::scope::Variable;
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+pub(super) fn guard(variable: Variable) -> Ident {
+    numbered("guard", variable.0)
+}
+
+/// Whether each field on the way is its struct's own. One that is reached through a `Deref` of the
+/// user's has a second name.
+fn has_own_fields(place: &Place) -> TokenStream {
+    let (private, slot, allow) = (private(), hidden("owner"), allow_all());
+    let tests = (0..place.fields.len()).map(|fields| {
+        let owner = place.prefix(fields);
+        let see = unreachable(quote!(#private::see(#slot, &#owner);));
+        quote!(({
+            #allow use #private::probes::*;
+            let #slot = #private::Slot::NEW;
+            #see
+            (&&#private::Probe((&&&&#private::Probe(#slot)).__pointee())).__has_own_fields()
+        }))
+    });
+    quote!(#(#tests)&&*)
+}
+
+/// The fields of a place that host code uses, or none if the whole variable has to count.
+pub(super) fn fields(place: &Place) -> TokenStream {
+    if place.fields.is_empty() {
+        return quote!(&[]);
+    }
+    let (own, names) = (has_own_fields(place), place.field_names());
+    quote!(if #own { &[#(#names),*] } else { &[] })
+}
+
+/// The name of a place that a loop or a swap uses.
+pub(super) fn name(variable: Variable, place: &Place) -> TokenStream {
+    let (private, guard, names) = (private(), guard(variable), place.field_names());
+    let held = quote!(#private::Name { holding: Some(&*#guard), fields: &[#(#names),*] });
+    if place.fields.is_empty() {
+        return held;
+    }
+    let (own, nameless) = (has_own_fields(place), nameless());
+    quote!(if #own { #held } else { #guard.settle(&[]); #nameless })
+}
+
+pub(super) fn nameless() -> TokenStream {
+    let private = private();
+    quote!(#private::Name { holding: None, fields: &[] })
+}

@@ -1,0 +1,93 @@
+//! Swaps in a region, which rename arrays and move nothing.
+
+use super::{Host, held};
+use crate::names::{allow_all, hidden, private};
+use crate::place::{Place, bare};
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Expr, UnOp};
+
+/// One of the two things that change places.
+struct Side {
+    place: Place,
+    /// The place itself, or what it points to.
+    swapped: TokenStream,
+}
+
+impl Side {
+    fn of(expr: &Expr) -> Option<Side> {
+        match bare(expr) {
+            Expr::Unary(deref) if matches!(deref.op, UnOp::Deref(_)) => {
+                Side::of(&deref.expr).map(Side::dereferenced)
+            }
+            _ => Place::of(expr).map(|place| Side { swapped: quote!(#place), place }),
+        }
+    }
+
+    fn dereferenced(self) -> Side {
+        let Side { place, swapped } = self;
+        Side { place, swapped: quote!(*#swapped) }
+    }
+
+    fn argument(expr: &Expr) -> Option<Side> {
+        match bare(expr) {
+            Expr::Reference(borrow) if borrow.mutability.is_some() => Side::of(&borrow.expr),
+            other => Side::of(other).map(Side::dereferenced),
+        }
+    }
+}
+
+fn sides(expr: &Expr) -> Option<[Side; 2]> {
+    match expr {
+        Expr::Call(call) if call.args.len() == 2 => {
+            let Expr::Path(callee) = bare(&call.func) else { return None };
+            let mut segments = callee.path.segments.iter().rev().map(|segment| &segment.ident);
+            let named_so =
+                segments.next()? == "swap" && segments.next().is_none_or(|it| it == "mem");
+            named_so
+                .then(|| Some([Side::argument(&call.args[0])?, Side::argument(&call.args[1])?]))?
+        }
+        Expr::Assign(assign) => match (bare(&assign.left), bare(&assign.right)) {
+            (Expr::Tuple(to), Expr::Tuple(from))
+                if to.elems.len() == 2 && to.elems.iter().eq(from.elems.iter().rev()) =>
+            {
+                Some([Side::of(&to.elems[0])?, Side::of(&to.elems[1])?])
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub(super) fn is_swap(expr: &Expr) -> bool {
+    sides(expr).is_some()
+}
+
+impl Host<'_> {
+    /// Whether the expression was a swap in a region.
+    pub(super) fn expand_swap(&mut self, expr: &mut Expr) -> bool {
+        let Some(sides) = sides(expr).filter(|_| !self.regions.is_empty()) else { return false };
+        let [left, right] = sides.each_ref().map(|Side { place, .. }| {
+            self.held_name(self.scope.meaning(&place.root), place).unwrap_or_else(held::nameless)
+        });
+        let [x, y] = sides.map(|side| side.swapped);
+        let (private, allow, block) = (private(), allow_all(), self.time_block());
+        let (function, names, places) = (hidden("function"), hidden("names"), hidden("places"));
+        let (callee, swap) = match &*expr {
+            Expr::Call(syn::ExprCall { func, args, .. }) => {
+                (quote!(#func), quote!(#function(#args)))
+            }
+            assignment => (quote!(::core::mem::swap::<()>), quote!(#assignment)),
+        };
+        *expr = Expr::Verbatim(quote!({
+            let #function = #callee;
+            #allow {
+                let (#names, #places) = ((#left, #right), (&raw const #x, &raw const #y));
+                // SAFETY: these two places are swapped next, and nothing comes between.
+                unsafe { #private::swap(&#function, #places.0, #places.1, #names.0, #names.1, #block) };
+            };
+            #swap
+        }));
+        true
+    }
+}

@@ -1,0 +1,363 @@
+//! Puts a hook before each use that a region's host code makes of the region's variables.
+//!
+//! A guard keeps a raw pointer to an array from a launch until the next hook, so a use that is
+//! missed here would be unsound, while a hook too many only costs a copy. Offloaded loops and swaps
+//! have become `Verbatim` by now, and need no hook where they stand as statements.
+
+use super::mentions::{identifiers, transparent};
+use super::{block_of, finished, held, take};
+use crate::names::{allow_all, plain, private};
+use crate::place::Place;
+use crate::scope::{Matching, bound_by, same_hygiene};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Macro, Pat, Stmt, Token};
+
+#[derive(Clone)]
+pub(super) struct Watched {
+    pub name: Ident,
+    pub hook: Hook,
+}
+
+#[derive(Clone)]
+pub(super) enum Hook {
+    /// Brings the data to the host.
+    Guard(Ident),
+    /// Runs the steps that `time_block` has put off.
+    Flush(Ident),
+}
+
+/// Methods that only tell a size.
+const SIZES: [&str; 7] = ["len", "is_empty", "dim", "nrows", "ncols", "shape", "capacity"];
+
+pub(super) fn guard(region: &mut Expr, watched: Vec<Watched>) {
+    if !watched.is_empty() {
+        Uses { watched, hidden: Vec::new(), hooks: Vec::new(), deferred: false, whole: false }
+            .wrap(region);
+    }
+}
+
+struct Uses {
+    watched: Vec<Watched>,
+    /// The names that the region has declared anew.
+    hidden: Vec<Ident>,
+    /// For the expression at hand.
+    hooks: Vec<TokenStream>,
+    /// In a closure, which may run at any time while it borrows its arrays.
+    deferred: bool,
+    /// In code that cannot be rewritten.
+    whole: bool,
+}
+
+impl Uses {
+    fn hooks_of(&self, name: &Ident) -> Vec<Hook> {
+        let text = plain(name);
+        if self.hidden.iter().any(|it| plain(it) == text && same_hygiene(it, name)) {
+            return Vec::new();
+        }
+        self.watched.iter().filter(|it| plain(&it.name) == text).map(|it| it.hook.clone()).collect()
+    }
+
+    fn hide(&mut self, pattern: &Pat, matching: Matching) {
+        self.hidden.extend(bound_by(pattern, matching));
+    }
+
+    fn mention(&mut self, place: &Place) {
+        let private = private();
+        for hook in self.hooks_of(&place.root) {
+            let fields = held::fields(place);
+            self.hooks.push(match hook {
+                Hook::Guard(guard) => quote!(#guard.settle(#fields);),
+                Hook::Flush(steps) => {
+                    quote!(if !#private::is_number(&raw const #place) { #steps.flush(); })
+                }
+            });
+        }
+    }
+
+    /// A mention of which no more is known than the name.
+    fn mention_all(&mut self, names: impl Fn(&Ident) -> bool) {
+        let hooks = self.watched.iter().filter(|it| names(&it.name)).map(|it| match &it.hook {
+            Hook::Guard(guard) => quote!(#guard.settle(&[]);),
+            Hook::Flush(steps) => quote!(#steps.flush();),
+        });
+        self.hooks.extend(hooks);
+    }
+
+    fn mention_tokens(&mut self, tokens: TokenStream) {
+        let names: Vec<_> = identifiers(tokens).iter().map(plain).collect();
+        self.mention_all(|name| names.contains(&plain(name)));
+    }
+
+    /// The hooks that `walk` finds, as a statement.
+    fn gather(&mut self, walk: impl FnOnce(&mut Self)) -> Option<Stmt> {
+        let outer = std::mem::take(&mut self.hooks);
+        walk(self);
+        let mut hooks = std::mem::replace(&mut self.hooks, outer);
+        hooks.dedup_by_key(|hook| hook.to_string());
+        let allow = allow_all();
+        (!hooks.is_empty()).then(|| finished(quote!(#allow { #(#hooks)* };)))
+    }
+
+    fn wrap(&mut self, expr: &mut Expr) {
+        if let Some(hooks) = self.gather(|this| this.in_order(expr)) {
+            *expr = block_of(vec![hooks, Stmt::Expr(take(expr), None)]);
+        }
+    }
+
+    /// Follows control flow, so that a branch pays only for its own uses. What has to come before
+    /// the whole expression is left in `hooks`.
+    fn in_order(&mut self, expr: &mut Expr) {
+        let level = self.hidden.len();
+        match expr {
+            Expr::Verbatim(_) => {}
+            Expr::Block(syn::ExprBlock { block, .. })
+            | Expr::Loop(syn::ExprLoop { body: block, .. }) => {
+                self.statements(&mut block.stmts);
+            }
+            Expr::If(choice) => {
+                self.visit_expr_mut(&mut choice.cond);
+                self.statements(&mut choice.then_branch.stmts);
+                self.hidden.truncate(level);
+                choice.else_branch.iter_mut().for_each(|(_, rest)| self.wrap(rest));
+            }
+            Expr::Match(choice) => {
+                self.visit_expr_mut(&mut choice.expr);
+                for arm in &mut choice.arms {
+                    self.hide(&arm.pat, Matching::Perhaps);
+                    arm.guard.iter_mut().for_each(|(_, guard)| self.visit_expr_mut(guard));
+                    self.wrap(&mut arm.body);
+                    self.hidden.truncate(level);
+                }
+            }
+            Expr::ForLoop(host_loop) => {
+                self.visit_expr_mut(&mut host_loop.expr);
+                self.hide(&host_loop.pat, Matching::Always);
+                self.statements(&mut host_loop.body.stmts);
+            }
+            Expr::While(host_loop) => {
+                let hooks = self.gather(|this| this.visit_expr_mut(&mut host_loop.cond));
+                self.statements(&mut host_loop.body.stmts);
+                if let Some(hooks) = hooks {
+                    *expr = hooked_while(take(expr), hooks);
+                }
+            }
+            _ => self.visit_expr_mut(expr),
+        }
+        self.hidden.truncate(level);
+    }
+
+    fn statements(&mut self, statements: &mut Vec<Stmt>) {
+        let level = self.hidden.len();
+        for mut statement in std::mem::take(statements) {
+            statements.extend(self.gather(|this| match &mut statement {
+                Stmt::Item(_) => {}
+                Stmt::Expr(expr, _) => this.in_order(expr),
+                Stmt::Macro(call) => this.visit_macro_mut(&mut call.mac),
+                Stmt::Local(local) => this.declaration(local, Self::in_order),
+            }));
+            statements.push(statement);
+        }
+        self.hidden.truncate(level);
+    }
+
+    fn declaration(&mut self, local: &mut syn::Local, walk: fn(&mut Self, &mut Expr)) {
+        let mut matching = Matching::Always;
+        if let Some(init) = &mut local.init {
+            walk(self, &mut init.expr);
+            if let Some((_, otherwise)) = &mut init.diverge {
+                walk(self, otherwise);
+                matching = Matching::Perhaps;
+            }
+        }
+        self.hide(&local.pat, matching);
+    }
+
+    /// `a[i]` needs only that range, which is known once `i` is.
+    fn touch(&mut self, access: &mut syn::ExprIndex) -> bool {
+        let Some(place) = Place::of(&access.expr).filter(|_| !self.deferred && !self.whole) else {
+            return false;
+        };
+        let [Hook::Guard(guard)] = &self.hooks_of(&place.root)[..] else { return false };
+        self.visit_expr_mut(&mut access.index);
+        let mut call: syn::ExprMethodCall = syn::parse_quote!(#guard.touch());
+        let (fields, allow) = (held::fields(&place), allow_all());
+        let fields = block_of(vec![finished(quote!(#allow let fields: &[&str] = #fields; fields))]);
+        call.args.extend([fields, take(&mut access.index)]);
+        *access.index = Expr::MethodCall(call);
+        true
+    }
+
+    fn measure(&mut self, call: &syn::ExprMethodCall) -> bool {
+        let is_size = call.args.is_empty() && SIZES.iter().any(|name| call.method == name);
+        let Some(place) = Place::of(&call.receiver).filter(|_| is_size && !self.deferred) else {
+            return false;
+        };
+        for hook in self.hooks_of(&place.root) {
+            if let Hook::Guard(guard) = hook {
+                let fields = held::fields(&place);
+                self.hooks.push(quote!(#guard.settle_len(#fields);));
+            }
+        }
+        true
+    }
+}
+
+/// Finds every use in an expression whose parts run in no order that is worth following.
+impl VisitMut for Uses {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Some(place) = Place::of(expr) {
+            return self.mention(&place);
+        }
+        let (level, deferred) = (self.hidden.len(), self.deferred);
+        match expr {
+            Expr::Index(access) => {
+                if !self.touch(access) {
+                    visit_mut::visit_expr_index_mut(self, access);
+                }
+            }
+            Expr::MethodCall(call) if self.measure(call) => {}
+            // Host code after it, in the same expression, has already had its hooks.
+            Expr::Verbatim(launch) => {
+                self.mention_tokens(launch.clone());
+                if !deferred && let Some(after) = self.gather(|this| this.mention_all(|_| true)) {
+                    *expr = block_of(vec![Stmt::Expr(take(expr), Some(Default::default())), after]);
+                }
+            }
+            Expr::Let(test) => {
+                self.visit_expr_mut(&mut test.expr);
+                return self.hide(&test.pat, Matching::Perhaps);
+            }
+            Expr::Binary(_) => return visit_mut::visit_expr_mut(self, expr),
+            Expr::If(choice) => {
+                self.visit_expr_mut(&mut choice.cond);
+                self.visit_block_mut(&mut choice.then_branch);
+                self.hidden.truncate(level);
+                choice.else_branch.iter_mut().for_each(|(_, rest)| self.visit_expr_mut(rest));
+            }
+            Expr::ForLoop(host_loop) => {
+                self.visit_expr_mut(&mut host_loop.expr);
+                self.hide(&host_loop.pat, Matching::Always);
+                self.visit_block_mut(&mut host_loop.body);
+            }
+            Expr::Closure(closure) => {
+                self.deferred = true;
+                closure.inputs.iter().for_each(|input| self.hide(input, Matching::Always));
+                self.visit_expr_mut(&mut closure.body);
+            }
+            Expr::Async(_) | Expr::Unsafe(_) => {
+                if matches!(expr, Expr::Unsafe(_)) {
+                    self.mention_all(|_| true);
+                }
+                self.deferred |= matches!(expr, Expr::Async(_));
+                visit_mut::visit_expr_mut(self, expr);
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        self.hidden.truncate(level);
+        self.deferred = deferred;
+    }
+
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        let level = self.hidden.len();
+        visit_mut::visit_block_mut(self, block);
+        self.hidden.truncate(level);
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        self.declaration(local, Self::visit_expr_mut);
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        let level = self.hidden.len();
+        self.hide(&arm.pat, Matching::Perhaps);
+        visit_mut::visit_arm_mut(self, arm);
+        self.hidden.truncate(level);
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        let Some(name) = transparent(call) else { return self.mention_all(|_| true) };
+        // These show their arguments as text, or take a pattern.
+        let verbatim = ["assert", "debug_assert", "dbg", "stringify", "matches", "cfg"]
+            .iter()
+            .any(|it| name == it);
+        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+        let Some(mut arguments) = arguments.ok().filter(|_| !verbatim) else {
+            return self.opaque_arguments(call);
+        };
+        for argument in &mut arguments {
+            match argument {
+                Expr::Lit(format) => self.mention_tokens(format.to_token_stream()),
+                // A named argument.
+                Expr::Assign(pair) if Place::of(&pair.left).is_some() => {
+                    self.visit_expr_mut(&mut pair.left.clone());
+                    self.visit_expr_mut(&mut pair.right);
+                }
+                _ => self.visit_expr_mut(argument),
+            }
+        }
+        call.tokens = arguments.into_token_stream();
+    }
+}
+
+impl Uses {
+    /// Arguments that must stay as they are written: any `a[i]` in them uses all of `a`.
+    fn opaque_arguments(&mut self, call: &Macro) {
+        let separated = call.parse_body_with(|input: syn::parse::ParseStream| {
+            let mut arguments = Vec::<Expr>::new();
+            while !input.is_empty() {
+                arguments.push(input.parse()?);
+                if input.parse::<Option<Token![,]>>()?.is_none() {
+                    input.parse::<Option<Token![;]>>()?;
+                }
+            }
+            Ok(arguments)
+        });
+        let Ok(arguments) = separated else {
+            let text = call.tokens.to_string();
+            let calls_more = text.contains('!') || text.contains("unsafe");
+            return if calls_more {
+                self.mention_all(|_| true)
+            } else {
+                self.mention_tokens(call.tokens.clone())
+            };
+        };
+        let whole = std::mem::replace(&mut self.whole, true);
+        for mut argument in arguments {
+            match &argument {
+                Expr::Lit(format) => self.mention_tokens(format.to_token_stream()),
+                _ => self.visit_expr_mut(&mut argument),
+            }
+        }
+        self.whole = whole;
+    }
+}
+
+/// `while` with hooks before each test. A `let` in the condition cannot go inside a block.
+fn hooked_while(expr: Expr, hooks: Stmt) -> Expr {
+    let Expr::While(mut host_loop) = expr else { unreachable!("only a `while` comes here") };
+    if !binds(&host_loop.cond) {
+        *host_loop.cond = block_of(vec![hooks, Stmt::Expr(take(&mut host_loop.cond), None)]);
+        return Expr::While(host_loop);
+    }
+    let mut test: syn::ExprIf = syn::parse_quote!(if true {
+    } else {
+        break;
+    });
+    (test.cond, test.then_branch) = (host_loop.cond, host_loop.body);
+    let mut repeat: syn::ExprLoop = syn::parse_quote!(loop {});
+    (repeat.attrs, repeat.label) = (host_loop.attrs, host_loop.label);
+    repeat.body.stmts = vec![hooks, Stmt::Expr(Expr::If(test), None)];
+    Expr::Loop(repeat)
+}
+
+fn binds(condition: &Expr) -> bool {
+    match condition {
+        Expr::Binary(both) => binds(&both.left) || binds(&both.right),
+        other => matches!(other, Expr::Let(_)),
+    }
+}

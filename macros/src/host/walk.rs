@@ -1,0 +1,203 @@
+//! Walks the host's code in the order of its scopes, and acts on each directive.
+
+use super::{Host, mentions};
+use crate::attributes::leading_mut;
+use crate::directive::{Directive, Word};
+use crate::names::is_capitalised;
+use crate::scope::{Matching, Meaning, bound_by};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Expr, Pat, Stmt};
+
+impl Host<'_> {
+    pub(super) fn declare_pattern(&mut self, pattern: &Pat, matching: Matching) {
+        bound_by(pattern, matching).iter().for_each(|name| _ = self.declare(name));
+    }
+
+    pub(super) fn statements(&mut self, statements: &mut Vec<Stmt>) {
+        self.statements_then(statements, |_| None);
+    }
+
+    /// `last` may add a statement, in the scope of all the others.
+    pub(super) fn statements_then(
+        &mut self,
+        statements: &mut Vec<Stmt>,
+        last: impl FnOnce(&mut Self) -> Option<Stmt>,
+    ) {
+        let level = self.scope.level();
+        self.scope.bind_items(statements);
+        let mut closures = Vec::new();
+        for (position, statement) in statements.iter_mut().enumerate() {
+            match statement {
+                Stmt::Item(_) => {}
+                Stmt::Expr(expr, _) => self.visit_expr_mut(expr),
+                Stmt::Macro(call) => {
+                    self.refuse_directive(&mut call.attrs);
+                    self.macro_statement(&call.mac);
+                }
+                Stmt::Local(local) => {
+                    closures.extend(self.declaration(local).map(|it| (position, it)))
+                }
+            }
+        }
+        statements.extend(last(self));
+        for (position, closure) in closures.into_iter().rev() {
+            self.expand_closure(closure, statements, position);
+        }
+        self.scope.leave(level);
+    }
+
+    /// Returns the variable, if it holds a closure that a loop could call.
+    fn declaration(&mut self, local: &mut syn::Local) -> Option<crate::scope::Variable> {
+        self.refuse_directive(&mut local.attrs);
+        let closure = self.define_closure(local);
+        let mut matching = Matching::Always;
+        if let Some(init) = &mut local.init {
+            self.visit_expr_mut(&mut init.expr);
+            if let Some((_, otherwise)) = &mut init.diverge {
+                self.visit_expr_mut(otherwise);
+                matching = Matching::Perhaps;
+            }
+        }
+        match &closure {
+            Some((name, variable)) => self.scope.bind(name, Meaning::Closure(*variable)),
+            None => self.declare_pattern(&local.pat, matching),
+        }
+        closure.map(|(_, variable)| variable)
+    }
+
+    /// A macro may declare any name that it is given, and then no region may hold it as the old one.
+    fn macro_statement(&mut self, call: &syn::Macro) {
+        if mentions::is_transparent(call) {
+            return;
+        }
+        for name in mentions::identifiers(call.tokens.clone()) {
+            let may_be_variable = match self.scope.meaning(&name) {
+                Meaning::Closure(_) => false,
+                Meaning::Item => !is_capitalised(&name),
+                _ => true,
+            };
+            if may_be_variable {
+                let variable = self.variable();
+                self.scope.bind(&name, Meaning::Perhaps(variable));
+            }
+        }
+    }
+
+    fn refuse_directive(&mut self, attributes: &mut Vec<Attribute>) {
+        if let Some(directive) = Directive::take(attributes, self.errors) {
+            self.errors.at(
+                directive.at,
+                "a directive goes on a `for` loop, or is `data` on a block or a loop",
+            );
+        }
+    }
+
+    fn directed(&mut self, expr: &mut Expr, directive: Directive) {
+        let is_for = matches!(expr, Expr::ForLoop(_));
+        if directive.has(Word::Data) {
+            self.data_region(expr, &directive);
+        } else if is_for && directive.marks() {
+            let allowed = [&Word::MOVEMENTS[..], &Word::LOOP].concat();
+            directive.allow_only(&allowed, "an offloaded loop", self.errors);
+            self.offload(expr, &directive);
+        } else if is_for {
+            directive.allow_only(&[Word::Seq], "a loop that runs on the host", self.errors);
+            self.descend(expr);
+        } else {
+            self.misplaced(expr, &directive);
+            self.descend(expr);
+        }
+    }
+
+    fn misplaced(&mut self, expr: &Expr, directive: &Directive) {
+        if directive.has(Word::Atomic) {
+            directive.allow_only(&[], "the host's code", self.errors);
+        } else if matches!(expr, Expr::While(_) | Expr::Loop(_) | Expr::Block(_)) {
+            let message = "only a `for` loop can be offloaded; to keep arrays on the device for the \
+                           loops in here, write `#[offload(data)]`";
+            self.errors.at(directive.at, message);
+        } else {
+            self.errors.at(directive.at, "only a `for` loop can be offloaded: write this as one");
+        }
+    }
+
+    /// Walks into an expression that is not itself offloaded.
+    pub(super) fn descend(&mut self, expr: &mut Expr) {
+        let level = self.scope.level();
+        match expr {
+            Expr::ForLoop(host_loop) => {
+                self.visit_expr_mut(&mut host_loop.expr);
+                self.declare_pattern(&host_loop.pat, Matching::Always);
+                self.statements(&mut host_loop.body.stmts);
+            }
+            Expr::If(choice) => {
+                self.visit_expr_mut(&mut choice.cond);
+                self.statements(&mut choice.then_branch.stmts);
+                self.scope.leave(level);
+                choice.else_branch.iter_mut().for_each(|(_, rest)| self.visit_expr_mut(rest));
+            }
+            Expr::Let(test) => {
+                self.visit_expr_mut(&mut test.expr);
+                // Its names stay for the rest of the condition, and for the block.
+                return self.declare_pattern(&test.pat, Matching::Perhaps);
+            }
+            Expr::Binary(_) => return visit_mut::visit_expr_mut(self, expr),
+            Expr::Closure(closure) => {
+                closure
+                    .inputs
+                    .iter()
+                    .for_each(|input| self.declare_pattern(input, Matching::Always));
+                self.apart(|this| this.visit_expr_mut(&mut closure.body));
+            }
+            Expr::Async(block) => self.apart(|this| this.statements(&mut block.block.stmts)),
+            Expr::Await(wait) if !self.regions.is_empty() => {
+                let message = "a region cannot `.await`, since a future may be forgotten while the \
+                               device has its arrays: end the region first, or use `offload::Array`";
+                self.errors.at(wait.await_token.span, message);
+            }
+            Expr::Const(_) => {}
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+        self.scope.leave(level);
+    }
+
+    /// Code that runs at some other time belongs to no region around it.
+    fn apart(&mut self, walk: impl FnOnce(&mut Self)) {
+        let outer = (std::mem::take(&mut self.regions), self.in_closure);
+        self.in_closure = true;
+        walk(self);
+        (self.regions, self.in_closure) = outer;
+    }
+}
+
+impl VisitMut for Host<'_> {
+    fn visit_block_mut(&mut self, block: &mut syn::Block) {
+        self.statements(&mut block.stmts);
+    }
+
+    fn visit_type_mut(&mut self, _: &mut syn::Type) {}
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        self.refuse_directive(&mut arm.attrs);
+        let level = self.scope.level();
+        self.declare_pattern(&arm.pat, Matching::Perhaps);
+        arm.guard.iter_mut().for_each(|(_, guard)| self.visit_expr_mut(guard));
+        self.visit_expr_mut(&mut arm.body);
+        self.scope.leave(level);
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Some(directive) = leading_mut(expr).and_then(|it| Directive::take(it, self.errors)) {
+            return self.directed(expr, directive);
+        }
+        if matches!(expr, Expr::ForLoop(_))
+            && !self.in_closure
+            && let Some(mut directive) = self.unmarked.clone()
+        {
+            directive.data.clear();
+            self.offload(expr, &directive);
+        } else if !self.expand_swap(expr) {
+            self.descend(expr);
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Calls by a path: functions, associated functions, constructors and closures.
+
+use super::operator::operator_answer;
+use super::{Lowerer, Use, Value, located, unzip};
+use crate::extent::Extent;
+use crate::format::source_text;
+use crate::names::{Private, companion, hidden, is_capitalised, plain, private};
+use crate::place::{Place, bare};
+use crate::scope::Meaning;
+use offload_compiler::syntax::{Call, Callee, ExprKind, Function, Method};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, ExprCall, ExprPath, PathArguments};
+
+const PRIMITIVES: &str =
+    "bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 char str";
+
+/// Functions without arguments that the host evaluates, once.
+const CONSTANTS: &str = "zero one default i epsilon infinity neg_infinity nan neg_zero min_value \
+                         max_value min_positive_value PI TAU E SQRT_2 LN_2 LN_10 FRAC_PI_2 \
+                         FRAC_PI_4 FRAC_1_PI FRAC_1_SQRT_2";
+
+fn is_among(list: &str, name: &Ident) -> bool {
+    list.split(' ').any(|word| name == word)
+}
+
+/// The segment before the last, if it names a type or a trait rather than a module.
+fn owner(path: &ExprPath) -> Option<&Ident> {
+    let owner = &path.path.segments.iter().nth_back(1)?.ident;
+    (is_capitalised(owner) || is_among(PRIMITIVES, owner)).then_some(owner)
+}
+
+/// The standard function of that name, and one instance of it.
+fn standard(name: &str) -> Option<(Function, TokenStream, TokenStream)> {
+    Some(match name {
+        "min" => (Function::Min, quote!(::core::cmp::min), quote!(u8)),
+        "max" => (Function::Max, quote!(::core::cmp::max), quote!(u8)),
+        "swap" => (Function::Swap, quote!(::core::mem::swap), quote!(u8)),
+        "replace" => (Function::Replace, quote!(::core::mem::replace), quote!(u8)),
+        "from_fn" => {
+            (Function::FromFn, quote!(::core::array::from_fn), quote!(u8, 1, fn(usize) -> u8))
+        }
+        _ => return None,
+    })
+}
+
+impl Lowerer {
+    pub(super) fn call(&mut self, expr: &Expr, call: &ExprCall) -> Value {
+        let Expr::Path(path) = bare(&call.func) else { return self.closure_call(expr, call) };
+        let Some(last) = path.path.segments.last() else { return self.closure_call(expr, call) };
+        let mut path = path.clone();
+        path.attrs.clear();
+        let meaning = Place::of(&call.func).map(|place| self.scope.meaning(&place.root));
+        let name = &last.ident;
+        match meaning {
+            Some(Meaning::Local(_) | Meaning::Closure(_) | Meaning::Variable(_)) => {
+                self.closure_call(expr, call)
+            }
+            _ if name == "Some" && call.args.len() == 1 => self.some(expr, call, &path),
+            _ if name == "Ok" || name == "Err" => {
+                self.refuse(&*call.func, "a device has no `Result`: use an `Option`")
+            }
+            _ if name == "from" && call.args.len() == 1 && meaning.is_none() => {
+                self.conversion(expr, Some(&path), &call.args[0])
+            }
+            _ if path.qself.is_some() || owner(&path).is_some() => {
+                self.associated(expr, call, &path)
+            }
+            _ => self.function(expr, call, &path),
+        }
+    }
+
+    fn closure_call(&mut self, expr: &Expr, call: &ExprCall) -> Value {
+        let is_outer =
+            |place: Place| matches!(self.scope.meaning(&place.root), Meaning::Variable(_));
+        if Place::of(&call.func).is_some_and(is_outer) {
+            let message = format!(
+                "the body of `{}` is out of sight: call a routine, or a closure that this function \
+                 defines with a plain `let`",
+                source_text(&call.func)
+            );
+            return self.refuse(&*call.func, message);
+        }
+        let closure = self.used(&call.func, Use::Read);
+        let (arguments, shadows) =
+            unzip(call.args.iter().map(|it| self.used(it, Use::Read)).collect());
+        let inner = &closure.shadow;
+        let shadow = quote_spanned!(call.paren_token.span.join()=> #inner(#(#shadows),*));
+        self.called(expr, Callee::Value(closure.node), arguments, shadow)
+    }
+
+    pub(super) fn called(
+        &mut self,
+        expr: &Expr,
+        callee: Callee,
+        arguments: Vec<offload_compiler::syntax::Expr>,
+        shadow: TokenStream,
+    ) -> Value {
+        let needs_type = match &callee {
+            Callee::Method { builtin, .. } => builtin.is_some_and(Method::needs_result_type),
+            Callee::Path { builtin, .. } => builtin.is_some_and(Function::needs_result_type),
+            Callee::Associated { .. } | Callee::Value(_) => false,
+        };
+        let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), shadow);
+        let result = needs_type.then(|| self.type_of(&mut value));
+        value.node.kind = ExprKind::Call(Box::new(Call { callee, arguments, result }));
+        value
+    }
+
+    fn some(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
+        let (payload, private) = (self.used(&call.args[0], Use::Read), private());
+        let site = self.answers.push(quote!(#private::builtin));
+        let (inner, slot, at) = (&payload.shadow, self.slot(), Extent::of(path));
+        let (callee, result) = (super::seen(&slot, &quote!(#path), at), hidden("result"));
+        let shadow = quote!(({
+            let #result = (#callee)(#inner);
+            #private::same_function(#private::seen(#slot).0, ::core::option::Option::Some);
+            #result
+        }));
+        let callee = Callee::Path { name: "Some".to_owned(), builtin: Some(Function::Some), site };
+        self.called(expr, callee, vec![payload.node], shadow)
+    }
+
+    /// `T::from(x)`, or without a path `x.into()`.
+    pub(super) fn conversion(
+        &mut self,
+        expr: &Expr,
+        path: Option<&ExprPath>,
+        source: &Expr,
+    ) -> Value {
+        let mut argument = self.expr(source);
+        let (from, to, private) = (self.witness(&mut argument), self.slot(), private());
+        let (inner, extent) = (&argument.shadow, Extent::from(expr));
+        let mut answer = operator_answer("From", &to, quote!(#from), extent.first);
+        let call = match path {
+            Some(path) => {
+                let function = self.slot();
+                let is_standard = quote_spanned! {extent.first=>
+                    (&&#private::Conversion(#function, #from, #to)).__is_standard()
+                };
+                answer = quote!(#private::conversion(#is_standard, #answer));
+                let callee = super::seen(&function, &quote!(#path), Extent::of(path));
+                quote!((#callee)(#inner))
+            }
+            None => quote!(#inner.into()),
+        };
+        let site = self.answers.push(answer);
+        let callee = Callee::Path { name: "from".to_owned(), builtin: Some(Function::From), site };
+        self.called(expr, callee, vec![argument.node], super::seen(&to, &call, extent))
+    }
+
+    /// A free function or a tuple struct. Its companion is a type of the same name.
+    fn function(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
+        let mut import = path.path.clone();
+        let last = import.segments.last_mut().expect("a path has a segment");
+        let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
+        let (name, at) = (plain(&last.ident), last.ident.span());
+        let builtin = standard(&name);
+        let arity = builtin.as_ref().filter(|it| it.0 == Function::FromFn).map(|_| 1);
+        let (arguments, shadows) =
+            unzip(call.args.iter().map(|it| self.argument(it, arity)).collect());
+        let (function, answer, result) = (self.slot(), self.slot(), hidden("result"));
+        let private = Private(at);
+        let confirm = match &builtin {
+            Some((_, path, instance)) => {
+                quote_spanned!(at=> confirm_standard(#path, #path::<#instance>))
+            }
+            None => quote_spanned!(at=> confirm()),
+        };
+        let generics = if builtin.is_some() || is_capitalised(&last.ident) {
+            PathArguments::None
+        } else {
+            generics
+        };
+        let (import, owner) = match name.as_str() {
+            "Self" => (quote!(), quote_spanned!(at=> Self)),
+            _ => (quote_spanned!(at=> use #import as __callee;), quote_spanned!(at=> __callee)),
+        };
+        let callee = super::seen(&function, &quote!(#path), Extent::of(path));
+        let real = quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#shadows),*));
+        let lookup = quote_spanned! {at=>
+            use #private::{Callee as _, no_routine::*};
+            #import
+            #private::note(#answer, #owner::__offload_routine #generics(#private::seen(#function).0).#confirm);
+        };
+        let site = self.answers.push(quote!(#private::function(#answer, #function)));
+        let callee = Callee::Path { name, builtin: builtin.map(|it| it.0), site };
+        self.called(expr, callee, arguments, quote!(({ let #result = #real; { #lookup } #result })))
+    }
+
+    /// `Type::name(..)`. Its companion is a sibling.
+    fn associated(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
+        let mut sibling = path.clone();
+        let last = sibling.path.segments.last_mut().expect("a path has a segment");
+        let (written, name) = (last.ident.clone(), plain(&last.ident));
+        last.ident = companion(&written);
+        if call.args.is_empty() && is_among(CONSTANTS, &written) {
+            return self.constant_call(expr, path, &sibling);
+        }
+        if is_capitalised(&written) {
+            let message = "a device has no enums with fields, other than `Option`: use a struct \
+                           with a fieldless enum in it";
+            return self.refuse(&*call.func, message);
+        }
+        let function = match name.as_str() {
+            "new" => Some(Function::ComplexNew),
+            "from_polar" => Some(Function::FromPolar),
+            "from_bits" => Some(Function::FromBits),
+            _ => None,
+        };
+        self.expect_companion(&written);
+        let mut arguments: Vec<_> = call.args.iter().map(|it| self.used(it, Use::Read)).collect();
+        let (answer, result, private) = (self.slot(), hidden("result"), private());
+        let slots: Vec<_> = arguments.iter_mut().map(|argument| self.witness(argument)).collect();
+        let (arguments, shadows) = unzip(arguments);
+        let real = quote_spanned!(call.paren_token.span.join()=> #path(#(#shadows),*));
+        let shadow = quote!(({
+            let #result = #real;
+            #private::note(#answer, #sibling(#(#private::seen(#slots).0,)* #result));
+            #result
+        }));
+        let site = self.answers.push(quote!(#private::callee(#answer)));
+        let callee = match Method::named(&name).filter(|_| !arguments.is_empty()) {
+            Some(builtin) => Callee::Associated { name, builtin, site },
+            None => Callee::Path { name, builtin: function, site },
+        };
+        self.called(expr, callee, arguments, shadow)
+    }
+
+    fn constant_call(&mut self, expr: &Expr, path: &ExprPath, sibling: &ExprPath) -> Value {
+        let mut value = self.constant(expr, source_text(expr), quote!(#path()), None);
+        // A trait's path names no type to look in, and says by itself what is meant.
+        if path.qself.is_none() && !owner(path).is_some_and(|it| is_among("Default Zero One", it)) {
+            let (inner, result) =
+                (&value.shadow, located(&hidden("result"), Extent::of(path).last));
+            value.shadow = quote!(({ let #result = #inner; #sibling(#result); #result }));
+        }
+        value
+    }
+
+    /// An argument. Where a standard function takes a closure of `arity` parameters, a path stands
+    /// for a closure that calls it.
+    pub(super) fn argument(&mut self, argument: &Expr, arity: Option<u32>) -> Value {
+        let names_function = |path: &ExprPath| {
+            path.path
+                .segments
+                .last()
+                .is_some_and(|it| !is_capitalised(&it.ident) || it.ident == "Some")
+        };
+        match (bare(argument), arity) {
+            (Expr::Path(path), Some(arity))
+                if names_function(path) && self.is_constant(argument) =>
+            {
+                let at = Extent::of(path).first;
+                let names: Vec<_> = (0..arity)
+                    .map(|k| located(&crate::names::numbered("argument", k), at))
+                    .collect();
+                let path = path.to_token_stream();
+                self.expr(&syn::parse_quote_spanned!(at=> |#(#names),*| #path(#(#names),*)))
+            }
+            _ => self.used(argument, Use::Read),
+        }
+    }
+
+    /// Makes sure of a clear error if nothing has this method's companion.
+    pub(super) fn expect_companion(&mut self, method: &Ident) {
+        let mut name = companion(method);
+        name.set_span(proc_macro2::Span::call_site());
+        if !self.companions.contains(&name) {
+            self.companions.push(name);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Method calls.
+
+use super::{Lowerer, Use, Value, located, unzip};
+use crate::names::{companion, hidden, plain, private};
+use offload_compiler::syntax::{Callee, Closure, ExprKind, Method};
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprMethodCall};
+
+/// The parameters of the closure that a standard method takes as its last argument.
+fn closure_arity(method: Method) -> Option<u32> {
+    use Method::*;
+    match method {
+        Then | UnwrapOrElse => Some(0),
+        Map | Filter | Any | All | Position | Find | ForEach | IsSomeAnd | MapOr | AndThen => {
+            Some(1)
+        }
+        Fold => Some(2),
+        _ => None,
+    }
+}
+
+/// Whether a decoy may stand in for the method. The others need no second call.
+fn has_decoy(method: Method) -> bool {
+    use Method::*;
+    let plain = matches!(
+        method,
+        Len | IsEmpty
+            | Zip
+            | Enumerate
+            | Copied
+            | Cloned
+            | Skip
+            | Take
+            | StepBy
+            | Rev
+            | Sum
+            | Product
+            | Count
+            | IntoIter
+            | Unwrap
+            | Expect
+            | UnwrapOr
+    );
+    !plain && closure_arity(method).is_none()
+}
+
+impl Lowerer {
+    pub(super) fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall) -> Value {
+        let (method, name) = (&call.method, plain(&call.method));
+        let mut builtin = Method::named(&name);
+        if builtin == Some(Method::Into) && call.args.is_empty() {
+            return self.conversion(expr, None, &call.receiver);
+        }
+        let mut receiver = self.used(&call.receiver, Use::Receiver);
+        let mut arguments = Vec::new();
+        for (position, argument) in call.args.iter().enumerate() {
+            let arity = builtin.and_then(closure_arity).filter(|_| position + 1 == call.args.len());
+            arguments.push(match builtin {
+                Some(Method::Zip) => self.source(argument),
+                Some(Method::Expect) if is_string(argument) => {
+                    builtin = Some(Method::UnwrapOrElse);
+                    self.expectation(argument, method.span())
+                }
+                _ => self.argument(argument, arity),
+            });
+        }
+        let (private, result) = (private(), located(&hidden("result"), method.span()));
+        // A closure's parameters take their types from the call, which a slot would prevent.
+        let again: Vec<_> = (arguments.iter_mut())
+            .map(|argument| match argument.node.kind {
+                ExprKind::Closure(_) if builtin.is_some() => quote!(()),
+                _ => {
+                    let slot = self.witness(argument);
+                    quote!(#private::seen(#slot).0)
+                }
+            })
+            .collect();
+        let (this, answer) = (self.witness(&mut receiver), self.slot());
+        let (dot, generics, parentheses) =
+            (&call.dot_token, &call.turbofish, call.paren_token.span.join());
+        let outcome = match builtin {
+            Some(builtin) if has_decoy(builtin) => quote_spanned! {method.span()=> {
+                use #private::decoys::*;
+                #private::seen(#this).0.#method #generics(#(#again),*)
+            }},
+            _ => quote!(#result),
+        };
+        if builtin.is_none() {
+            self.expect_companion(method);
+        }
+        let (sibling, own_generics) =
+            (companion(method), generics.as_ref().filter(|_| builtin.is_none()));
+        let (arguments, shadows) = unzip([receiver].into_iter().chain(arguments).collect());
+        let (inner, rest) = (&shadows[0], &shadows[1..]);
+        let real = quote_spanned!(parentheses=> #inner #dot #method #generics(#(#rest),*));
+        let shadow = quote!(({
+            let #result = #real;
+            #private::note(#answer, #private::seen(#this).0.#sibling #own_generics(#(#again,)* #outcome));
+            #result
+        }));
+        let site = self.answers.push(quote!(#private::callee(#answer)));
+        let value = self.called(expr, Callee::Method { name, builtin, site }, arguments, shadow);
+        // Rust reports a method's panic at its name.
+        self.anchors[value.node.at] = method.span();
+        value
+    }
+
+    /// The message of `expect`, as a closure that panics with it.
+    fn expectation(&mut self, message: &Expr, at: proc_macro2::Span) -> Value {
+        let text = hidden("text");
+        let panic = self.fixed_panic(
+            at,
+            quote_spanned!(at=> {
+                let #text: &str = ::core::hint::black_box(#message);
+                ::core::panic!("{}", #text)
+            }),
+        );
+        let closure = Closure { parameters: Vec::new(), body: panic.node, moves: false };
+        let note = panic.shadow;
+        self.value(
+            message,
+            ExprKind::Closure(Box::new(closure)),
+            quote!({ if false { #note; } #message }),
+        )
+    }
+}
+
+fn is_string(expr: &Expr) -> bool {
+    matches!(crate::place::bare(expr), Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. }))
+}

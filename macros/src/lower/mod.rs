@@ -1,0 +1,194 @@
+//! Lowers a loop, routine or closure to the compiler's syntax tree, and writes its shadow.
+//!
+//! The shadow is a copy of the code that never runs. Wherever the tree has a site, the shadow passes
+//! a value through a slot, and an *answer* reads the slot's type afterwards.
+
+mod block;
+mod call;
+mod control;
+mod expr;
+mod literal;
+mod message;
+mod method;
+mod operator;
+mod pattern;
+mod place;
+mod shadow;
+mod unit;
+
+pub use unit::{
+    LoopInput, Lowered, Section, Usage, lower_closure, lower_loop, lower_routine, see_call,
+};
+
+use crate::errors::Errors;
+use crate::extent::Extent;
+use crate::names::{Private, numbered};
+use crate::place::Place;
+use crate::scope::{Meaning, Scope};
+use offload_compiler::Table;
+use offload_compiler::syntax::{self, CaptureId, ExprKind, Local, Mark, Report, Site};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+/// A place outside the unit that it uses.
+#[derive(Clone)]
+pub struct Captured {
+    pub place: Place,
+    pub meaning: Meaning,
+    slot: Ident,
+}
+
+/// An expression in both forms.
+struct Value {
+    node: syntax::Expr,
+    shadow: TokenStream,
+    /// The slot that already has its type.
+    slot: Option<Ident>,
+    /// Its syntax shows that it is a number or a `bool`, so its operators need no question.
+    primitive: bool,
+}
+
+/// How an expression is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    /// As a value, which a device must be able to hold.
+    Value,
+    /// As a place that is read. It may be any struct, of which only some fields are used.
+    Read,
+    Write,
+    /// As the receiver of a method, which may write it.
+    Receiver,
+}
+
+struct Lowerer {
+    scope: Scope,
+    errors: Errors,
+    extents: Table<Mark, Extent>,
+    /// A token on the line of each mark.
+    anchors: Table<Mark, Span>,
+    locals: Table<Local, syntax::Binding>,
+    primitives: Vec<Local>,
+    captures: Table<CaptureId, Captured>,
+    /// Places that are captured whole, though the unit uses some of their fields too.
+    wholes: Vec<Captured>,
+    /// The captures of which the shadow already demands that a device can hold them.
+    usable: Vec<CaptureId>,
+    slots: u32,
+    answers: Table<Site, TokenStream>,
+    formatters: Table<Report, TokenStream>,
+    /// Statements for the start of the shadow.
+    preamble: TokenStream,
+    /// Statements for its end.
+    demands: TokenStream,
+    /// Statements that need the names of the patterns just lowered in scope.
+    pattern_notes: TokenStream,
+    /// Statements that use the operands of the clauses just lowered.
+    operand_shadows: TokenStream,
+    /// The companions that should exist, and the standard macros that are called.
+    companions: Vec<Ident>,
+    macros: Vec<Ident>,
+    jumps: control::Jumps,
+    depth: usize,
+    expressions: usize,
+}
+
+impl Lowerer {
+    fn new(scope: Scope, wholes: Vec<Captured>) -> Lowerer {
+        Lowerer {
+            scope,
+            errors: Errors::default(),
+            extents: Table::default(),
+            anchors: Table::default(),
+            locals: Table::default(),
+            primitives: Vec::new(),
+            captures: Table::default(),
+            wholes,
+            usable: Vec::new(),
+            slots: 0,
+            answers: Table::default(),
+            formatters: Table::default(),
+            preamble: TokenStream::new(),
+            demands: TokenStream::new(),
+            pattern_notes: TokenStream::new(),
+            operand_shadows: TokenStream::new(),
+            companions: Vec::new(),
+            macros: Vec::new(),
+            jumps: control::Jumps::default(),
+            depth: 0,
+            expressions: 0,
+        }
+    }
+
+    fn mark(&mut self, extent: impl Into<Extent>) -> Mark {
+        let extent = extent.into();
+        self.anchors.push(extent.first);
+        self.extents.push(extent)
+    }
+
+    fn slot(&mut self) -> Ident {
+        self.slots += 1;
+        numbered("slot", self.slots)
+    }
+
+    fn value(&mut self, at: impl Into<Extent>, kind: ExprKind, shadow: TokenStream) -> Value {
+        let node = syntax::Expr { kind, at: self.mark(at) };
+        Value { node, shadow, slot: None, primitive: false }
+    }
+
+    /// Reports an error, and stands in for the expression. No shadow is emitted after one.
+    fn refuse(&mut self, at: impl Into<Extent>, message: impl Into<String>) -> Value {
+        let at = at.into();
+        self.errors.at(at, message);
+        self.value(at, ExprKind::Tuple(Vec::new()), quote!(()))
+    }
+
+    /// The slot that has the value's type. The wrapper starts and ends where the value does, so
+    /// that a type error reads the same in the shadow as in the loop, and rustc shows it once.
+    fn witness(&mut self, value: &mut Value) -> Ident {
+        if let Some(slot) = &value.slot {
+            return slot.clone();
+        }
+        let slot = self.slot();
+        value.shadow = seen(&slot, &value.shadow, self.extents[value.node.at]);
+        value.slot.insert(slot).clone()
+    }
+
+    /// A site whose fact is the value's type.
+    fn type_of(&mut self, value: &mut Value) -> Site {
+        let slot = self.witness(value);
+        self.ask_type(&slot, self.extents[value.node.at].first)
+    }
+
+    fn ask_type(&mut self, slot: &Ident, at: Span) -> Site {
+        let (private, slot) = (Private(at), located(slot, at));
+        self.answers.push(quote_spanned!(at=> #private::ty(#slot)))
+    }
+}
+
+impl Value {
+    fn primitive(self, primitive: bool) -> Value {
+        Value { primitive, ..self }
+    }
+
+    fn boxed(self) -> Box<syntax::Expr> {
+        Box::new(self.node)
+    }
+}
+
+fn seen(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
+    let private = Private(extent.first);
+    let field = syn::Index { index: 0, span: extent.last };
+    quote!(#private::see(#slot, &(#shadow)).#field)
+}
+
+/// The same variable, with errors about it shown at the user's token.
+fn located(hidden: &Ident, at: Span) -> Ident {
+    let mut ident = hidden.clone();
+    ident.set_span(hidden.span().located_at(at));
+    ident
+}
+
+/// The trees and the shadows of some values.
+fn unzip(values: Vec<Value>) -> (Vec<syntax::Expr>, Vec<TokenStream>) {
+    values.into_iter().map(|value| (value.node, value.shadow)).unzip()
+}

@@ -1,0 +1,82 @@
+//! Puts a shadow together: its slots, its code, and the closure that describes the unit.
+
+use super::Lowerer;
+use super::message::confirm_standard;
+use crate::names::{Private, hidden, numbered, private, unreachable};
+use crate::rustc;
+use crate::scope::Meaning;
+use offload_compiler::syntax::Unit;
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::BTreeMap;
+
+impl Lowerer {
+    /// A statement that never runs, and gives the slot `describer` its type.
+    pub(super) fn shadow(&self, unit: &Unit, code: &TokenStream, describer: &Ident) -> TokenStream {
+        let private = private();
+        let slots = (1..=self.slots).map(|number| numbered("slot", number));
+        let (preamble, macros) = (&self.preamble, confirm_standard(&self.macros));
+        let (companions, demands) = (&self.companions, &self.demands);
+        let missing = (!companions.is_empty()).then(|| {
+            quote! {
+                trait __Missing { #(fn #companions(&self) {})* }
+                impl<T: ?::core::marker::Sized + #private::Unreachable> __Missing for T {}
+            }
+        });
+        let description = self.description(unit);
+        unreachable(quote! {
+            use #private::{companions::*, probes::*};
+            #missing
+            #macros
+            #(let #slots = #private::Slot::NEW;)*
+            #preamble
+            #code;
+            #demands
+            #private::note(#describer, move || #description);
+        })
+    }
+
+    fn description(&self, unit: &Unit) -> TokenStream {
+        let private = private();
+        let bytes = Literal::byte_string(&unit.encode());
+        let file = quote_spanned!(self.anchors[unit.at]=> ::core::file!());
+        let overflow_checks = match rustc::overflow_checks() {
+            Some(setting) => quote!(#setting),
+            None => quote!(::core::cfg!(debug_assertions)),
+        };
+        let captures = self.captures.values().map(|capture| match capture.meaning {
+            Meaning::Closure(closure) => {
+                let describer = numbered("describer", closure.0);
+                quote!(#private::Capturing::Closure(#private::describer(#describer)))
+            }
+            _ => {
+                let slot = &capture.slot;
+                quote!(#private::Capturing::Place((&&&&&#private::Probe(#slot)).__shape_of()))
+            }
+        });
+        let (answers, formatters, raise) =
+            (self.answers.values(), self.formatters.values(), self.raise(unit));
+        quote! {
+            #private::describe(
+                #private::Written { unit: #bytes, file: #file, overflow_checks: #overflow_checks },
+                &[#(#answers),*],
+                &[#(#captures),*],
+                #private::Stubs { raise: #raise, formatters: &[#(#formatters),*] },
+            )
+        }
+    }
+
+    /// A closure with a call on each of the unit's lines.
+    fn raise(&self, unit: &Unit) -> TokenStream {
+        let (line, failure) = (hidden("line"), hidden("failure"));
+        let call = |at: Span| {
+            let private = Private(at);
+            quote_spanned!(at=> #private::raise_here(#failure))
+        };
+        let anchors: BTreeMap<_, _> =
+            self.anchors.iter().rev().map(|(mark, at)| (unit.lines[mark], *at)).collect();
+        let (numbers, calls) = (anchors.keys(), anchors.values().map(|at| call(*at)));
+        let otherwise = call(self.anchors[unit.at]);
+        quote!(|#line, #failure| match #line { #(#numbers => #calls,)* _ => #otherwise })
+    }
+}

@@ -1,0 +1,74 @@
+//! The names and paths that expansions use.
+
+use crate::rustc;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+
+/// Prints as the path of the runtime's crate.
+#[derive(Clone, Copy)]
+pub struct Runtime;
+
+impl ToTokens for Runtime {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let name = Ident::new(rustc::runtime_name(), Span::call_site());
+        tokens.extend(quote!(::#name));
+    }
+}
+
+/// Prints as the path of the runtime's private module, starting at the given span.
+#[derive(Clone, Copy)]
+pub struct Private(pub Span);
+
+impl ToTokens for Private {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let name = Ident::new(rustc::runtime_name(), self.0);
+        tokens.extend(quote_spanned!(self.0=> ::#name::__private));
+    }
+}
+
+pub fn private() -> Private {
+    Private(Span::call_site())
+}
+
+/// A variable that the user's code can neither see nor hide.
+pub fn hidden(name: &str) -> Ident {
+    format_ident!("__offload_{name}", span = Span::mixed_site())
+}
+
+pub fn numbered(name: &str, number: impl Into<u64>) -> Ident {
+    hidden(&format!("{name}_{}", number.into()))
+}
+
+/// The sibling of a method that is a routine. Where it is missing, rustc's error shows this name.
+pub fn companion(method: &Ident) -> Ident {
+    format_ident!("__{}_needs_offload_routine", method.unraw(), span = method.span())
+}
+
+/// A name without its `r#`.
+pub fn plain(ident: &Ident) -> String {
+    ident.unraw().to_string()
+}
+
+pub fn is_capitalised(ident: &Ident) -> bool {
+    plain(ident).starts_with(char::is_uppercase)
+}
+
+/// Silences every lint in generated code. It holds the user's tokens, which lints would otherwise
+/// judge a second time, and in strange company.
+pub fn allow_all() -> TokenStream {
+    quote! {
+        #[allow(
+            warnings, unused, nonstandard_style, deprecated, overflowing_literals,
+            irrefutable_let_patterns, trivial_casts, trivial_numeric_casts, unused_qualifications,
+            unused_results, unreachable_pub, let_underscore_drop, non_local_definitions,
+            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+        )]
+    }
+}
+
+/// Code that is type-checked and never runs.
+pub fn unreachable(code: TokenStream) -> TokenStream {
+    let (allow, private) = (allow_all(), private());
+    quote!(#allow if false { #private::never(); #code })
+}

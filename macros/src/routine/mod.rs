@@ -1,0 +1,243 @@
+//! `#[offload(routine)]`: gives each function a companion that describes it.
+
+mod operator;
+
+use crate::attributes::is_directive;
+use crate::directive::{Directive, Word};
+use crate::errors::Errors;
+use crate::extent::Extent;
+use crate::lower::lower_routine;
+use crate::names::{allow_all, companion, hidden, private};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::visit::Visit;
+use syn::{Attribute, Block, FnArg, ImplItem, Item, ItemFn, Signature, TraitItem, Visibility};
+
+/// Adds companions to an `impl` or a trait, and returns those that stand beside the item.
+pub fn expand(item: &mut Item, errors: &mut Errors) -> TokenStream {
+    match item {
+        Item::Fn(function) if mentions_self(function.to_token_stream()) => {
+            let ItemFn { attrs, vis, sig, block } = &*function;
+            sibling(attrs, vis, sig, Some(block), Owner::Type, errors)
+        }
+        Item::Fn(function) => free(function, errors),
+        Item::Impl(block) => operator::mirror(block, errors).unwrap_or_else(|| {
+            implementation(block, errors);
+            TokenStream::new()
+        }),
+        Item::Trait(declaration) => {
+            declare(declaration, errors);
+            TokenStream::new()
+        }
+        _ => {
+            errors.at(
+                Span::call_site(),
+                "`routine` goes on a function with a body, an `impl` or a trait",
+            );
+            TokenStream::new()
+        }
+    }
+}
+
+/// Whether a function must belong to an `impl`. A path may start with `self::` anywhere.
+fn mentions_self(tokens: TokenStream) -> bool {
+    let mut tokens = tokens.into_iter().peekable();
+    while let Some(token) = tokens.next() {
+        let starts_path = |next: &TokenTree| matches!(next, TokenTree::Punct(p) if p.as_char() == ':' && p.spacing() == proc_macro2::Spacing::Joint);
+        let found = match token {
+            TokenTree::Ident(name) => {
+                name == "Self" || name == "self" && !tokens.peek().is_some_and(starts_path)
+            }
+            TokenTree::Group(group) => mentions_self(group.stream()),
+            _ => false,
+        };
+        if found {
+            return true;
+        }
+    }
+    false
+}
+
+/// A closure that describes the routine. After an error, one that is never called.
+fn describer(signature: &Signature, body: &Block, errors: &mut Errors) -> TokenStream {
+    let (private, slot) = (private(), hidden("describer"));
+    let lowered = admit(signature, body, errors).then(|| lower_routine(signature, body, errors));
+    let Some(mut lowered) = lowered.flatten() else {
+        return quote!(|| -> #private::Described { #private::never() });
+    };
+    let shadow = lowered.finish(&slot, errors);
+    quote!(|| {
+        let #slot = #private::Slot::NEW;
+        #shadow
+        #private::describer(#slot)()
+    })
+}
+
+fn admit(signature: &Signature, body: &Block, errors: &mut Errors) -> bool {
+    struct Refusals<'a>(&'a Signature, Errors);
+    impl Visit<'_> for Refusals<'_> {
+        fn visit_type_impl_trait(&mut self, ty: &syn::TypeImplTrait) {
+            self.1.at(
+                Extent::of(ty),
+                "a routine cannot have an `impl Trait`: give the type a name, as `<F: Trait>`",
+            );
+        }
+
+        fn visit_item(&mut self, _: &Item) {}
+
+        fn visit_expr_call(&mut self, call: &syn::ExprCall) {
+            if matches!(&*call.func, syn::Expr::Path(path) if path.path.is_ident(&self.0.ident))
+                && self.0.receiver().is_none()
+                && !mentions_self(self.0.to_token_stream())
+            {
+                self.1.at(
+                    &*call.func,
+                    "a routine cannot call itself, since a device has no stack: use a loop",
+                );
+            }
+            syn::visit::visit_expr_call(self, call);
+        }
+    }
+    let mut refusals = Refusals(signature, Errors::default());
+    refusals.visit_signature(signature);
+    refusals.visit_block(body);
+    if let Some(keyword) =
+        signature.asyncness.map(|it| it.span).or(signature.unsafety.map(|it| it.span))
+    {
+        refusals.1.at(keyword, "a routine cannot be `async` or `unsafe`");
+    }
+    let admitted = refusals.1.is_empty();
+    errors.append(refusals.1);
+    admitted
+}
+
+fn conditions(attributes: &[Attribute]) -> TokenStream {
+    let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+    let allow = allow_all();
+    quote!(#(#conditions)* #[doc(hidden)] #allow)
+}
+
+fn parameter_types(signature: &Signature) -> impl Iterator<Item = &syn::Type> {
+    signature.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(input) => Some(&*input.ty),
+        FnArg::Receiver(_) => None,
+    })
+}
+
+/// A type of the function's name, so that one `use` brings in both. The function itself is the
+/// companion's argument, which settles the generic parameters.
+fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
+    let ItemFn { attrs, vis, sig, block } = function;
+    let mut own = Errors::default();
+    let describer = describer(sig, block, &mut own);
+    let (private, attributes, name) = (private(), conditions(attrs), &sig.ident);
+    let (generics, bounds, output) = (&sig.generics, &sig.generics.where_clause, &sig.output);
+    let (parameters, abi) = (parameter_types(sig), &sig.abi);
+    let argument =
+        if own.is_empty() { quote!(#abi fn(#(#parameters),*) #output) } else { quote!(impl Sized) };
+    let (generics, bounds) =
+        if own.is_empty() { (quote!(#generics), quote!(#bounds)) } else { Default::default() };
+    errors.append(own);
+    quote! {
+        #attributes
+        #vis enum #name {}
+
+        #attributes
+        impl #name {
+            pub fn __offload_routine #generics(_: #argument) -> impl #private::Callee #bounds {
+                #private::Free(::core::marker::PhantomData::<Self>, #describer)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    Type,
+    /// The trait must stay usable as `dyn`.
+    Trait,
+}
+
+/// A method with the routine's receiver and arguments, and its result as a last argument.
+fn sibling(
+    attributes: &[Attribute],
+    visibility: &Visibility,
+    signature: &Signature,
+    body: Option<&Block>,
+    owner: Owner,
+    errors: &mut Errors,
+) -> TokenStream {
+    let (private, attributes, name) =
+        (private(), conditions(attributes), companion(&signature.ident));
+    let receiver = signature.receiver().map(|receiver| {
+        let (keyword, ty) = (&receiver.self_token, &receiver.ty);
+        quote!(#keyword: #ty,)
+    });
+    let result = match &signature.output {
+        syn::ReturnType::Default => quote!(()),
+        syn::ReturnType::Type(_, ty) => quote!(#ty),
+    };
+    let mut generics = signature.generics.clone();
+    if owner == Owner::Trait {
+        generics
+            .make_where_clause()
+            .predicates
+            .push(syn::parse_quote!(Self: ::core::marker::Sized));
+    }
+    let (parameters, bounds) = (parameter_types(signature), &generics.where_clause);
+    let body = body.map_or(quote!(;), |body| {
+        let describer = describer(signature, body, errors);
+        quote!({ #private::Sibling(#describer) })
+    });
+    quote! {
+        #attributes
+        #visibility fn #name #generics(#receiver #(_: #parameters,)* _: #result) -> impl #private::Callee #bounds #body
+    }
+}
+
+/// Whether a function in a marked `impl` or trait is a routine. One that offloads loops is not.
+fn is_routine(attributes: &mut Vec<Attribute>) -> bool {
+    let directive = Directive::read(attributes, &mut Errors::default());
+    let routine = directive.is_none_or(|directive| directive.has(Word::Routine));
+    attributes.retain(|attribute| !(routine && is_directive(attribute)));
+    routine
+}
+
+/// Without this, an `impl` that is not marked could override a method and keep its companion.
+fn marker(body: TokenStream) -> TokenStream {
+    let attributes = conditions(&[]);
+    quote!(#attributes fn __this_impl_needs_offload_routine(&self) #body)
+}
+
+fn implementation(block: &mut syn::ItemImpl, errors: &mut Errors) {
+    let mut added = TokenStream::new();
+    for item in &mut block.items {
+        if let ImplItem::Fn(method) = item
+            && is_routine(&mut method.attrs)
+        {
+            added.extend(sibling(
+                &method.attrs,
+                &method.vis,
+                &method.sig,
+                Some(&method.block),
+                Owner::Type,
+                errors,
+            ));
+        }
+    }
+    added.extend(block.trait_.as_ref().map(|_| marker(quote!({}))));
+    block.items.push(ImplItem::Verbatim(added));
+}
+
+fn declare(declaration: &mut syn::ItemTrait, errors: &mut Errors) {
+    let mut added = marker(quote!(;));
+    for item in &mut declaration.items {
+        if let TraitItem::Fn(method) = item
+            && is_routine(&mut method.attrs)
+        {
+            let (hidden, body) = (Visibility::Inherited, method.default.as_ref());
+            added.extend(sibling(&method.attrs, &hidden, &method.sig, body, Owner::Trait, errors));
+        }
+    }
+    declaration.items.push(TraitItem::Verbatim(added));
+}

@@ -1,0 +1,147 @@
+//! Finds what a call means.
+//!
+//! Each routine has a *companion* that rustc finds by the same rules as the routine itself: a type
+//! of the same name for a free function, and a sibling for a method, whose name says what is
+//! wrong where rustc misses it. The shadow calls it, and the type of its result is the answer.
+
+use super::answer::{Answer, Describe, describe_by};
+use super::shape::Shape;
+use super::slot::Slot;
+use offload_compiler::facts::{Fact, Routine};
+use std::any::type_name;
+use std::marker::PhantomData;
+
+/// The result of a companion.
+pub trait Callee: Sized {
+    fn fact() -> Fact;
+
+    /// The path of a free routine.
+    fn path() -> Option<&'static str> {
+        None
+    }
+
+    /// A routine needs no confirmation. See [`NoRoutine::confirm`].
+    fn confirm(self) -> Self {
+        self
+    }
+
+    /// The second function settles the generic parameters of the first, which nothing else uses.
+    fn confirm_standard<G>(self, _: G, _: G) -> Self {
+        self
+    }
+}
+
+/// The standard function or method of that name.
+pub struct Builtin;
+
+impl Callee for Builtin {
+    fn fact() -> Fact {
+        Fact::Builtin
+    }
+}
+
+/// A method or an associated function.
+pub struct Sibling<F>(pub F);
+
+impl<F: Describe> Callee for Sibling<F> {
+    fn fact() -> Fact {
+        Fact::Routine(Routine(describe_by::<F>))
+    }
+}
+
+/// A free function, whose companion is the type `C`.
+pub struct Free<C, F>(pub PhantomData<C>, pub F);
+
+impl<C, F: Describe> Callee for Free<C, F> {
+    fn fact() -> Fact {
+        Sibling::<F>::fact()
+    }
+
+    fn path() -> Option<&'static str> {
+        Some(type_name::<C>())
+    }
+}
+
+/// A tuple struct.
+pub struct Constructor<T>(pub PhantomData<T>);
+
+impl<T: Shape> Callee for Constructor<T> {
+    fn fact() -> Fact {
+        Fact::Constructor(T::__shape())
+    }
+}
+
+pub fn callee<C: Callee>(_: Slot<C>) -> Answer {
+    C::fact
+}
+
+/// As [`callee`], for a call of the free function `F`. A plain function can hide a routine of the
+/// same name and leave its companion in sight, so the two must have one path.
+pub fn function<C: Callee, F>(_: Slot<C>, _: Slot<F>) -> Answer {
+    || {
+        let called = type_name::<F>();
+        let is_routine = |path| {
+            called.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
+        };
+        if C::path().is_none_or(is_routine) {
+            C::fact()
+        } else {
+            Fact::Unusable(format!("`{called}` is not a routine: put `#[offload(routine)]` on it"))
+        }
+    }
+}
+
+/// What a call of the function `F` finds when it has no companion.
+pub struct NoRoutine<F>(F);
+
+impl<F> NoRoutine<F> {
+    /// Never compiles, and says why.
+    pub fn confirm(self) -> Builtin
+    where
+        F: IsStandard<NoRoutine<F>>,
+    {
+        Builtin
+    }
+
+    /// Compiles if the function is the standard one, since each function has a type of its own.
+    pub fn confirm_standard<G, H>(self, _standard: G, _: H) -> Builtin
+    where
+        F: IsStandard<G>,
+    {
+        Builtin
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "an offloaded loop can only call routines, and `{Self}` is not one",
+    label = "not a routine",
+    note = "put `#[offload(routine)]` on the function, or `#[derive(offload::Value)]` on the struct"
+)]
+pub trait IsStandard<G> {}
+
+#[diagnostic::do_not_recommend]
+impl<F> IsStandard<F> for F {}
+
+/// Imported by a glob, so that a routine's own companion, imported by name, wins.
+pub mod no_routine {
+    use super::NoRoutine;
+
+    #[allow(non_camel_case_types)]
+    pub enum __callee {}
+
+    pub trait Missing {
+        fn __offload_routine<F>(function: F) -> NoRoutine<F> {
+            NoRoutine(function)
+        }
+    }
+
+    impl<T> Missing for T {}
+}
+
+/// No type has it. It bounds the companions that exist only to word an error.
+#[diagnostic::on_unimplemented(
+    message = "an offloaded loop can only call routines and standard numeric, slice and iterator methods, and this function of `{Self}` is neither",
+    label = "not a routine",
+    note = "put `#[offload(routine)]` on the method or its `impl`, or call it before the loop"
+)]
+pub trait Unreachable {}

@@ -1,0 +1,68 @@
+//! `ndarray` arrays and views. Those that copy on write are left out.
+
+use super::index::Indexed;
+use super::method::Grid as HasGridMethods;
+use super::place::{Grid, MAX_RANK, Target, accessor};
+use super::shape::Shape;
+use crate::Value;
+use ndarray::{ArrayBase, ArrayRef, Dim, Dimension, OwnedRepr, ViewRepr};
+use offload_compiler::types::Type;
+use std::sync::Arc;
+
+type Axes<const N: usize> = Dim<[usize; N]>;
+
+/// What indexes every axis of a grid at once.
+pub trait Coordinates {}
+impl Coordinates for usize {}
+impl Coordinates for (usize, usize) {}
+impl Coordinates for (usize, usize, usize) {}
+impl Coordinates for (usize, usize, usize, usize) {}
+impl<const N: usize> Coordinates for [usize; N] {}
+
+macro_rules! grids {
+    ($($ty:ty, |$address:ident| $grid:expr;)*) => {$(
+        // SAFETY: the accessor is made for this type, and gives the span of its elements.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<T: Value, const N: usize> Shape for $ty
+        where
+            Axes<N>: Dimension,
+        {
+            fn __shape() -> Type {
+                // SAFETY: an accessor is only called with the address of its own type.
+                let follow = accessor(|$address| span::<T, Axes<N>>(unsafe { $grid }));
+                Type::Grid { element: Arc::new(T::__shape()), rank: N, follow }
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: Value, const N: usize, Mode, I: Coordinates> Indexed<Mode, I> for $ty {}
+
+        impl<T: Value, const N: usize> HasGridMethods for $ty {}
+    )*};
+}
+
+grids! {
+    ArrayBase<OwnedRepr<T>, Axes<N>, T>, |address| &*address.cast::<Self>();
+    ArrayBase<ViewRepr<&T>, Axes<N>, T>, |address| &*address.cast::<Self>();
+    ArrayBase<ViewRepr<&mut T>, Axes<N>, T>, |address| &*address.cast::<Self>();
+    // It ends in a slice that holds nothing, only to be unsized.
+    ArrayRef<T, Axes<N>>, |address| &*(std::ptr::slice_from_raw_parts(address, 0) as *const Self);
+}
+
+fn span<T, D: Dimension>(array: &ArrayRef<T, D>) -> Target {
+    let rank = array.ndim();
+    let mut grid = Grid { rank, extents: [0; MAX_RANK], strides: [0; MAX_RANK], first: 0 };
+    grid.extents[..rank].copy_from_slice(array.shape());
+    grid.strides[..rank].copy_from_slice(array.strides());
+    let mut len = 0;
+    if !array.is_empty() {
+        len = 1;
+        for (&extent, &stride) in array.shape().iter().zip(array.strides()) {
+            let reach = (extent - 1) * stride.unsigned_abs();
+            len += reach;
+            grid.first += if stride < 0 { reach } else { 0 };
+        }
+    }
+    let lowest = Target::at(array.as_ptr().wrapping_sub(grid.first));
+    Target { len, grid: Some(Box::new(grid)), ..lowest }
+}

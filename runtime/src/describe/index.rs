@@ -1,0 +1,101 @@
+//! Finds what `a[i]` means.
+
+use super::answer::Answer;
+use super::operator::op::{Index, IndexMut};
+use super::pointer::Pointer;
+use super::probe::levels;
+use super::shape::Shape;
+use super::slot::Slot;
+use crate::{Value, View};
+use offload_compiler::facts::{Described, Fact, Routine};
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+/// Mirrors `Index` and `IndexMut`, which are the modes.
+#[diagnostic::on_unimplemented(
+    message = "an offloaded loop cannot index `{Self}` with `{I}`",
+    label = "not an array that a device can hold",
+    note = "the elements must be numbers, or derive `offload::Value`; an `Index` or `IndexMut` of your own needs `#[offload(routine)]` on its `impl`; `ndarray` needs the feature of that name",
+    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+)]
+pub trait Indexed<Mode, I> {
+    const ROUTINE: Option<fn() -> Described> = None;
+}
+
+/// What the standard library indexes a slice with.
+pub trait Position {}
+impl Position for usize {}
+impl Position for Range<usize> {}
+impl Position for RangeFrom<usize> {}
+impl Position for RangeFull {}
+impl Position for RangeInclusive<usize> {}
+impl Position for RangeTo<usize> {}
+impl Position for RangeToInclusive<usize> {}
+
+#[diagnostic::do_not_recommend]
+impl<Mode, I: Position, T: Value> Indexed<Mode, I> for [T] {}
+
+#[diagnostic::do_not_recommend]
+impl<Mode, I: Position, T: Shape, const N: usize> Indexed<Mode, I> for [T; N] {}
+
+#[diagnostic::do_not_recommend]
+impl<Mode, I, P: Pointer<Pointee: Indexed<Mode, I>>> Indexed<Mode, I> for P {
+    const ROUTINE: Option<fn() -> Described> = <P::Pointee as Indexed<Mode, I>>::ROUTINE;
+}
+
+fn fact(shared: Option<fn() -> Described>, unique: Option<fn() -> Described>) -> Fact {
+    shared.map_or(Fact::Builtin, |shared| Fact::Index {
+        shared: Routine(shared),
+        unique: unique.map(Routine),
+    })
+}
+
+/// An index that is only read.
+pub fn index<B: Indexed<Index, I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
+    || fact(B::ROUTINE, None)
+}
+
+/// An index that is written.
+pub fn index_mut<B: Writable<I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
+    || fact(<B as Indexed<Index, I>>::ROUTINE, <B as Indexed<IndexMut, I>>::ROUTINE)
+}
+
+pub trait Writable<I>: Indexed<Index, I> + Indexed<IndexMut, I> {}
+impl<I, B: Indexed<Index, I> + Indexed<IndexMut, I> + ?Sized> Writable<I> for B {}
+
+/// An index that is written if the method that is called on it takes `&mut self`.
+pub struct Receiver<B: ?Sized, I>(pub Slot<B>, pub Slot<I>);
+
+levels! {
+    MayWrite<B, I> for &Receiver<B, I> where [B: Writable<I> + ?Sized] {
+        fn __index(_read: Answer) -> Answer { index_mut::<B, I>(Slot::NEW, Slot::NEW) }
+    }
+    OnlyReads<B, I> for Receiver<B, I> where [B: ?Sized] {
+        fn __index(read: Answer) -> Answer { read }
+    }
+}
+
+/// What a `for` may run over, if it comes from outside the loop.
+#[diagnostic::on_unimplemented(
+    message = "an offloaded loop cannot run over `{Self}`",
+    label = "not a range or a borrowed array of values",
+    note = "borrow a vector, as in `for x in &v`; write an iterator chain in the header itself; collect anything else into a vector first",
+    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+)]
+pub trait Iterable {}
+
+macro_rules! iterables {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Iterable for $ty {}
+    )*};
+}
+
+iterables! {
+    [T: Shape + ?Sized] &T;
+    [T: Shape + ?Sized] &mut T;
+    [T: Shape, const N: usize] [T; N];
+    [T: Value] Range<T>;
+    [T: Value] View<'_, T>;
+}
+
+pub fn iterable<T: Iterable>(_: Slot<T>) {}

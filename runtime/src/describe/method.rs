@@ -1,0 +1,241 @@
+//! The companions of the standard methods, each on the types that have the method.
+//!
+//! On `&f32` or `Vec<f32>` a method of the user's own trait beats the standard one, which lies one
+//! dereference further. So the shadow makes each call a second time with a *decoy* in scope, which
+//! stands just before the standard method in rustc's search, and hands the result to the companion.
+//! Any result but [`Unshadowed`] shows that something else came first.
+
+use super::call::Builtin;
+use super::index::Iterable;
+use crate::Value;
+use num_complex::Complex;
+use num_traits::{Float, FloatConst, One, ToPrimitive, Zero};
+use pastey::paste;
+use std::ops::{Range, RangeInclusive};
+
+/// What a decoy returns.
+pub struct Unshadowed;
+
+#[diagnostic::on_unimplemented(
+    message = "this calls a method of your own that has a standard name, and it is not a routine",
+    label = "a trait in scope provides this method",
+    note = "put `#[offload(routine)]` on the trait and its `impl`, or dereference the receiver to call the standard method"
+)]
+pub trait IsUnshadowed {}
+
+#[diagnostic::do_not_recommend]
+impl IsUnshadowed for Unshadowed {}
+
+macro_rules! classes {
+    ($($class:ident: $($ty:ty)*;)*) => {$(
+        pub trait $class {}
+        $(impl $class for $ty {})*
+    )*};
+}
+
+classes! {
+    Primitive: f32 f64;
+    Integer: i8 i16 i32 i64 isize u8 u16 u32 u64 usize;
+    Signed: i8 i16 i32 i64 isize;
+    Unsigned: u8 u16 u32 u64 usize;
+    Grid: ;
+}
+
+/// A trait of companions: each method is listed with one `_` for each argument.
+macro_rules! companions {
+    ($name:ident, $receiver:tt, $result:path, [$($method:ident($($argument:tt)*))*]) => {
+        pub trait $name {
+            $(companions!(@method $method $receiver $result, $($argument)*);)*
+        }
+    };
+    (@method $method:ident value $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](self, $($argument: impl Sized,)* _: impl $result) -> Builtin
+        where
+            Self: Sized,
+        {
+            Builtin
+        }
+    }};
+    (@method $method:ident shared $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl $result) -> Builtin {
+            Builtin
+        }
+    }};
+    (@method $method:ident unique $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](&mut self, $($argument: impl Sized,)* _: impl $result) -> Builtin {
+            Builtin
+        }
+    }};
+}
+
+macro_rules! decoys {
+    ($name:ident, $receiver:tt, [$($method:ident($($argument:tt)*))*]) => {
+        pub trait $name {
+            $(decoys!(@method $method $receiver $($argument)*);)*
+        }
+    };
+    (@method $method:ident shared $($argument:tt)*) => {
+        fn $method(&self, $($argument: impl Sized),*) -> Unshadowed {
+            Unshadowed
+        }
+    };
+    (@method $method:ident unique $($argument:tt)*) => {
+        fn $method(&mut self, $($argument: impl Sized),*) -> Unshadowed {
+            Unshadowed
+        }
+    };
+}
+
+/// Defines the modules `companions` and `decoys`, which export their traits without names.
+macro_rules! methods {
+    (
+        numbers { $($number:ident [$($bound:tt)*] $number_methods:tt)* }
+        slices { $($slice:ident $slice_receiver:tt $slice_methods:tt)* }
+        others { $($other:ident $receiver:tt [$($generics:tt)*] $on:ty, $other_methods:tt)* }
+    ) => { paste! {
+        $(
+            companions!([<$number Methods>], value, Sized, $number_methods);
+            impl<T: $($bound)*> [<$number Methods>] for T {}
+            companions!([<$number Behind>], unique, IsUnshadowed, $number_methods);
+            decoys!([<$number Decoys>], unique, $number_methods);
+            methods!(@references [$($bound)*] [<$number Behind>] [<$number Decoys>]);
+        )*
+        $(
+            companions!([<$slice Methods>], $slice_receiver, Sized, $slice_methods);
+            impl<T: Value> [<$slice Methods>] for [T] {}
+            companions!([<$slice Behind>], $slice_receiver, IsUnshadowed, $slice_methods);
+            decoys!([<$slice Decoys>], $slice_receiver, $slice_methods);
+            methods!(@containers [<$slice Behind>] [<$slice Decoys>]);
+        )*
+        $(
+            companions!([<$other Methods>], $receiver, Sized, $other_methods);
+            impl<$($generics)*> [<$other Methods>] for $on {}
+        )*
+
+        pub mod companions {
+            pub use super::{Constructs as _, Creates as _, Defaults as _, FromBits as _};
+            pub use super::{FloatConstants as _, FloatLimits as _, Limits as _, Ones as _};
+            $(pub use super::{[<$number Methods>] as _, [<$number Behind>] as _};)*
+            $(pub use super::{[<$slice Methods>] as _, [<$slice Behind>] as _};)*
+            $(pub use super::[<$other Methods>] as _;)*
+        }
+
+        pub mod decoys {
+            $(pub use super::[<$number Decoys>] as _;)*
+            $(pub use super::[<$slice Decoys>] as _;)*
+        }
+    }};
+    (@references [$($bound:tt)*] $name:ident $($more:ident)?) => {
+        impl<T: $($bound)*> $name for &T {}
+        impl<T: $($bound)*> $name for &mut T {}
+        methods!(@more_references [$($bound)*] $($more)?);
+    };
+    (@more_references $bound:tt) => {};
+    (@more_references $bound:tt $name:ident) => { methods!(@references $bound $name); };
+    (@containers $($name:ident)*) => {$(
+        impl<T: Value> $name for Vec<T> {}
+        impl<T: Value> $name for Box<[T]> {}
+        impl<T: Value, const N: usize> $name for [T; N] {}
+    )*};
+}
+
+methods! {
+    numbers {
+        Float [Float] [
+            abs() signum() copysign(_) sqrt() cbrt() recip() mul_add(_ _) floor() ceil() round()
+            trunc() fract() min(_) max(_) clamp(_ _) powi(_) powf(_) exp() exp2() exp_m1() ln()
+            ln_1p() log(_) log2() log10() hypot(_) sin() cos() tan() asin() acos() atan() atan2(_)
+            sin_cos() sinh() cosh() tanh() asinh() acosh() atanh() to_degrees() to_radians()
+            is_nan() is_finite() is_infinite() is_normal() is_sign_positive() is_sign_negative()
+        ]
+        Primitive [Primitive] [round_ties_even() rem_euclid(_) div_euclid(_) to_bits() midpoint(_)]
+        Integer [Integer] [
+            pow(_) abs_diff(_) rem_euclid(_) div_euclid(_) midpoint(_) isqrt() ilog2() ilog10()
+            count_ones() count_zeros() leading_zeros() trailing_zeros() leading_ones()
+            trailing_ones() rotate_left(_) rotate_right(_) reverse_bits() swap_bytes()
+            wrapping_add(_) wrapping_sub(_) wrapping_mul(_) wrapping_div(_) wrapping_rem(_)
+            wrapping_neg() wrapping_shl(_) wrapping_shr(_) wrapping_pow(_)
+            saturating_add(_) saturating_sub(_) saturating_mul(_) saturating_pow(_)
+            checked_add(_) checked_sub(_) checked_mul(_) checked_div(_) checked_rem(_) checked_neg()
+            checked_shl(_) checked_shr(_) checked_pow(_) checked_rem_euclid(_) checked_div_euclid(_)
+            overflowing_add(_) overflowing_sub(_) overflowing_mul(_)
+        ]
+        Signed [Signed] [
+            abs() signum() unsigned_abs() is_positive() is_negative() cast_unsigned() wrapping_abs()
+            saturating_neg() saturating_abs() checked_abs()
+        ]
+        Unsigned [Unsigned] [
+            div_ceil(_) next_multiple_of(_) is_multiple_of(_) is_power_of_two() next_power_of_two()
+            cast_signed() wrapping_add_signed(_) saturating_add_signed(_) checked_add_signed(_)
+        ]
+    }
+    slices {
+        Slice shared [
+            get(_) first() last() contains(_) split_at(_) iter() windows(_) chunks(_) chunks_exact(_)
+        ]
+        SliceMut unique [
+            get_mut(_) swap(_ _) fill(_) copy_from_slice(_) split_at_mut(_) iter_mut() chunks_mut(_)
+            chunks_exact_mut(_)
+        ]
+    }
+    others {
+        // A trait of the user's with one of these names would make the call itself ambiguous.
+        Ordered value [T: Ord + Copy] T, [min(_) max(_) clamp(_ _)]
+        Compared shared [T: PartialOrd + Value] T, [partial_cmp(_) cmp(_) total_cmp(_)]
+        Cloned shared [T: Value] T, [clone()]
+        Converted shared [T: ToPrimitive + Value] T, [
+            to_f32() to_f64() to_i32() to_i64() to_u32() to_u64() to_usize()
+        ]
+        Bool value [] bool, [then(_) then_some(_)]
+        Complex shared [T: Float] Complex<T>, [
+            conj() norm() norm_sqr() l1_norm() arg() scale(_) unscale(_) inv() powu(_) powi(_)
+            sqrt() exp() ln() sin() cos() is_nan() is_finite()
+        ]
+        Length shared [T] [T], [len() is_empty() as_slice() as_mut_slice()]
+        Array value [T: Value, const N: usize] [T; N], [map(_)]
+        Range shared [T] Range<T>, [contains(_) is_empty() len()]
+        RangeInclusive shared [T] RangeInclusive<T>, [contains(_) is_empty()]
+        Grid shared [T: Grid + ?Sized] T, [dim() nrows() ncols() len() is_empty()]
+        Iterable value [T: Iterable] T, [into_iter()]
+        Iterator value [T: Iterator] T, [
+            zip(_) enumerate() copied() cloned() skip(_) take(_) step_by(_) rev() map(_) filter(_)
+            sum() product() fold(_ _) count() any(_) all(_) position(_) find(_) for_each(_) min()
+            max() last()
+        ]
+        Option value [T] Option<T>, [
+            is_some() is_none() is_some_and(_) unwrap() expect(_) unwrap_or(_) unwrap_or_else(_)
+            map(_) map_or(_ _) and_then(_) or(_) filter(_) copied() cloned()
+        ]
+    }
+}
+
+/// The companions of associated functions. Those without arguments are evaluated on the host.
+macro_rules! functions {
+    ($($name:ident [$($generics:tt)*] $on:ty, [$($function:ident($($argument:tt)*))*])*) => {$(
+        paste! {
+            #[allow(non_snake_case)]
+            pub trait $name: Sized {$(
+                fn [<__ $function _needs_offload_routine>]($($argument: impl Sized,)* _: Self) -> Builtin {
+                    Builtin
+                }
+            )*}
+        }
+        impl<$($generics)*> $name for $on {}
+    )*};
+}
+
+functions! {
+    Constructs [T: Value] Complex<T>, [new(_ _) from_polar(_ _) i()]
+    FromBits [T: Primitive] T, [from_bits(_)]
+    Creates [T: Zero] T, [zero()]
+    Ones [T: One] T, [one()]
+    Defaults [T: Default] T, [default()]
+    Limits [T: Integer] T, [min_value() max_value()]
+    FloatLimits [T: Float] T, [
+        epsilon() infinity() neg_infinity() nan() neg_zero() min_value() max_value()
+        min_positive_value()
+    ]
+    FloatConstants [T: FloatConst] T, [
+        PI() TAU() E() SQRT_2() LN_2() LN_10() FRAC_PI_2() FRAC_PI_4() FRAC_1_PI() FRAC_1_SQRT_2()
+    ]
+}

@@ -1,0 +1,137 @@
+//! Finds what an operator or a conversion means for the types of its operands.
+
+use super::answer::{Answer, builtin};
+use super::probe::levels;
+use super::slot::Slot;
+use crate::Value;
+use num_complex::Complex;
+use num_traits::{NumCast, ToPrimitive};
+use offload_compiler::facts::{Described, Fact, Routine};
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
+/// One type for each trait of `std` that a routine may implement, under that trait's name.
+pub mod op {
+    /// An operator that makes a value, and does not compare.
+    pub trait Computes {}
+
+    macro_rules! operators {
+        ($($name:ident)*) => {$(
+            pub enum $name {}
+            impl Computes for $name {}
+        )*};
+    }
+    operators! {
+        Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not From
+        AddAssign SubAssign MulAssign DivAssign RemAssign
+        BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign
+    }
+
+    pub enum PartialEq {}
+    pub enum PartialOrd {}
+    pub enum Index {}
+    pub enum IndexMut {}
+}
+
+/// Mirrors an operator's trait, so the orphan rule allows it wherever it allows the user's impl.
+#[diagnostic::on_unimplemented(
+    message = "this operator on `{Self}` is not a routine, so an offloaded loop cannot use it",
+    label = "it runs code of your own",
+    note = "put `#[offload(routine)]` on the `impl` of the operator; a derived `==` or `<` on a struct must be written out as such an `impl`"
+)]
+pub trait Operation<Op, Right> {
+    const ROUTINE: Option<fn() -> Described>;
+}
+
+/// A type whose operators only the standard library can define.
+pub trait Standard {}
+
+#[diagnostic::do_not_recommend]
+impl<Op, Left: Standard, Right: Standard> Operation<Op, Right> for Left {
+    const ROUTINE: Option<fn() -> Described> = None;
+}
+
+macro_rules! standard {
+    ($($ty:ty)*) => { $(impl Standard for $ty {})* };
+}
+standard!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 Ordering);
+impl Standard for () {}
+impl<T: Standard> Standard for Complex<T> {}
+impl<T: Standard> Standard for &T {}
+
+/// A type of the user's, on which `Op` has to be a routine. Enums compare without one.
+pub trait Declared<Op> {}
+impl<Op: op::Computes, T: Declared<Op>> Declared<Op> for &T {}
+
+fn answer<Op, Left: Operation<Op, Right> + ?Sized, Right>() -> Fact {
+    Left::ROUTINE.map_or(Fact::Builtin, |describe| Fact::Routine(Routine(describe)))
+}
+
+/// The operands of an operator. A unary one has `()` on its right.
+pub struct Operands<Op, Left: ?Sized, Right: ?Sized>(PhantomData<Op>, Slot<Left>, Slot<Right>);
+
+pub fn operands<Op, L: ?Sized, R: ?Sized>(left: Slot<L>, right: Slot<R>) -> Operands<Op, L, R> {
+    Operands(PhantomData, left, right)
+}
+
+levels! {
+    Known<Op, L, R> for &&&Operands<Op, L, R> where [L: Operation<Op, R>] {
+        fn __operator() -> Found { Found(answer::<Op, L, R>) }
+    }
+    DeclaredLeft<Op, L, R> for &&Operands<Op, L, R> where [L: Declared<Op>] {
+        fn __operator() -> Missing<Op, L, R> { Missing(PhantomData) }
+    }
+    DeclaredRight<Op, L, R> for &Operands<Op, L, R> where [R: Declared<Op>] {
+        fn __operator() -> Missing<Op, L, R> { Missing(PhantomData) }
+    }
+    Generic<Op, L, R> for Operands<Op, L, R> where [L: ?Sized, R: ?Sized] {
+        fn __operator() -> Found { Found(builtin) }
+    }
+}
+
+/// An operator that is standard, a routine, or left to the launch because its types are generic.
+pub struct Found(Answer);
+
+impl Found {
+    #[inline]
+    pub fn answer(self) -> Answer {
+        self.0
+    }
+}
+
+/// An operator of the user's that is no routine. Asking for its answer is the compile error.
+pub struct Missing<Op, L, R>(PhantomData<(Op, L, R)>);
+
+impl<Op, L, R> Missing<Op, L, R> {
+    pub fn answer(self) -> Answer
+    where
+        L: Operation<Op, R>,
+    {
+        answer::<Op, L, R>
+    }
+}
+
+/// A call of something named `from`: the function, its argument and its result.
+pub struct Conversion<F, A, R>(pub Slot<F>, pub Slot<A>, pub Slot<R>);
+
+fn is_function<F, G>(_: G) -> bool {
+    typeid::of::<F>() == typeid::of::<G>()
+}
+
+levels! {
+    Casts<F, A, T> for &Conversion<F, A, Option<T>> where [A: ToPrimitive, T: NumCast + Value] {
+        fn __is_standard() -> bool { is_function::<F, _>(<T as NumCast>::from::<A>) }
+    }
+    Converts<F, A, R> for Conversion<F, A, R> where [R: From<A>] {
+        fn __is_standard() -> bool { is_function::<F, _>(R::from) }
+    }
+}
+
+/// The answer of `From`, if that is what the call means.
+pub fn conversion(is_standard: bool, answer: Answer) -> Answer {
+    let other = || Fact::Unusable("this `from` is not `From::from`, and is no routine".to_owned());
+    if is_standard { answer } else { other }
+}
+
+/// Compiles if the trait that an `impl` names is the standard one, as its mirror assumes.
+pub fn same_function<F>(_: F, _: F) {}

@@ -1,0 +1,100 @@
+//! Asks of a type what it implements, where the answer may be no.
+//!
+//! `(&&&&&Probe(slot)).question()` takes the first impl whose bounds hold, counting from the one
+//! with the most references. This works where the call is written, and not inside generic helpers.
+
+use super::constant;
+use super::pointer::Pointer;
+use super::shape::{Shape, opaque, pointer};
+use super::slot::Slot;
+use offload_compiler::facts::Fact;
+use offload_compiler::types::Type;
+use std::ops::Deref;
+
+pub struct Probe<T: ?Sized>(pub Slot<T>);
+
+impl<T: ?Sized> Probe<T> {
+    pub fn of(_: &T) -> Self {
+        Probe(Slot::NEW)
+    }
+}
+
+/// One trait for each level of a question, so that each may have its own result type.
+macro_rules! levels {
+    ($(
+        $name:ident<$($parameter:ident),*> for $on:ty where [$($bounds:tt)*] {
+            $(fn $method:ident($($argument:ident: $ty:ty),*) -> $result:ty $body:block)*
+        }
+    )*) => {$(
+        pub trait $name<$($parameter),*> where $($bounds)* {
+            $(fn $method(&self, $($argument: $ty),*) -> $result $body)*
+        }
+        impl<$($parameter),*> $name<$($parameter),*> for $on where $($bounds)* {}
+    )*};
+}
+pub(crate) use levels;
+
+type Once<P> = <P as Pointer>::Pointee;
+type Twice<P> = Once<Once<P>>;
+type Thrice<P> = Once<Twice<P>>;
+
+// `__shape_of` describes any type, and `__pointee` leaves out up to three pointers.
+levels! {
+    Shaped<T> for &&&&Probe<T> where [T: Shape + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::__shape }
+        fn __datum(value: &T) -> Fact { constant::fact(value) }
+    }
+    ThreePointers<P> for &&&Probe<P> where [P: Pointer<Pointee: Pointer<Pointee: Pointer>>] {
+        fn __shape_of() -> fn() -> Type {
+            || pointer::<P>(pointer::<Once<P>>(pointer::<Twice<P>>(opaque::<Thrice<P>>())))
+        }
+        fn __pointee() -> Slot<Thrice<P>> { Slot::NEW }
+    }
+    TwoPointers<P> for &&Probe<P> where [P: Pointer<Pointee: Pointer>] {
+        fn __shape_of() -> fn() -> Type {
+            || pointer::<P>(pointer::<Once<P>>(opaque::<Twice<P>>()))
+        }
+        fn __pointee() -> Slot<Twice<P>> { Slot::NEW }
+    }
+    OnePointer<P> for &Probe<P> where [P: Pointer] {
+        fn __shape_of() -> fn() -> Type { || pointer::<P>(opaque::<Once<P>>()) }
+        fn __pointee() -> Slot<Once<P>> { Slot::NEW }
+    }
+    Opaque<T> for Probe<T> where [T: ?Sized] {
+        fn __shape_of() -> fn() -> Type { opaque::<T> }
+        fn __pointee() -> Slot<T> { Slot::NEW }
+        fn __datum(_value: &T) -> Fact {
+            Fact::Unusable(format!("a device cannot hold a `{}`", std::any::type_name::<T>()))
+        }
+    }
+}
+
+// Behind a `Deref` of the user's, one field has two names, and a region cannot go by either.
+levels! {
+    Dereferences<T> for &Probe<T> where [T: Deref + ?Sized] {
+        fn __has_own_fields() -> bool { false }
+    }
+    OwnFields<T> for Probe<T> where [T: ?Sized] {
+        fn __has_own_fields() -> bool { true }
+    }
+}
+
+// Where `create` found a reference pointing.
+levels! {
+    UniqueReference<T> for &Probe<&mut T> where [T: ?Sized] {
+        fn __referent(place: &&mut T) -> Option<*const u8> {
+            Some(std::ptr::from_ref::<T>(place).cast())
+        }
+    }
+    NoReference<T> for Probe<T> where [T: ?Sized] {
+        fn __referent(_place: &T) -> Option<*const u8> { None }
+    }
+}
+
+/// Whether host code may use the place without looking at any array.
+pub fn is_number<T>(_: *const T) -> bool {
+    macro_rules! any_of {
+        ($($ty:ty)*) => { $(typeid::of::<T>() == typeid::of::<$ty>())||* };
+    }
+    any_of!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64)
+}

@@ -1,0 +1,61 @@
+//! Slots, which carry a type out of code that never runs.
+
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+/// Holds no value, only a type.
+pub struct Slot<T: ?Sized>(PhantomData<fn() -> *const T>);
+
+impl<T: ?Sized> Slot<T> {
+    pub const NEW: Self = Slot(PhantomData);
+}
+
+impl<T: ?Sized> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Slot<T> {}
+
+/// Its field is a place of any type, sized or not.
+pub struct Seen<T: ?Sized>(pub T);
+
+/// Starts a shadow. What follows is type-checked, and neither borrow-checked nor compiled.
+pub fn never() -> ! {
+    unreachable!("a shadow never runs")
+}
+
+/// `see(slot, &x).0` is `x`, and gives the slot its type.
+pub fn see<'a, T: ?Sized>(_: Slot<T>, _: &T) -> &'a mut Seen<T> {
+    never()
+}
+
+/// `seen(slot).0` is a place of the slot's type.
+pub fn seen<'a, T: ?Sized>(_: Slot<T>) -> &'a mut Seen<T> {
+    never()
+}
+
+/// A value of whatever type is wanted.
+pub fn any<T>() -> T {
+    never()
+}
+
+/// The bits of a place that a closure captures. The closure keeps what they point to alive.
+#[inline]
+pub fn snapshot<T>(place: &T) -> MaybeUninit<T> {
+    // SAFETY: the copy is never dropped, and `MaybeUninit` asserts nothing of it.
+    unsafe { std::ptr::from_ref(place).cast::<MaybeUninit<T>>().read() }
+}
+
+/// The one value of a closure that captures nothing but slots, or `None` if it captures more.
+pub(crate) fn conjure<F: Copy>() -> Option<F> {
+    // SAFETY: a closure is inhabited, and one without size has no bits to get wrong. Only closures
+    // that the macro wrote come here, and they guard no invariant by being hard to make.
+    (size_of::<F>() == 0).then(|| unsafe { std::mem::zeroed() })
+}
+
+/// As [`conjure`], for a closure in which the macro mentions no variable of the user's.
+pub(crate) fn conjured<F: Copy>() -> F {
+    conjure().expect("the closure captures only slots")
+}
