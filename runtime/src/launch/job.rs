@@ -5,7 +5,6 @@ use super::host::HostMemory;
 use super::observe::{self, Ran};
 use super::prepared::{Plan, Prepared};
 use crate::device::Device;
-use crate::launch::pending::PendingHost;
 use crate::memory::{self, Moved, Operands};
 use crate::opencl::{self, Lane};
 use crate::report::profile::{self, Traffic};
@@ -132,9 +131,10 @@ impl Job {
         rewrite: impl FnOnce() -> Nest,
         values: Values,
         operands: Operands,
+        window: Option<Window>,
     ) -> Result<Job, Stop> {
         let prepared = self.prepared.variant(key, rewrite);
-        let plan = prepared.plan(&values, &operands, None)?;
+        let plan = prepared.plan(&values, &operands, window)?;
         Ok(Job { prepared, settings: self.settings, values, operands, plan })
     }
 

@@ -220,7 +220,7 @@ unsafe fn weigh(
     places: &Places,
 ) -> Result<Option<Stopwatch>, Declined> {
     let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
-    if !prepared.rounds_by_order && places.values().any(|place| !memory::is_current_on_host(place))
+    if !prepared.rounds_by_order && places.values().any(memory::is_on_a_device)
     {
         return Ok(None);
     }

@@ -1,7 +1,6 @@
 //! A copy of all that a job may write.
 
 use super::{Job, Stop};
-use crate::launch::pending::PendingHost;
 use crate::memory::{Access, Host};
 use offload_compiler::ir::{self, BufferId, StmtKind};
 use std::ops::Range;

@@ -1,7 +1,6 @@
 //! How far a device's result may lie from the plain loop's.
 
 use super::each_scalar;
-use crate::launch::pending::PendingHost;
 use crate::launch::{Job, Stop};
 use crate::memory::Access;
 use offload_compiler::ir::{self, Binary, BufferId, Combine, Op, StmtKind, Unary};
