@@ -9,7 +9,6 @@ mod guard;
 mod host;
 mod job;
 mod observe;
-mod pending;
 mod prepared;
 mod prints;
 mod search;
@@ -201,7 +200,7 @@ impl Call<'_> {
         }
         let symbols = &prepared.nest.symbols;
         let outcome = prints::run(&job, devices, &mut |message, operands| {
-            pending::print(symbols, message, operands, places);
+            crate::describe::report::print(symbols, message, operands, places);
         })?;
         if let Err(failure) = job.conclude(outcome) {
             raise(prepared, &failure, places);
@@ -220,8 +219,7 @@ unsafe fn weigh(
     places: &Places,
 ) -> Result<Option<Stopwatch>, Declined> {
     let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
-    if !prepared.rounds_by_order && places.values().any(memory::is_on_a_device)
-    {
+    if !prepared.rounds_by_order && places.values().any(memory::is_on_a_device) {
         return Ok(None);
     }
     // SAFETY: by this function's contract.
@@ -270,7 +268,7 @@ unsafe fn values(prepared: &Prepared, places: &Places) -> Result<Values, Decline
 }
 
 fn raise(prepared: &Prepared, failure: &Failure, places: &Places) -> ! {
-    pending::raise(&prepared.nest.symbols, failure.id, &failure.operands, places)
+    crate::describe::report::raise(&prepared.nest.symbols, failure.id, &failure.operands, places)
 }
 
 /// Raises a fault that the plain loop would not meet, since it knows nothing of clauses.
