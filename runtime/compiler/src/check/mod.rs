@@ -12,7 +12,7 @@ mod polynomial;
 mod reduction;
 mod spelling;
 mod trace;
-mod visit;
+pub(crate) mod visit;
 
 use crate::syntax::{Mark, Unit, UnitKind};
 
