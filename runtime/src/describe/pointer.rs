@@ -44,11 +44,11 @@ pointers! {
     Box<T> => T, |this| &raw const **this;
     Rc<T> => T, |this| Rc::as_ptr(&*this);
     Arc<T> => T, |this| Arc::as_ptr(&*this);
-    Ref<'_, T> => T, |this| &raw const **this;
-    RefMut<'_, T> => T, |this| &raw const **this;
-    MutexGuard<'_, T> => T, |this| &raw const **this;
-    RwLockReadGuard<'_, T> => T, |this| &raw const **this;
-    RwLockWriteGuard<'_, T> => T, |this| &raw const **this;
+    Ref<'_, T> => T, |this| ptr::from_ref::<T>(&*this);
+    RefMut<'_, T> => T, |this| ptr::from_ref::<T>(&*this);
+    MutexGuard<'_, T> => T, |this| ptr::from_ref::<T>(&*this);
+    RwLockReadGuard<'_, T> => T, |this| ptr::from_ref::<T>(&*this);
+    RwLockWriteGuard<'_, T> => T, |this| ptr::from_ref::<T>(&*this);
 }
 
 impl<T> Pointer for Vec<T> {
