@@ -166,6 +166,7 @@ pub(crate) unsafe fn read(input: Input, ty: Scalar, places: &Table<PathId, Place
         Input::Exists(path) => i128::from(!places[path].address.is_null()),
         Input::Extent(path, axis) => grid(path).map_or(0, |grid| grid.extents[axis] as i128),
         Input::Stride(path, axis) => grid(path).map_or(0, |grid| grid.strides[axis] as i128),
+        Input::Slab => 0,
         Input::First(path) => grid(path).map_or(0, |grid| grid.first as i128),
     };
     Constant::integer(ty, integer)

@@ -78,6 +78,8 @@ fn capture(block: &Block, at: Mark) -> Result<Expr, Diagnostic> {
     match &mut rewritten.kind {
         ExprKind::Update(update) if same(old, &update.target) => {
             update.mode = UpdateMode::AtomicCapture;
+            update.repeats_calls |=
+                visit::any(old, |inner| matches!(inner.kind, ExprKind::Call(_)));
         }
         _ => return Err(misshapen(second.at)),
     }

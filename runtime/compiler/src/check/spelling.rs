@@ -80,7 +80,9 @@ impl<'a> Spelling<'a> {
         if !keeps_if_true {
             return self.replacement(condition, value);
         }
-        None
+        let (op, compared, None) = self.comparison(condition)? else { return None };
+        self.updates.push((UpdateOp::Keep(op), value.clone()));
+        same(compared, value).then_some(())
     }
 
     /// Operators and methods around the target, such as `(a + target).wrapping_add(b)`.
@@ -186,13 +188,13 @@ impl<'a> Spelling<'a> {
 
     /// The same statement, as `Update`s.
     pub fn into_expr(self, mode: UpdateMode, at: Mark) -> Expr {
-        let Spelling { target, updates, guards, computed, sites, .. } = self;
+        let Spelling { target, updates, guards, computed, sites, repeats_calls } = self;
         let here = |kind| Expr { kind, at };
         let block = |statements| Block { statements, value: None };
         let mut updates: Vec<Expr> = (updates.into_iter())
             .map(|(op, value)| {
                 let (target, sites) = (target.clone(), sites.clone());
-                Update { mode, target, op, value, sites }
+                Update { mode, target, op, value, sites, repeats_calls }
             })
             .map(|update| here(ExprKind::Update(Box::new(update))))
             .collect();
@@ -221,6 +223,7 @@ pub fn operator(op: &UpdateOp) -> Option<ReductionOperator> {
         UpdateOp::Min => ReductionOperator::Min,
         UpdateOp::Max => ReductionOperator::Max,
         UpdateOp::Replace(op) | UpdateOp::ReplaceWhole { comparison: op, .. } => extreme(op),
+        UpdateOp::Keep(op) => extreme(op.negated()),
         UpdateOp::And => ReductionOperator::BitAnd,
         UpdateOp::Or => ReductionOperator::BitOr,
     })

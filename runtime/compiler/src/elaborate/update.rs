@@ -79,6 +79,7 @@ impl Elaborator<'_> {
             UpdateOp::Min => (Step::of(Combine::Min), true),
             UpdateOp::Max => (Step::of(Combine::Max), true),
             UpdateOp::Replace(op) => (Step::of(Combine::Replace(*op)), false),
+            UpdateOp::Keep(_) => return self.refuse_update(),
             UpdateOp::And => return self.logical_update(update, Combine::And),
             UpdateOp::Or => return self.logical_update(update, Combine::Or),
             UpdateOp::ReplaceWhole { comparison, key, whole } => {

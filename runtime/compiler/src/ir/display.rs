@@ -182,6 +182,7 @@ impl Printer<'_, '_> {
             Input::Exists(path) => format!("{}.is_some()", self.path(path)),
             Input::Extent(path, axis) => format!("{}.shape()[{axis}]", self.path(path)),
             Input::Stride(path, axis) => format!("{}.strides()[{axis}]", self.path(path)),
+            Input::Slab => "slab!()".to_owned(),
             Input::First(path) => format!("{}.first()", self.path(path)),
         }
     }

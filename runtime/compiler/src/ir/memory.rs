@@ -92,4 +92,6 @@ pub enum Input {
     Stride(PathId, usize),
     /// Where in the span the element at index zero lies.
     First(PathId),
+    /// A bound or an offset of one slab, which the runtime sets. It is read from no place.
+    Slab,
 }

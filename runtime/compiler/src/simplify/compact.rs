@@ -100,13 +100,13 @@ fn paths(nest: &mut Nest) {
         }
     }
     for (_, input) in &mut nest.inputs {
-        let (Input::Scalar(path, _)
-        | Input::Len(path)
-        | Input::Exists(path)
-        | Input::Extent(path, _)
-        | Input::Stride(path, _)
-        | Input::First(path)) = input;
-        paths.path(path);
+        match input {
+            Input::Scalar(path, _) | Input::Extent(path, _) | Input::Stride(path, _) => {
+                paths.path(path)
+            }
+            Input::Len(path) | Input::Exists(path) | Input::First(path) => paths.path(path),
+            Input::Slab => unreachable!("a nest is simplified before it is cut into slabs"),
+        }
     }
     for message in nest.symbols.messages.values_mut() {
         message.arguments.iter_mut().for_each(|shown| paths.shown(shown));

@@ -232,6 +232,9 @@ pub struct Update {
     pub value: Expr,
     /// The operator and method sites of the spelling. The fact of each must be `Builtin`.
     pub sites: Vec<Site>,
+    /// The spelling evaluates a call in `target` or `value` twice. The update stands for it only if
+    /// they have no effect but a fault.
+    pub repeats_calls: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -254,6 +257,9 @@ pub enum UpdateOp {
     Max,
     /// `if value OP target { target = value }`, where `OP` is `<`, `<=`, `>` or `>=`.
     Replace(Comparison),
+    /// `target = if value OP target { target } else { value }`. On integers it is a `Replace` with
+    /// the negated comparison. On floats a NaN makes the order matter, so it is refused.
+    Keep(Comparison),
     /// `if value OP target.key { target = whole }`, on a tuple or a struct.
     ReplaceWhole {
         comparison: Comparison,
