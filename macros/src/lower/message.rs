@@ -1,7 +1,7 @@
 //! The standard macros. A kernel records a message's values, and the host runs the macro on them.
 
 use super::block::only;
-use super::{Lowerer, Use, Value, located};
+use super::{Lowerer, Use, Value, blamed, located};
 use crate::extent::Extent;
 use crate::format::{captured_names, source_text};
 use crate::names::{Private, hidden, numbered, private};
@@ -193,7 +193,7 @@ impl Lowerer {
         let name = located(&numbered("shown", recording.values.len() as u64), at);
         let (private, record, inner) = (private(), located(&hidden("record"), at), &value.shadow);
         recording.shadow.extend(quote!(&#inner;));
-        let taken = located(&slot, at);
+        let taken = blamed(&slot, at);
         recording.takes.extend(quote_spanned!(at=> let #name = #record.take(#taken);));
         let shape = quote!((&&&&&#private::Probe(#slot)).__shape_of()());
         recording.types.push(

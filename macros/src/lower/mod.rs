@@ -160,7 +160,7 @@ impl Lowerer {
     }
 
     fn ask_type(&mut self, slot: &Ident, at: Span) -> Site {
-        let (private, slot) = (Private(at), located(slot, at));
+        let (private, slot) = (Private(at), blamed(slot, at));
         self.answers.push(quote_spanned!(at=> #private::ty(#slot)))
     }
 }
@@ -186,6 +186,11 @@ fn located(hidden: &Ident, at: Span) -> Ident {
     let mut ident = hidden.clone();
     ident.set_span(hidden.span().located_at(at));
     ident
+}
+
+/// A slot as an argument whose unmet bounds rustc reports at the user's token.
+fn blamed(slot: &Ident, at: Span) -> TokenStream {
+    quote_spanned!(at=> { #slot })
 }
 
 /// The trees and the shadows of some values.

@@ -1,6 +1,6 @@
 //! Operators and assignments.
 
-use super::{Lowerer, Use, Value, located};
+use super::{Lowerer, Use, Value, blamed};
 use crate::extent::Extent;
 use crate::names::{Private, hidden};
 use crate::place::{bare, member_name};
@@ -46,7 +46,7 @@ pub(super) fn operator_answer(
     right: TokenStream,
     at: Span,
 ) -> TokenStream {
-    let (private, name, left) = (Private(at), Ident::new(name, at), located(left, at));
+    let (private, name, left) = (Private(at), Ident::new(name, at), blamed(left, at));
     quote_spanned! {at=>
         (&&&&#private::operands::<#private::op::#name, _, _>(#left, #right)).__operator().answer()
     }
@@ -71,7 +71,8 @@ impl Lowerer {
         };
         let site = name.map(|name| {
             let (first, second) = (self.witness(&mut left), self.witness(&mut right));
-            self.answers.push(operator_answer(&name, &first, quote!(#second), Extent::of(op).first))
+            let at = Extent::of(op).first;
+            self.answers.push(operator_answer(&name, &first, blamed(&second, at), at))
         });
         let (first, second) = (&left.shadow, &right.shadow);
         let shadow = quote!(#first #op #second);

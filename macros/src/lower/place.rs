@@ -1,6 +1,6 @@
 //! Names, fields, elements and references.
 
-use super::{Captured, Lowerer, Use, Value, located};
+use super::{Captured, Lowerer, Use, Value, blamed, located};
 use crate::extent::Extent;
 use crate::format::source_text;
 use crate::limits;
@@ -151,7 +151,7 @@ impl Lowerer {
         let mut index = self.expr(&access.index);
         let at = self.extents[base.node.at].first;
         let (array, position) = (self.witness(&mut base), self.witness(&mut index));
-        let (private, array, position) = (Private(at), located(&array, at), located(&position, at));
+        let (private, array, position) = (Private(at), blamed(&array, at), blamed(&position, at));
         let read = quote_spanned!(at=> #private::index(#array, #position));
         let site = self.answers.push(match usage {
             Use::Value | Use::Read => read,
@@ -189,7 +189,7 @@ impl Lowerer {
         };
         if is_outer {
             let (slot, at) = (self.witness(&mut value), self.extents[value.node.at].first);
-            let (private, slot) = (Private(at), located(&slot, at));
+            let (private, slot) = (Private(at), blamed(&slot, at));
             self.demands.extend(quote_spanned!(at=> #private::iterable(#slot);));
         }
         value
