@@ -171,6 +171,7 @@ impl Elaborator<'_> {
                 Input::Extent(path, axis) => format!("{}.shape()[{axis}]", of(path)),
                 Input::Stride(path, axis) => format!("{}.strides()[{axis}]", of(path)),
                 Input::First(path) => format!("{}.first", of(path)),
+                Input::Slab => unreachable!("only the runtime cuts slabs"),
             };
             self.ir.name(var.into(), &name);
             self.host.inputs.push((var, input));
