@@ -158,6 +158,11 @@ impl Module {
             }
             kernel.body.splice(0..0, b.finish());
         }
+        let arguments = parameters.iter().filter_map(|parameter| match parameter {
+            Parameter::Value(var, _) => Some(*var),
+            _ => None,
+        });
+        debug_assert_eq!(validate_kernel(&self.symbols, arguments, &kernel.body), Ok(()));
         Ok(Entry {
             name: emit::kernel_name(&self.symbols, index),
             parameters,
