@@ -30,15 +30,15 @@ impl Interval {
         Interval { low, high }
     }
 
-    pub(super) fn single(self) -> Option<i128> {
+    pub(crate) fn single(self) -> Option<i128> {
         (self.low == self.high).then_some(self.low)
     }
 
-    pub(super) fn magnitude(self) -> i128 {
+    pub(crate) fn magnitude(self) -> i128 {
         self.low.saturating_abs().max(self.high.saturating_abs())
     }
 
-    pub(super) fn hull(self, other: Interval) -> Interval {
+    pub(crate) fn hull(self, other: Interval) -> Interval {
         Interval { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
@@ -63,7 +63,7 @@ impl Interval {
     }
 
     /// The image under a function that never falls.
-    pub(super) fn map(self, rising: impl Fn(i128) -> i128) -> Interval {
+    pub(crate) fn map(self, rising: impl Fn(i128) -> i128) -> Interval {
         Interval { low: rising(self.low), high: rising(self.high) }
     }
 }

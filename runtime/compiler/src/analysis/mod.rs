@@ -17,10 +17,12 @@ mod question;
 mod relevance;
 mod solver;
 mod survey;
+mod touch;
 mod trace;
 
 pub use interval::Interval;
 pub use proof::{Conflict, Dependence, Footprint, Order, Proof, Window};
+pub use touch::Touch;
 
 use crate::Table;
 use crate::ir::{BufferId, Claim, For, Label, Nest, Values, Var, walk};

@@ -3,7 +3,8 @@
 use super::Interval;
 use super::solver::{Formula, Linear, Symbol};
 use crate::Table;
-use crate::ir::{BufferId, Label, Origin};
+use crate::ir::{Atom, BufferId, Label, Origin};
+use crate::scalar::Scalar;
 
 crate::id::ids! {
     FactId;
@@ -61,6 +62,8 @@ pub enum Source {
 pub struct Access {
     pub buffer: BufferId,
     pub kind: AccessKind,
+    pub atom: Atom,
+    pub ty: Scalar,
     /// In the buffer's units, as is the width.
     pub index: Linear,
     pub width: i128,

@@ -33,6 +33,8 @@ impl Tracer<'_> {
         self.trace.model.accesses.push(Access {
             buffer: address.buffer,
             kind,
+            atom: address.index,
+            ty,
             index: form.clone(),
             width: ty.size().div_ceil(buffer.unit()) as i128,
             bounds,

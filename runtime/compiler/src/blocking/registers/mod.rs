@@ -1,0 +1,225 @@
+//! Blocks for a GPU's registers.
+//!
+//! A work-group loads a tile of the grid, a *patch* of cells for each item, and takes it through
+//! all the stages of a pass. Items hand the rims of their patches to each other through local
+//! memory. With each stage the edge of the tile goes stale by the stencil's radius, so tiles overlap
+//! by that *halo* and only their cores are stored.
+
+mod kernel;
+mod patch;
+mod shape;
+mod transfer;
+
+pub use shape::Shape;
+
+use super::fusion;
+use super::round::{Round, Slot};
+use super::stencil::{Cuboid, MAX_AXES, Point, Stencil, Tap};
+use super::{ArrayId, Sequence, ceil_div, hull, length};
+use crate::Table;
+use crate::target::Target;
+
+/// No deeper pass is looked at, unless it is asked for.
+const MAX_STAGES: usize = 64;
+/// The operations that a GPU does in the time in which it moves one byte of its memory.
+const OPERATIONS_A_BYTE: f64 = 8.0;
+
+const NOWHERE: Cuboid = [0..0, 0..0, 0..0];
+
+/// A set of cells that a kernel is told of.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Region {
+    /// The core of a tile, from the tile's corner.
+    Core,
+    /// What a stage of the round writes.
+    Stage(usize),
+    /// What any stage touches of an array.
+    Touched(Slot),
+    /// What need not be loaded, since the pass writes it before it reads it.
+    Fresh(Slot),
+    Stored(Slot),
+}
+
+/// The numbers of one launch. A last `usize` is an axis.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Number {
+    /// The corner of the first tile.
+    Corner(usize),
+    Tiles(usize),
+    Start(Region, usize),
+    End(Region, usize),
+    Shift(usize, usize),
+    Stride(Slot, usize),
+    /// The range of indices that lie in the device's buffer.
+    First(Slot),
+    Limit(Slot),
+}
+
+pub struct Tiles {
+    pub shape: Shape,
+    pub stages: usize,
+    halo: Point,
+    /// What the cores cover.
+    cells: Cuboid,
+    arrays: Table<Slot, Traffic>,
+}
+
+/// What a pass does with an array that it keeps in registers.
+struct Traffic {
+    touched: Cuboid,
+    fresh: Cuboid,
+    stored: Cuboid,
+}
+
+impl Traffic {
+    /// Whether one group would store cells that another has yet to load.
+    fn is_moved(&self) -> bool {
+        self.stored != NOWHERE && self.fresh == NOWHERE
+    }
+}
+
+impl Tiles {
+    /// If the user has `asked` for a depth, it takes as many of the pass's stages as fit.
+    pub fn choose(
+        sequence: &Sequence,
+        round: &Round,
+        asked: bool,
+        target: &Target,
+        aligned: &dyn Fn(ArrayId) -> bool,
+    ) -> Option<Tiles> {
+        let shape = Shape::choose(sequence, round, target, aligned)?;
+        let tile = shape.tile();
+        let most = if asked { round.pass.len() } else { round.pass.len().min(MAX_STAGES) };
+        // Each depth, with the share of a tile that its core is.
+        let fitting = (2..=most).map_while(|stages| {
+            let halo = shape.halo(stages);
+            let share =
+                |axis: usize| (tile[axis] - 2 * halo[axis]).max(0) as f64 / tile[axis] as f64;
+            let core: f64 = (0..MAX_AXES).map(share).product();
+            (core > 0.05).then_some((stages, core))
+        });
+        let traffic = |stages: usize| -> Table<Slot, Traffic> {
+            round.arrays.ids().map(|slot| traffic(sequence, round, slot, stages)).collect()
+        };
+        let stages = if asked {
+            fitting.last()?.0
+        } else {
+            // The time of a stage, where a single one takes `memory`. Most of a halo comes from the
+            // cache, and an array that is moved costs two copies and the room for it.
+            let (memory, compute) = (shape.bytes() * OPERATIONS_A_BYTE, shape.operations());
+            let time = |(stages, core): (usize, f64)| {
+                let moves = traffic(stages).values().any(Traffic::is_moved);
+                let passes = (1.0 + 1.0 / core) / 2.0
+                    + if moves { 2.0 * stages as f64 / round.pass.len() as f64 } else { 0.0 };
+                (stages, memory * passes / stages as f64 + compute / core)
+            };
+            let best = fitting.map(time).min_by(|a, b| a.1.total_cmp(&b.1));
+            best.filter(|best| best.1 < 0.9 * memory.max(compute))?.0
+        };
+        let mut cells = stencils(round).map(|stencil| stencil.cells.clone()).reduce(enclosing)?;
+        // Patches start at multiples of their width, so that they are as aligned as their rows.
+        let [.., width] = shape.patch;
+        cells[MAX_AXES - 1].start -= cells[MAX_AXES - 1].start.rem_euclid(width);
+        Some(Tiles { halo: shape.halo(stages), shape, stages, cells, arrays: traffic(stages) })
+    }
+
+    pub fn moves(&self) -> impl Iterator<Item = Slot> {
+        self.arrays.ids().filter(|&slot| self.arrays[slot].is_moved())
+    }
+
+    fn core(&self, axis: usize) -> i64 {
+        self.shape.tile()[axis] - 2 * self.halo[axis]
+    }
+
+    pub fn number(&self, name: fusion::Number, round: &Round) -> i64 {
+        let tiles = |axis: usize| ceil_div(length(&self.cells[axis]), self.core(axis));
+        let fusion::Number::Registers(name) = name else {
+            return (0..MAX_AXES).map(tiles).product();
+        };
+        let stencil = |at: usize| stencils(round).nth(at).expect("every stage is a stencil");
+        let range = |region, axis: usize| match region {
+            Region::Core => self.halo[axis]..self.halo[axis] + self.core(axis),
+            Region::Stage(at) => stencil(at).cells[axis].clone(),
+            Region::Touched(slot) => self.arrays[slot].touched[axis].clone(),
+            Region::Fresh(slot) => self.arrays[slot].fresh[axis].clone(),
+            Region::Stored(slot) => self.arrays[slot].stored[axis].clone(),
+        };
+        let indices = |slot| {
+            let units = round.uses(slot).map(|(stage, buffer)| {
+                let (bytes, unit) = (
+                    stage.proof.footprint(buffer).touched(),
+                    stage.nest.symbols.buffers[buffer].unit() as u64,
+                );
+                (bytes.start / unit) as i64..(bytes.end / unit) as i64
+            });
+            units.reduce(hull).expect("a slot is used")
+        };
+        match name {
+            Number::Corner(axis) => self.cells[axis].start - self.halo[axis],
+            Number::Tiles(axis) => tiles(axis),
+            Number::Start(region, axis) => range(region, axis).start,
+            Number::End(region, axis) => range(region, axis).end,
+            Number::Shift(at, axis) => stencil(at).shift[axis],
+            Number::Stride(slot, axis) => round.strides(slot).map_or(0, |strides| strides[axis]),
+            Number::First(slot) => indices(slot).start,
+            Number::Limit(slot) => indices(slot).end,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let sizes = |point: Point| {
+            let sizes: Vec<_> =
+                self.shape.axes().rev().map(|axis| point[axis].to_string()).collect();
+            sizes.join(" by ")
+        };
+        format!(
+            "in tiles of {} cells in registers, with halos of {}",
+            sizes(self.shape.tile()),
+            sizes(self.halo)
+        )
+    }
+}
+
+fn stencils<'a>(round: &Round<'a>) -> impl Iterator<Item = &'a Stencil> {
+    round.stages.iter().filter_map(|stage| stage.sweep.stencil.as_ref())
+}
+
+fn enclosing(a: Cuboid, b: Cuboid) -> Cuboid {
+    std::array::from_fn(|axis| hull(a[axis].clone(), b[axis].clone()))
+}
+
+/// What a pass of the round's first so many `stages` does with the array in `slot`.
+fn traffic(sequence: &Sequence, round: &Round, slot: Slot, stages: usize) -> Traffic {
+    let cells = |writes_only: bool| {
+        let taps = round.taps(slot).filter(|(_, tap)| tap.writes || !writes_only);
+        let moved = |(stencil, tap): (&Stencil, &Tap)| {
+            std::array::from_fn(|axis| {
+                stencil.cells[axis].start + tap.offset[axis]
+                    ..stencil.cells[axis].end + tap.offset[axis]
+            })
+        };
+        taps.map(moved).reduce(enclosing).unwrap_or(NOWHERE)
+    };
+    let (touched, written) = (cells(false), cells(true));
+    let taps = |stage: usize| round.stage_taps(stage % round.stages.len(), slot);
+    // Whether the first of these stages to use the array replaces all that any stage writes of it,
+    // without looking at it.
+    let renewed = |stages: std::ops::Range<usize>| {
+        let mut users =
+            stages.take(round.stages.len()).filter(|&stage| taps(stage).next().is_some());
+        users.next().is_some_and(|first| {
+            let replaces =
+                |field| taps(first).any(|(_, tap)| tap.always_writes && tap.field == field);
+            taps(first).all(|(stencil, tap)| !tap.reads && stencil.cells == written)
+                && round.taps(slot).all(|(_, tap)| replaces(tap.field))
+        })
+    };
+    let remaining = sequence.stages.len() - round.pass.start;
+    let writes =
+        (0..stages.min(round.stages.len())).any(|stage| taps(stage).any(|(_, tap)| tap.writes));
+    Traffic {
+        touched,
+        fresh: if renewed(0..stages) { written.clone() } else { NOWHERE },
+        stored: if writes && !renewed(stages..remaining) { written } else { NOWHERE },
+    }
+}

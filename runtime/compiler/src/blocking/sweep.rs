@@ -1,0 +1,202 @@
+//! One loop as a sweep over the rows of its arrays.
+
+use super::distance;
+use super::stencil::Stencil;
+use crate::Table;
+use crate::analysis::{Interval, Proof, Sizes, Touch, Window};
+use crate::ir::{Atom, BufferId, For, Label, Nest, StmtKind, Values, any};
+use crate::schedule::Request;
+use crate::schedule::cpu::Inner;
+use crate::target::{Family, Target};
+use std::fmt;
+use std::ops::Range;
+
+/// Positions, strides and offsets stay below this, so that their sums and small multiples fit.
+const LIMIT: i128 = 1 << 48;
+
+/// An innermost loop with literal bounds and no more trips runs over the parts of a cell.
+const MAX_PARTS: i128 = 8;
+
+/// Why steps cannot be blocked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// A check on this line may fail.
+    Fault(u32),
+    /// A loop reduces, prints or makes atomic updates.
+    Effects,
+    /// The accesses to the array of this name are at no fixed distance from each other.
+    Reach(String),
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Obstacle::Fault(line) => write!(f, "a loop can fault at line {line}"),
+            Obstacle::Effects => write!(f, "a loop reduces, prints or makes atomic updates"),
+            Obstacle::Reach(name) => {
+                write!(f, "the loops' reach in `{name}` is not a fixed distance")
+            }
+        }
+    }
+}
+
+/// One of the perfectly nested parallel loops at the top of a nest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Axis {
+    pub label: Label,
+    pub counters: Range<i64>,
+}
+
+/// The rows of an array that an iteration touches, counted from its position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reach {
+    /// The bytes in a row.
+    pub stride: i64,
+    pub touched: Interval,
+    pub written: Option<Interval>,
+}
+
+impl Reach {
+    pub fn join(self, other: Reach) -> Option<Reach> {
+        let written = self.written.into_iter().chain(other.written).reduce(Interval::hull);
+        let touched = self.touched.hull(other.touched);
+        (self.stride == other.stride).then_some(Reach { touched, written, ..self })
+    }
+
+    pub fn slope(&self) -> Option<i64> {
+        Some(distance(self.written?, self.touched))
+    }
+}
+
+/// What blocking needs to know of a loop, at one set of relevant values.
+#[derive(Debug, PartialEq)]
+pub struct Sweep {
+    /// The slowest in memory first.
+    pub(super) axes: Vec<Axis>,
+    /// An iteration's position, less its counter on the first axis.
+    pub(super) shift: i64,
+    reaches: Table<BufferId, Option<Reach>>,
+    pub(super) stencil: Option<Stencil>,
+    /// On a CPU, how one work-item runs a part of it.
+    pub(super) inner: Option<Inner>,
+}
+
+impl Sweep {
+    /// It is `None` if the loop writes nothing, and so need not run.
+    pub fn of(
+        nest: &Nest,
+        values: &Values,
+        sizes: &Sizes,
+        proof: &Proof,
+        target: &Target,
+    ) -> Result<Option<Sweep>, Obstacle> {
+        if let Some(&check) = proof.checks().first() {
+            return Err(Obstacle::Fault(nest.symbols.checks[check].origin.line));
+        }
+        let effects = any(&nest.root.body, &mut |stmt| {
+            matches!(
+                stmt.kind,
+                StmtKind::Accumulate(..) | StmtKind::Print(..) | StmtKind::Atomic { .. }
+            )
+        });
+        if effects || !nest.epilogue.is_empty() {
+            return Err(Obstacle::Effects);
+        }
+        let Some(store) = proof.touches().find(Touch::writes) else { return Ok(None) };
+        let stray = |buffer: BufferId| Obstacle::Reach(nest.symbols.buffers[buffer].name.clone());
+
+        let mut axes = axes(nest, proof);
+        axes.sort_by_key(|axis| -store.stride(axis.label).abs());
+        let first = axes.first().ok_or_else(|| stray(store.buffer()))?;
+        let rows = |buffer| rows(nest, proof, buffer, first, store);
+        let shift = rows(store.buffer()).and_then(|reach| reach.written);
+        let shift = shift.ok_or_else(|| stray(store.buffer()))?.low;
+        let relative = |rows: Interval| rows.map(|row| row - shift);
+        let reach = |buffer| match rows(buffer) {
+            Some(Reach { stride, touched, written }) => Ok(Some(Reach {
+                stride,
+                touched: relative(touched),
+                written: written.map(relative),
+            })),
+            None if proof.footprint(buffer).written.is_empty() => Ok(None),
+            None => Err(stray(buffer)),
+        };
+        let reaches = nest.symbols.buffers.ids().map(reach).collect::<Result<_, _>>()?;
+
+        let stencil = Stencil::of(nest, values, sizes, proof, &axes);
+        let placements = &Table::default();
+        let request =
+            Request { nest, proof, values, window: None, target, placements, exhaustive: false };
+        let inner = (target.family == Family::Cpu).then(|| Inner::choose(&request));
+        Ok(Some(Sweep { axes, shift: shift as i64, reaches, stencil, inner }))
+    }
+
+    pub(super) fn reach(&self, buffer: BufferId) -> Option<Reach> {
+        self.reaches[buffer]
+    }
+
+    pub fn positions(&self) -> Range<i64> {
+        self.axes[0].counters.start + self.shift..self.axes[0].counters.end + self.shift
+    }
+
+    /// Its iterations at these positions, if it has any.
+    pub fn window(&self, positions: Range<i64>) -> Option<Window> {
+        let Axis { label, counters } = &self.axes[0];
+        let start = counters.start.max(positions.start - self.shift);
+        let end = counters.end.min(positions.end - self.shift);
+        (start < end).then_some(Window { label: *label, start: start as u64, end: end as u64 })
+    }
+}
+
+/// The loop that is all of `each`'s body, but for values and for checks, which are all proved.
+pub fn only_loop(each: &For) -> Option<&For> {
+    let mut work = each
+        .body
+        .iter()
+        .filter(|stmt| !matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Check(_)));
+    match (&work.next()?.kind, work.next()) {
+        (StmtKind::For(inner), None) => Some(inner),
+        _ => None,
+    }
+}
+
+fn axes(nest: &Nest, proof: &Proof) -> Vec<Axis> {
+    let known = |atom: Atom| proof.interval(atom)?.single().filter(|&value| value < LIMIT);
+    let axis = |each: &For| {
+        let (start, end) = (known(each.start)?, known(each.end)?);
+        let literal = each.start.var().or(each.end.var()).is_none();
+        let parts = literal && end - start <= MAX_PARTS && each.label != nest.root.label;
+        let axis = Axis { label: each.label, counters: start as i64..end as i64 };
+        (proof.is_parallel(each.label) && !(parts && only_loop(each).is_none())).then_some(axis)
+    };
+    std::iter::successors(Some(&nest.root), |each| only_loop(each)).map_while(axis).collect()
+}
+
+/// The reach in `buffer`, counted from the counter of `axis`, if it is fixed.
+fn rows(nest: &Nest, proof: &Proof, buffer: BufferId, axis: &Axis, store: Touch) -> Option<Reach> {
+    let buffers = &nest.symbols.buffers;
+    let units = |buffer: BufferId| {
+        Some((buffers[buffer].element.plain_size()? / buffers[buffer].unit()) as i128)
+    };
+    let touches = proof.touches().filter(|touch| touch.buffer() == buffer);
+    // An index that is clamped at the edges shows no stride. It is tried with that of the store.
+    let stride = match touches.clone().map(|touch| touch.stride(axis.label)).max()? {
+        0 => store.stride(axis.label).checked_div(units(store.buffer())?)? * units(buffer)?,
+        stride => stride,
+    };
+    if !(1..LIMIT).contains(&stride) {
+        return None;
+    }
+    let trips = i128::from(axis.counters.end - axis.counters.start);
+    let reach = |touch: Touch| {
+        let Interval { low, high } = touch.offsets([(axis.label, stride)])?;
+        let rows = Interval { low, high: high + touch.width() - 1 }.map(|at| at.div_euclid(stride));
+        // An index that wraps round or runs backwards has a bound too, but as large as the array.
+        let fixed =
+            touch.stride(axis.label) == stride || rows.high - rows.low <= (trips / 2).max(2);
+        let (stride, written) =
+            (stride as i64 * buffers[buffer].unit() as i64, touch.writes().then_some(rows));
+        (fixed && rows.magnitude() < LIMIT).then_some(Reach { stride, touched: rows, written })
+    };
+    touches.map(reach).reduce(|a, b| a?.join(b?))?
+}
