@@ -151,6 +151,12 @@ impl Footprint {
     pub fn touched(&self) -> Range<u64> {
         hull(&self.read, &self.written)
     }
+
+    /// Grows to hold what another launch touches in the same buffer.
+    pub fn absorb(&mut self, other: &Footprint) {
+        let (read, written) = (hull(&self.read, &other.read), hull(&self.written, &other.written));
+        *self = Footprint { read, written, overwritten: false };
+    }
 }
 
 pub(super) fn hull(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {

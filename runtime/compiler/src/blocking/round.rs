@@ -117,7 +117,7 @@ impl<'a> Round<'a> {
     }
 
     /// Each stage's use of the array in `slot`.
-    pub fn uses(&self, slot: Slot) -> impl Iterator<Item = (&Stage<'a>, BufferId)> + Clone {
+    pub fn uses(&self, slot: Slot) -> impl Iterator<Item = (&Stage<'a>, BufferId)> {
         self.stages.iter().zip(&self.text).flat_map(move |(stage, text)| {
             text.slots
                 .ids()
@@ -232,7 +232,11 @@ impl<G: Ord> Draft<G> {
 
         let mut free = BTreeSet::new();
         walk(block, &mut |stmt| stmt.for_each_operand(|atom| free.extend(atom.var())));
-        walk(block, &mut |stmt| drop(stmt.defines().map(|var| free.remove(&var))));
+        walk(block, &mut |stmt| {
+            if let Some(var) = stmt.defines() {
+                free.remove(&var);
+            }
+        });
         for var in
             free.into_iter().filter(|var| !bound.contains(var) && !text.varying.contains(var))
         {
@@ -245,7 +249,6 @@ impl<G: Ord> Draft<G> {
             varying: (earlier as i64..).zip(text.varying.iter().map(|&var| vars(var))).collect(),
             words: round.text.iter().map(|text| text.varying.len() as i64).sum(),
             scalars: self.scalars,
-            buffers,
         }
     }
 }
@@ -253,7 +256,6 @@ impl<G: Ord> Draft<G> {
 /// The kernel's names for what one stage uses.
 pub struct Imported {
     pub bound: Vec<Var>,
-    pub buffers: Table<BufferId, BufferId>,
     /// Each value that changes between rounds, and its place among the `words` of a round.
     varying: Vec<(i64, Var)>,
     words: i64,
@@ -294,7 +296,9 @@ fn append<I: Id, T: Clone>(
     from: &Table<I, T>,
 ) -> impl Fn(I) -> I + use<I, T> {
     let base = into.len();
-    from.values().for_each(|entry| drop(into.push(entry.clone())));
+    for entry in from.values() {
+        into.push(entry.clone());
+    }
     move |id| I::new(base + id.index())
 }
 

@@ -11,6 +11,7 @@ mod program;
 mod records;
 mod rewrite;
 
+pub(crate) use effects::from_word;
 pub use effects::{combine, polls};
 pub use module::{Extras, Given, Kernel, Module, Order, Rule};
 pub use outcome::{Line, Outcome, Printed};

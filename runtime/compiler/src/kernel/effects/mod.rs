@@ -52,7 +52,7 @@ fn to_word(b: &mut Builder, value: Atom) -> Atom {
     b.cast(Scalar::U64, bits)
 }
 
-pub(super) fn from_word(b: &mut Builder, ty: Scalar, word: Atom) -> Atom {
+pub(crate) fn from_word(b: &mut Builder, ty: Scalar, word: Atom) -> Atom {
     if ty == Scalar::Bool {
         return b.compare(Comparison::Ne, word, Constant::u64(0));
     }

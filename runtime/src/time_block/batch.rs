@@ -1,0 +1,152 @@
+//! Records that run together: their arrays, and the way that suits them.
+
+use super::record::Record;
+use super::{Notice, is_first, resident, streamed};
+use crate::device::Device;
+use crate::launch::{Stop, count_kernels};
+use crate::memory::{Footprint, Operands};
+use crate::opencl::{Buffer, Queue};
+use crate::report::{self, Location};
+use crate::settings;
+use offload_compiler::Table;
+use offload_compiler::analysis::Window;
+use offload_compiler::blocking::{ArrayId, Obstacle, Sequence, Stage};
+use offload_compiler::ir::BufferId;
+use std::fmt::Display;
+use std::ops::Range;
+
+pub struct Batch<'a> {
+    pub records: &'a [Record],
+    pub device: &'static Device,
+    /// The most stages in a pass, if the user has said.
+    pub depth: Option<usize>,
+    /// The `time_block` loop.
+    pub at: Location,
+    /// These two are by [`buffer`]. Whatever is touched counts as read.
+    pub operands: Operands,
+    pub footprints: Table<BufferId, Footprint>,
+    /// For each record, the array of each of its buffers.
+    arrays: Vec<Table<BufferId, Option<ArrayId>>>,
+    /// The addresses and the name of each array.
+    identities: Table<ArrayId, (Range<usize>, &'a str)>,
+}
+
+/// Whether the records have run. If not, nothing has changed.
+pub enum Attempt {
+    Ran,
+    Declined,
+}
+
+/// The number of an array among a batch's operands.
+pub fn buffer(array: ArrayId) -> BufferId {
+    BufferId(array.0)
+}
+
+impl<'a> Batch<'a> {
+    /// There is at least one record.
+    pub fn new(records: &'a [Record], depth: Option<usize>, at: Location) -> Batch<'a> {
+        let mut identities = Table::<ArrayId, (Range<usize>, &str)>::default();
+        let (mut parts, mut footprints, mut arrays) = (Vec::new(), Table::default(), Vec::new());
+        for Record { job, .. } in records {
+            arrays.push(job.plan.footprints.ids().map(|_| None).collect::<Table<_, _>>());
+        }
+        for (record, arrays) in records.iter().zip(&mut arrays) {
+            for (own, addresses) in record.arrays() {
+                let known = identities.ids().find(|&array| identities[array].0 == addresses);
+                let array = known.unwrap_or_else(|| {
+                    parts.push((&record.job.operands, own));
+                    footprints.push(Footprint::default());
+                    identities.push((addresses, &record.job.nest().symbols.buffers[own].name))
+                });
+                arrays[own] = Some(array);
+                let all: &mut Footprint = &mut footprints[buffer(array)];
+                all.absorb(&record.job.plan.footprints[own]);
+                all.read = all.touched();
+            }
+        }
+        let (device, operands) = (records[0].device, Operands::gather(parts));
+        Batch { records, device, depth, at, operands, footprints, arrays, identities }
+    }
+
+    pub fn array_ids(&self) -> impl Iterator<Item = ArrayId> {
+        self.identities.ids()
+    }
+
+    /// Runs every record. `give_up` is told if their reach is not fixed.
+    pub fn run(&self, give_up: impl FnOnce(&dyn Display)) -> Result<(), Stop> {
+        let stage = |(record, arrays): (&'a Record, _)| Stage {
+            nest: record.job.nest(),
+            values: record.job.values(),
+            proof: record.job.proof(),
+            sweep: &record.sweep,
+            arrays,
+        };
+        let stages: Vec<Stage> = self.records.iter().zip(&self.arrays).map(stage).collect();
+        let sequence =
+            self.refuse_overlap().and_then(|()| Sequence::new(&stages, self.identities.len()));
+        let attempt = match &sequence {
+            Ok(sequence) if self.operands.fit(self.device, &self.footprints).is_ok() => {
+                resident::run(self, sequence)?
+            }
+            Ok(sequence) => streamed::run(self, sequence)?,
+            Err(obstacle) => {
+                give_up(obstacle);
+                Attempt::Declined
+            }
+        };
+        if let Attempt::Declined = attempt {
+            if sequence.is_ok() && self.records.len() > 1 {
+                self.explain(|| {
+                    "its loops run one by one, as no tiling of them pays or fits here".into()
+                });
+            }
+            for Record { job, device, .. } in self.records {
+                let _row = job.enter();
+                job.run_whole(&[device])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Two parts of one array have different rows, so no distance between them is known.
+    fn refuse_overlap(&self) -> Result<(), Obstacle> {
+        for (array, (addresses, name)) in self.identities.iter() {
+            let mut others =
+                self.identities.iter().filter(|other| other.0 != array).map(|other| &other.1.0);
+            if !self.footprints[buffer(array)].written.is_empty()
+                && others.any(|other| other.start < addresses.end && addresses.start < other.end)
+            {
+                return Err(Obstacle::Reach(name.to_string()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Queues one stage, or a window of it, with its ordinary kernels.
+    ///
+    /// # Safety
+    /// `memory` must give a buffer and its origin for each array, which hold what that part touches
+    /// and are as well aligned as the array's operand says.
+    pub unsafe fn launch<'m>(
+        &'m self,
+        stage: usize,
+        window: Option<Window>,
+        queue: &'static Queue,
+        memory: &'m dyn Fn(ArrayId) -> Option<(&'m Buffer, i64)>,
+    ) -> Result<(), Stop> {
+        let job = &self.records[stage].job;
+        let _row = job.enter();
+        let plan = window.map_or_else(|| Ok(job.plan.clone()), |window| job.prove(window))?;
+        let bindings = move |buffer: BufferId| memory((*self.arrays[stage].get(buffer)?)?);
+        // SAFETY: by this function's contract.
+        unsafe { job.run_bound(&plan, self.device, queue, &bindings) }?;
+        count_kernels(1);
+        Ok(())
+    }
+
+    pub fn explain(&self, how: impl FnOnce() -> String) {
+        if settings::current().explain && is_first(self.at, Notice::Explanation) {
+            report::emit(&format!("offload: {}: time_block: {}", self.at, how()));
+        }
+    }
+}
