@@ -8,6 +8,8 @@ use crate::schedule::restructure::{Freedom, Stage, jam, take_invariants};
 
 /// A chunk of a loop with nothing but a few operations in it is at least this long.
 const LIGHT_CHUNK: u64 = 256;
+/// The sides of a block: along the blocked axis, and along the last.
+const BLOCK: [u64; 2] = [256, 32];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Loops {
@@ -15,6 +17,8 @@ pub struct Loops {
     pub vectors: Vec<(Label, Vectors)>,
     /// An axis outside them all, of which so many iterations run at once.
     pub jammed: Option<(Label, u8)>,
+    /// An axis that is cut into blocks together with the last.
+    pub blocked: Option<Label>,
 }
 
 /// The stage as one loop in another, with each definition as far out as it goes. No axis is empty.
@@ -33,6 +37,10 @@ impl Loops {
         let cuts = stage.axes.iter().enumerate().map(|(at, axis)| {
             let lanes = self.vectors_of(axis.label).map_or(1, |how| how.lanes[0]);
             let copies = self.jammed.filter(|jammed| jammed.0 == axis.label).map_or(1, |j| j.1);
+            if self.blocked.is_some_and(|label| label == axis.label || at + 1 == stage.axes.len()) {
+                let most = BLOCK[usize::from(at + 1 == stage.axes.len())].max(lanes.into());
+                return Cut { granule: most, most };
+            }
             let least = if light && at + 1 == stage.axes.len() { LIGHT_CHUNK } else { 1 };
             Cut::multiples_of(least.max(lanes.max(copies).into()))
         });
@@ -107,6 +115,7 @@ impl Loops {
                 if how.guesses.is_empty() { "" } else { ", its interior split from its edges" };
             format!("{} runs in vectors of {} lanes{edges}", name(*label), how.lanes[0])
         });
-        jammed.chain(vectors).collect()
+        let blocked = self.blocked.map(|label| format!("{} is blocked for the cache", name(label)));
+        jammed.chain(blocked).chain(vectors).collect()
     }
 }

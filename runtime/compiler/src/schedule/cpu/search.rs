@@ -8,9 +8,9 @@ use super::vector::{self, Vectors, WIDEST};
 use super::{PRIVATE_BYTES, Shape, StagePlan, histogram};
 use crate::ir::*;
 use crate::kernel::Given;
-use crate::schedule::Request;
 use crate::schedule::restructure::{Effects, Freedom, Stage};
-use crate::schedule::stride::Strides;
+use crate::schedule::stride::{Stride, Strides};
+use crate::schedule::{Request, keeps_order};
 use std::collections::HashMap;
 
 /// Below this many cycles a stage is over before its launch is, and the shortest kernel is best.
@@ -44,9 +44,11 @@ impl Search<'_> {
         let mut shapes = vec![(plain, Shape::Loops(Loops::default()))];
         if plain > TRIVIAL || self.request.exhaustive {
             shapes.extend(self.loops(stage, &block, &sample, plain));
-            shapes.extend(
-                Tiles::find(self, stage).map(|(cycles, tiles)| (cycles, Shape::Tiles(tiles))),
-            );
+            // The estimates leave memory out, and memory is all that strips are for.
+            let least = shapes.iter().map(|shape| shape.0).fold(plain, f64::min);
+            let strips = Tiles::strips(self, stage).map(|strips| (0.9 * least, strips));
+            let tiles = Tiles::find(self, stage).into_iter().chain(strips);
+            shapes.extend(tiles.map(|(cycles, tiles)| (cycles, Shape::Tiles(tiles))));
         }
         shapes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let even = stage.axes.iter().all(|axis| {
@@ -56,8 +58,10 @@ impl Search<'_> {
         let items = if even { EVEN_ITEMS } else { UNEVEN_ITEMS };
         let plan = |shape: Shape| {
             let (private, items_per_core) = match shape {
-                Shape::Loops(_) => histogram::choose(self, &stage.body, plain, items),
-                Shape::Tiles(_) => (Vec::new(), 2),
+                Shape::Loops(Loops { blocked: None, .. }) => {
+                    histogram::choose(self, &stage.body, plain, items)
+                }
+                _ => (Vec::new(), 2),
             };
             StagePlan { shape, items_per_core, private }
         };
@@ -84,14 +88,19 @@ impl Search<'_> {
         if !choices[0].1.is_empty() {
             choices.push((plain, Vec::new()));
         }
-        let mut shapes = Vec::new();
+        let (mut shapes, blocked) = (Vec::new(), self.crossing(stage));
         for (cycles, vectors) in choices {
             if let Some((label, gain)) = self.jam(stage, &fors, &vectors, sample) {
-                let jammed = Loops { vectors: vectors.clone(), jammed: Some((label, JAMMED)) };
+                let jammed = Loops {
+                    vectors: vectors.clone(),
+                    jammed: Some((label, JAMMED)),
+                    blocked: None,
+                };
                 shapes.push((cycles / gain, Shape::Loops(jammed)));
             }
-            if !vectors.is_empty() {
-                shapes.push((cycles, Shape::Loops(Loops { vectors, jammed: None })));
+            if !vectors.is_empty() || blocked.is_some() {
+                let cycles = if blocked.is_some() { 0.9 * cycles } else { cycles };
+                shapes.push((cycles, Shape::Loops(Loops { vectors, jammed: None, blocked })));
             }
         }
         shapes
@@ -101,7 +110,7 @@ impl Search<'_> {
     pub fn vectors(&mut self, block: &[Stmt]) -> Loops {
         let sample = Sample::new(&self.symbols, block, self.given, |_| 5);
         let candidates = self.candidates(block, &sample);
-        Loops { vectors: self.best(block, &sample, &candidates).1, jammed: None }
+        Loops { vectors: self.best(block, &sample, &candidates).1, ..Loops::default() }
     }
 
     fn candidates(&mut self, block: &[Stmt], sample: &Sample) -> Candidates {
@@ -244,6 +253,32 @@ impl Search<'_> {
         }
         lanes.retain(fits);
         (!lanes.is_empty()).then_some(lanes)
+    }
+
+    /// An axis along which an array is contiguous that the last axis strides through, as in a
+    /// transposition. Square blocks then use all of each cache line.
+    fn crossing(&self, stage: &Stage) -> Option<Label> {
+        let mut atomic = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Atomic { .. });
+        if keeps_order(&stage.body) || any(&stage.body, &mut atomic) {
+            return None;
+        }
+        let (last, others) = stage.axes.split_last()?;
+        let across = self.strides(&stage.body, last.counter);
+        let far = |at: Address| match across.of(at.index) {
+            Stride::Constant(step) => step.unsigned_abs() >= 64,
+            stride => stride == Stride::Uniform,
+        };
+        let mut addresses = stage.body.iter().filter_map(Stmt::address).filter(|&at| far(at));
+        let down: Vec<_> = others
+            .iter()
+            .map(|axis| (axis.label, self.strides(&stage.body, axis.counter)))
+            .collect();
+        let near = |at: Address| {
+            down.iter().find(|(_, along)| {
+                along.of(at.index).step().is_some_and(|step| matches!(step.unsigned_abs(), 1..=4))
+            })
+        };
+        addresses.find_map(near).map(|axis| axis.0)
     }
 
     /// An axis to jam, and the gain: its iterations each wait on a sum of their own, or load the

@@ -1,7 +1,7 @@
 //! The part of a proof that restructuring relies on, without the sizes.
 
 use super::Effects;
-use crate::analysis::{Order, Proof};
+use crate::analysis::{Interval, Order, Proof};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,6 +18,8 @@ pub struct Freedom {
     steady: BTreeSet<Var>,
     /// Bounds of inner loops that always equal a variable of the host's, such as a chunk's length.
     pinned: BTreeMap<Var, Var>,
+    /// Factors of the host's that are one, such as the last stride of a grid.
+    ones: BTreeSet<Var>,
 }
 
 impl Freedom {
@@ -36,6 +38,11 @@ impl Freedom {
         let host = Effects::of(&nest.root.body).free;
         let host = |var| var != nest.root.counter && host.contains(&var);
         walk(&nest.root.body, &mut |stmt| {
+            if let StmtKind::Let(_, Op::Binary(Binary::Mul, a, b)) = stmt.kind {
+                let is_one =
+                    |&var: &Var| host(var) && proof.interval(var) == Some(Interval::point(1));
+                freedom.ones.extend([a, b].into_iter().filter_map(Atom::var).filter(is_one));
+            }
             let StmtKind::For(each) = &stmt.kind else { return };
             for bound in [each.start, each.end].into_iter().filter_map(Atom::var) {
                 let equal = (!host(bound)).then(|| twin(nest, proof, &definitions, &host, bound));
@@ -119,15 +126,22 @@ impl Freedom {
         }
     }
 
-    /// Gives inner loops the host's bounds where those are the same.
-    pub(super) fn pin_bounds(&self, block: &mut [Stmt]) {
-        walk_mut(block, &mut |stmt| {
-            if let StmtKind::For(each) = &mut stmt.kind {
+    /// Gives inner loops the host's bounds where those are the same, and drops factors of one.
+    pub fn specialise(&self, block: &mut [Stmt]) {
+        let is_one = |atom: Atom| atom.var().is_some_and(|var| self.ones.contains(&var));
+        walk_mut(block, &mut |stmt| match &mut stmt.kind {
+            StmtKind::For(each) => {
                 for bound in [&mut each.start, &mut each.end] {
                     let equal = bound.var().and_then(|var| self.pinned.get(&var));
                     *bound = equal.map_or(*bound, |&var| var.into());
                 }
             }
+            StmtKind::Let(_, op) => match *op {
+                Op::Binary(Binary::Mul, a, b) if is_one(b) => *op = Op::Copy(a),
+                Op::Binary(Binary::Mul, a, b) if is_one(a) => *op = Op::Copy(b),
+                _ => {}
+            },
+            _ => {}
         });
     }
 }

@@ -55,7 +55,7 @@ pub fn restructure(
     freedom: &mut Freedom,
     distribute: Distribute,
 ) -> Vec<Stage> {
-    freedom.pin_bounds(&mut root.body);
+    freedom.specialise(&mut root.body);
     if distribute == Distribute::Freely {
         interchange::hoist_parallel_loops(&mut root.body, freedom);
     }

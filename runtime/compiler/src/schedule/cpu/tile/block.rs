@@ -120,7 +120,10 @@ impl<'a> Writer<'a> {
         self.lengths = [rows, columns, b.min(trips, slab)];
         let counts =
             [ROW, COLUMN].map(|side| pieces(b, self.lengths[side], self.tiles.tile[side].into()));
-        self.clear_if_ragged(b, counts);
+        let packs = self.tiles.rows.is_some();
+        if packs {
+            self.clear_if_ragged(b, counts);
+        }
 
         let firsts: Vec<Atom> = cells.iter().map(|&(_, first)| first).collect();
         let planes = self.cells.clone();
@@ -136,6 +139,9 @@ impl<'a> Writer<'a> {
             self.corner[DEPTH] = b.add(depth.start, before);
             let stop = end_of_chunk(b, self.corner[DEPTH], slab.into(), end);
             self.lengths[DEPTH] = b.sub(stop, self.corner[DEPTH]);
+            if !packs {
+                return self.strip(b);
+            }
             self.pack(b);
             b.for_each(ZERO, counts[COLUMN], |b, column| {
                 b.for_each(ZERO, counts[ROW], |b, row| self.tile(b, [row, column]));
@@ -211,19 +217,24 @@ impl<'a> Writer<'a> {
             });
             prune(&mut each.body);
             let strides = Strides::along(b.symbols, &each.body, each.counter, self.freedom);
-            let simple = !any(&each.body, &mut |stmt| stmt.label().is_some());
-            if in_vectors && simple && vector::is_legal(b.symbols, &each, &strides, self.fast_math)
-            {
-                vector::vectorise(
-                    b,
-                    each,
-                    &Vectors::of(self.tiles.lanes),
-                    self.freedom,
-                    self.fast_math,
-                );
+            let simple = !any(&each.body, &mut |stmt| matches!(stmt.kind, StmtKind::Allocate(_)));
+            let legal = vector::is_legal(b.symbols, &each, &strides, self.fast_math);
+            if in_vectors && simple && legal {
+                let how = Vectors::of(self.tiles.lanes);
+                vector::vectorise(b, each, &how, self.freedom, self.fast_math);
             } else {
                 b.push(StmtKind::For(each));
             }
+        });
+    }
+
+    /// Takes each cell of a block without rows through the slab.
+    fn strip(&mut self, b: &mut Builder) {
+        let column = b.symbols.var(Scalar::U64);
+        let one = b.nested(|b| self.one_point(b, [ZERO, column.into(), ZERO]));
+        self.sweep(b, [ROW, COLUMN], true, |b, names, point| {
+            names.vars.insert(column, point[COLUMN]);
+            append(b, names, &one);
         });
     }
 
@@ -255,6 +266,7 @@ impl<'a> Writer<'a> {
                 names.vars.insert(var, plane.load(b, point));
             }
             append(b, &mut names, update);
+            self.freedom.inherit(&names);
         });
         for (plane, cell) in self.cells.iter().zip(held) {
             let value = b.read(cell);
@@ -284,6 +296,9 @@ fn runs_along(
 ) -> bool {
     let lets = slice(&product.depth.body, &[operand.into()]);
     let strides = Strides::along(symbols, &lets, counter, freedom);
-    let near = |address: Address| matches!(strides.of(address.index), Stride::Constant(step) if step.unsigned_abs() <= vector::NEAR as u64);
+    let near = |address: Address| match strides.of(address.index) {
+        Stride::Constant(step) => step.unsigned_abs() <= vector::NEAR as u64,
+        _ => false,
+    };
     lets.iter().filter_map(Stmt::address).any(near)
 }

@@ -4,6 +4,9 @@
 //! local memory. It runs the inner loop a slab at a time: first it packs the slab's operands, and
 //! then each tile of cells goes through the slab in registers. Every cell sees its updates in the
 //! plain loop's order.
+//!
+//! A stage that walks down the columns of a large matrix has no such reuse, but gains from the
+//! slabs alone: its memory is then read along the rows.
 
 mod block;
 mod product;
@@ -12,16 +15,22 @@ use super::chunk::Cut;
 use super::cost;
 use super::search::Search;
 use crate::ir::*;
-use crate::schedule::restructure::{Freedom, Stage};
+use crate::scalar::{Constant, Scalar};
+use crate::schedule::restructure::{Axis, Freedom, Stage};
+use crate::schedule::stride::Stride;
 use product::{Product, Side};
 
 /// The longest sides of a block. With `f32` its three planes then fill about half a megabyte.
 const BLOCK: [u16; 3] = [128, 256, 256];
+/// A block without rows. The processor prefetches along all the lines of its slab at once.
+const STRIP: [u16; 3] = [1, 4096, 8];
+/// A matrix of fewer bytes stays in a core's own cache, in whatever order it is read.
+const CACHED: u64 = 512 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tiles {
-    /// The axis of the rows. The columns are the last.
-    axis: usize,
+    /// The axis of the rows. Without one nothing is packed. The columns are the last axis.
+    rows: Option<usize>,
     /// The lanes of a register.
     lanes: u8,
     /// The rows and columns of a tile.
@@ -36,18 +45,16 @@ impl Tiles {
         let (columns, others) = stage.axes.split_last()?;
         let (axis, product) = others.iter().enumerate().rev().find_map(|(at, rows)| {
             let axes = [rows.counter, columns.counter];
-            Some((at, Product::of(&search.symbols, stage, axes, &search.freedom)?))
+            Some((at, Product::unpacked(stage)?.packed(&search.symbols, axes, &search.freedom)?))
         })?;
         let (target, size) = (search.request.target, cost::size(&product.update));
         let lanes = search.native_lanes(&product.depth.body);
         // Half the registers hold cells, or three quarters if there are only sixteen.
         let held = if target.vector_bytes >= 64 { 16 } else { 12 };
         let rows = (held / 2 / product.cells.len()).min(200 / size).clamp(1, 8) as u8;
-        let mut tiles = Tiles { axis, lanes, tile: [rows, 2 * lanes], block: BLOCK };
+        let mut tiles = Tiles { rows: Some(axis), lanes, tile: [rows, 2 * lanes], block: BLOCK };
         tiles.block[0] -= tiles.block[0] % u16::from(rows);
-        // Small blocks put the edges of blocks within reach of small tests.
-        let room = if search.request.exhaustive { 24 << 10 } else { u64::MAX };
-        tiles.shrink(&search.symbols, &product, target.local_bytes.min(room).min(768 << 10))?;
+        tiles.shrink(search, &product)?;
 
         let trips = |start, end| {
             Some(search.given.value(end)?.bits().saturating_sub(search.given.value(start)?.bits()))
@@ -68,15 +75,49 @@ impl Tiles {
         Some((points * (depth * (update + packing) + 8.0 / f64::from(lanes)), tiles))
     }
 
+    /// The slabs for a stage whose inner loop strides through a large matrix.
+    pub fn strips(search: &Search, stage: &Stage) -> Option<Tiles> {
+        let (product, columns) = (Product::unpacked(stage)?, stage.axes.last()?);
+        let [across, down] = [columns.counter, product.depth.counter]
+            .map(|counter| search.strides(&product.update, counter));
+        let is_large = |buffer| {
+            let read = &search.given.proof.footprint(buffer).read;
+            let is_array = matches!(search.symbols.buffers[buffer].storage, Storage::Slice(_));
+            is_array && (read.end - read.start > CACHED || search.request.exhaustive)
+        };
+        let far = |stride| match stride {
+            Stride::Constant(step) => step.unsigned_abs() >= 256,
+            _ => stride == Stride::Uniform,
+        };
+        let strides = |at: Address| {
+            across.of(at.index) == Stride::Constant(1)
+                && far(down.of(at.index))
+                && is_large(at.buffer)
+        };
+        let wide =
+            search.given.trips(columns.start, columns.end) >= 256 || search.request.exhaustive;
+        let nested = any(&product.update, &mut |stmt| stmt.label().is_some());
+        if nested || !wide || !product.update.iter().filter_map(Stmt::address).any(strides) {
+            return None;
+        }
+        let lanes = search.native_lanes(&product.update);
+        let mut tiles = Tiles { rows: None, lanes, tile: [1, 4 * lanes], block: STRIP };
+        tiles.shrink(search, &product).map(|()| tiles)
+    }
+
     /// Halves the longest side of the block until its planes fit.
-    fn shrink(&mut self, symbols: &Symbols, product: &Product, room: u64) -> Option<()> {
+    fn shrink(&mut self, search: &Search, product: &Product) -> Option<()> {
+        // Small blocks put the edges of blocks within reach of small tests.
+        let most = if search.request.exhaustive { 24 << 10 } else { 768 << 10 };
+        let (symbols, room) = (&search.symbols, search.request.target.local_bytes.min(most));
         let least = [self.tile[0].into(), self.tile[1].into(), 8];
         loop {
             let [rows, columns, depth] = self.block.map(block::pitch);
+            let points = u64::from(self.block[0]) * columns;
             let cells = product
                 .cells
                 .iter()
-                .map(|&(cell, _)| symbols.cells[cell].ty.size() as u64 * rows * columns);
+                .map(|&(cell, _)| symbols.cells[cell].ty.size() as u64 * points);
             let operands = product.operands.iter().map(|&(var, side)| {
                 symbols.vars[var].ty.size() as u64
                     * depth
@@ -94,8 +135,10 @@ impl Tiles {
 
     pub fn cuts(&self, stage: &Stage) -> Vec<Cut> {
         let mut cuts = vec![Cut { granule: 1, most: 1 }; stage.axes.len()];
-        for (side, at) in [self.axis, stage.axes.len() - 1].into_iter().enumerate() {
-            cuts[at] = Cut { granule: self.tile[side].into(), most: self.block[side].into() };
+        for (side, at) in [self.rows, Some(stage.axes.len() - 1)].into_iter().enumerate() {
+            if let Some(at) = at {
+                cuts[at] = Cut { granule: self.tile[side].into(), most: self.block[side].into() };
+            }
         }
         cuts
     }
@@ -103,17 +146,30 @@ impl Tiles {
     /// Appends the work of a stage that is narrowed to one block.
     pub fn apply(&self, b: &mut Builder, stage: &Stage, freedom: &mut Freedom, fast_math: bool) {
         let mut others = stage.axes.clone();
-        let (columns, rows) = (others.remove(others.len() - 1), others.remove(self.axis));
+        let columns = others.remove(others.len() - 1);
+        let rows = self.rows.map(|at| others.remove(at)).unwrap_or_else(|| {
+            let [start, end] = [0, 1].map(|bound| Constant::u64(bound).into());
+            Axis { counter: b.symbols.var(Scalar::U64), start, end, ..columns }
+        });
         for axis in others {
             b.push(StmtKind::Let(axis.counter, Op::Copy(axis.start)));
         }
-        let product = Product::of(b.symbols, stage, [rows.counter, columns.counter], freedom);
+        let mut product = Product::unpacked(stage);
+        if self.rows.is_some() {
+            let axes = [rows.counter, columns.counter];
+            product = product.and_then(|product| product.packed(b.symbols, axes, freedom));
+        }
         let product = product.expect("tiles are planned only for a product");
         block::Writer::new(b.symbols, self, &product, [rows, columns], freedom, fast_math).write(b);
     }
 
     pub fn describe(&self) -> String {
         let ([rows, columns], [height, width, depth]) = (self.tile, self.block);
+        if self.rows.is_none() {
+            return format!(
+                "the inner loop runs {depth} iterations at a time across a whole strip"
+            );
+        }
         format!(
             "register tiles of {rows} by {columns} run over packed blocks of {height} by {width} by {depth}"
         )

@@ -4,6 +4,7 @@
 //! that depend on the row or on the column, and never loads by both.
 
 use crate::ir::*;
+use crate::schedule::keeps_order;
 use crate::schedule::restructure::{Effects, Freedom, Stage, prune, slice};
 use crate::schedule::stride::Strides;
 use std::collections::{BTreeSet, HashMap};
@@ -30,12 +31,8 @@ pub enum Side {
 }
 
 impl Product {
-    pub fn of(
-        symbols: &Symbols,
-        stage: &Stage,
-        [row, column]: [Var; 2],
-        freedom: &Freedom,
-    ) -> Option<Product> {
+    /// A stage that is cells, a loop that updates them, and what follows. Nothing is packed.
+    pub fn unpacked(stage: &Stage) -> Option<Product> {
         let at = stage.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)))?;
         let StmtKind::For(mut depth) = stage.body[at].kind.clone() else { return None };
         let (mut lets, mut cells) = (Block::new(), Vec::new());
@@ -47,18 +44,23 @@ impl Product {
                 _ => return None,
             }
         }
-        let (whole, effects) = (Effects::of(&stage.body), Effects::of(&depth.body));
-        let known = |bound: Atom| {
-            bound.var().is_none_or(|var| whole.free.contains(&var) && var != row && var != column)
-        };
+        let (outside, effects) = (Effects::of(&stage.body).free, Effects::of(&depth.body));
+        let is_axis = |var| stage.axes.iter().any(|axis| axis.counter == var);
+        let known = |bound: Atom| bound.var().is_none_or(|v| outside.contains(&v) && !is_axis(v));
         let plain =
-            effects.only_computes() && effects.escapes.is_empty() && !whole.checks && !whole.prints;
+            effects.only_computes() && effects.escapes.is_empty() && !keeps_order(&stage.body);
         if !plain || effects.written.is_empty() || !known(depth.start) || !known(depth.end) {
             return None;
         }
         let needed: Vec<Atom> = effects.free.iter().map(|&var| var.into()).collect();
         depth.body.splice(0..0, slice(&lets, &needed));
-        let (operands, update) = separate(symbols, &depth.body, [row, column], freedom);
+        let (update, after) = (depth.body.clone(), stage.body[at + 1..].to_vec());
+        Some(Product { lets, cells, depth, operands: Vec::new(), update, after })
+    }
+
+    /// The same, if all that it loads can be packed by the row or by the column.
+    pub fn packed(self, symbols: &Symbols, axes: [Var; 2], freedom: &Freedom) -> Option<Product> {
+        let (operands, update) = separate(symbols, &self.depth.body, axes, freedom);
         // A tile runs past the edges, where only arithmetic is harmless.
         let mut risky = |stmt: &Stmt| match &stmt.kind {
             StmtKind::Let(var, Op::Binary(Binary::Div | Binary::Rem, ..)) => {
@@ -70,15 +72,8 @@ impl Product {
             }
         };
         let has = |side| operands.iter().any(|operand| operand.1 == side);
-        let after = stage.body[at + 1..].to_vec();
-        (has(Side::Row) && has(Side::Column) && !any(&update, &mut risky)).then_some(Product {
-            lets,
-            cells,
-            depth,
-            operands,
-            update,
-            after,
-        })
+        let suits = has(Side::Row) && has(Side::Column) && !any(&update, &mut risky);
+        suits.then_some(Product { operands, update, ..self })
     }
 }
 
