@@ -3,10 +3,12 @@
 use crate::attributes::strip;
 use crate::directive::{Directive, Word};
 use crate::errors::Errors;
+use crate::groups::Parenthesise;
 use crate::{cfg, host, limits, routine};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::Item;
+use syn::visit_mut::VisitMut;
 
 pub fn expand(clauses: TokenStream, tokens: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -18,6 +20,7 @@ pub fn expand(clauses: TokenStream, tokens: TokenStream) -> TokenStream {
     let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else {
         return crate::attributes::strip_tokens(tokens);
     };
+    Parenthesise.visit_item_mut(&mut item);
     if let Some(variants) = cfg::split(&clauses, &item) {
         return variants;
     }

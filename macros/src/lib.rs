@@ -18,6 +18,7 @@ mod extent;
 mod format;
 #[cfg(test)]
 mod fuzz;
+mod groups;
 mod host;
 mod limits;
 mod lower;

@@ -4,11 +4,13 @@ use super::{Data, Directive, Reduction, Word};
 use crate::errors::Errors;
 use crate::extent::Extent;
 use crate::format::source_text;
+use crate::groups::Parenthesise;
 use crate::place::{Place, bare};
 use offload_compiler::syntax::{DataKind, ReductionOperator};
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, Lit, Result, Token, UnOp};
 
 pub fn clauses(tokens: TokenStream, directive: &mut Directive, errors: &mut Errors) {
@@ -55,7 +57,9 @@ fn clause(
     let usage = || Error::new(list.map_or(at, Group::span), format!("write `{}`", example(word)));
     let operands = |tokens: TokenStream| -> Result<Vec<Expr>> {
         let all = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(tokens);
-        all.ok().filter(|all| !all.is_empty()).map(Vec::from_iter).ok_or_else(usage)
+        let mut all = all.ok().filter(|all| !all.is_empty()).ok_or_else(usage)?;
+        all.iter_mut().for_each(|operand| Parenthesise.visit_expr_mut(operand));
+        Ok(all.into_iter().collect())
     };
     let single = |tokens| <[Expr; 1]>::try_from(operands(tokens)?).map_err(|_| usage());
     if list.is_some_and(|list| list.delimiter() != Delimiter::Parenthesis) {

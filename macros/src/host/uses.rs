@@ -6,6 +6,7 @@
 
 use super::mentions::{identifiers, transparent};
 use super::{block_of, finished, held, take};
+use crate::groups::Parenthesise;
 use crate::names::{allow_all, plain, private};
 use crate::place::Place;
 use crate::scope::{Matching, bound_by, same_hygiene};
@@ -290,6 +291,7 @@ impl VisitMut for Uses {
             return self.opaque_arguments(call);
         };
         for argument in &mut arguments {
+            Parenthesise.visit_expr_mut(argument);
             match argument {
                 Expr::Lit(format) => self.mention_tokens(format.to_token_stream()),
                 // A named argument.

@@ -131,7 +131,8 @@ impl Lowerer {
         let mut argument = self.expr(source);
         let (from, to, private) = (self.witness(&mut argument), self.slot(), private());
         let (inner, extent) = (&argument.shadow, Extent::from(expr));
-        let mut answer = operator_answer("From", &to, super::blamed(&from, extent.first), extent.first);
+        let mut answer =
+            operator_answer("From", &to, super::blamed(&from, extent.first), extent.first);
         let call = match path {
             Some(path) => {
                 let function = self.slot();

@@ -13,22 +13,36 @@
 #![forbid(unsafe_code)]
 #![allow(missing_docs)]
 
-pub mod analysis;
-pub mod blocking;
+#[cfg(feature = "check")]
 pub mod check;
-pub mod elaborate;
-pub mod emit;
-pub mod facts;
 mod id;
-pub mod interpret;
-pub mod ir;
-pub mod kernel;
 pub mod scalar;
-pub mod schedule;
-pub mod simplify;
-pub mod slab;
 pub mod syntax;
-pub mod target;
-pub mod types;
 
 pub use id::{Id, Table};
+#[cfg(feature = "launch")]
+pub mod analysis;
+#[cfg(feature = "launch")]
+pub mod blocking;
+#[cfg(feature = "launch")]
+pub mod elaborate;
+#[cfg(feature = "launch")]
+pub mod emit;
+#[cfg(feature = "launch")]
+pub mod facts;
+#[cfg(feature = "launch")]
+pub mod interpret;
+#[cfg(feature = "launch")]
+pub mod ir;
+#[cfg(feature = "launch")]
+pub mod kernel;
+#[cfg(feature = "launch")]
+pub mod schedule;
+#[cfg(feature = "launch")]
+pub mod simplify;
+#[cfg(feature = "launch")]
+pub mod slab;
+#[cfg(feature = "launch")]
+pub mod target;
+#[cfg(feature = "launch")]
+pub mod types;

@@ -7,10 +7,12 @@
 
 use super::call::Builtin;
 use super::index::Iterable;
+use super::shape::Shape;
 use crate::Value;
 use num_complex::Complex;
 use num_traits::{Float, FloatConst, One, ToPrimitive, Zero};
 use pastey::paste;
+use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
 /// What a decoy returns.
@@ -135,7 +137,7 @@ macro_rules! methods {
     (@containers $($name:ident)*) => {$(
         impl<T: Value> $name for Vec<T> {}
         impl<T: Value> $name for Box<[T]> {}
-        impl<T: Value, const N: usize> $name for [T; N] {}
+        impl<T: Shape, const N: usize> $name for [T; N] {}
     )*};
 }
 
@@ -189,13 +191,17 @@ methods! {
         Bool value [] bool, [then(_) then_some(_)]
         Complex shared [T: Float] Complex<T>, [
             conj() norm() norm_sqr() l1_norm() arg() scale(_) unscale(_) inv() powu(_) powi(_)
-            sqrt() exp() ln() sin() cos() is_nan() is_finite()
+            powf(_) log(_) sqrt() exp() ln() sin() cos() tan() sinh() cosh() tanh() is_nan()
+            is_finite() is_infinite() is_normal()
         ]
         Length shared [T] [T], [len() is_empty() as_slice() as_mut_slice()]
-        Array value [T: Value, const N: usize] [T; N], [map(_)]
+        Array value [T: Shape, const N: usize] [T; N], [map(_)]
         Range shared [T] Range<T>, [contains(_) is_empty() len()]
         RangeInclusive shared [T] RangeInclusive<T>, [contains(_) is_empty()]
-        Grid shared [T: Grid + ?Sized] T, [dim() nrows() ncols() len() is_empty()]
+        Grid shared [T: Grid + ?Sized] T, [
+            dim() nrows() ncols() len() is_empty() get(_) get_mut(_) iter() iter_mut()
+        ]
+        Ordering value [] Ordering, [then(_)]
         Iterable value [T: Iterable] T, [into_iter()]
         Iterator value [T: Iterator] T, [
             zip(_) enumerate() copied() cloned() skip(_) take(_) step_by(_) rev() map(_) filter(_)
@@ -204,7 +210,7 @@ methods! {
         ]
         Option value [T] Option<T>, [
             is_some() is_none() is_some_and(_) unwrap() expect(_) unwrap_or(_) unwrap_or_else(_)
-            map(_) map_or(_ _) and_then(_) or(_) filter(_) copied() cloned()
+            map(_) map_or(_ _) and_then(_) or(_) zip(_) filter(_) copied() cloned()
         ]
     }
 }

@@ -75,30 +75,3 @@ impl Binary {
         matches!(self, Add | Mul | And | Or | Xor | Min | Max)
     }
 }
-
-impl Comparison {
-    /// The same comparison with its operands exchanged.
-    pub fn mirrored(self) -> Comparison {
-        use Comparison::*;
-        match self {
-            Eq | Ne => self,
-            Lt => Gt,
-            Le => Ge,
-            Gt => Lt,
-            Ge => Le,
-        }
-    }
-
-    /// The comparison that holds where this one fails, unless an operand is a NaN.
-    pub fn negated(self) -> Comparison {
-        use Comparison::*;
-        match self {
-            Eq => Ne,
-            Ne => Eq,
-            Lt => Ge,
-            Le => Gt,
-            Gt => Le,
-            Ge => Lt,
-        }
-    }
-}
