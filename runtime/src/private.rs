@@ -17,6 +17,7 @@ pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
 pub use crate::describe::shape::Shape;
 pub use crate::describe::slot::{Slot, any, never, see, seen, snapshot};
 pub use crate::launch::*;
+pub use crate::memory::{Usage, take_usage};
 pub use crate::region::*;
 pub use crate::time_block::*;
 pub use offload_compiler::facts::{Described, Fact};

@@ -1,1 +1,10 @@
-//! Tests: data.
+//! When data moves, and that no copy of it is ever stale.
+
+mod arrays;
+mod failures;
+mod grids;
+mod memory;
+mod meter;
+mod model;
+mod movement;
+mod regions;

@@ -10,6 +10,7 @@ use crate::opencl::{self, Lane};
 use crate::report::profile::{self, Traffic};
 use crate::report::{Location, explain};
 use crate::settings::{self, Active, Profile};
+use crate::split;
 use offload_compiler::analysis::{Proof, Window};
 use offload_compiler::interpret::{self, Failure};
 use offload_compiler::ir::{BufferId, Nest, Values};
@@ -186,7 +187,10 @@ impl Job {
     /// Runs every iteration, and leaves the arrays coherent. Lines, the fault and reductions stay
     /// in the outcome.
     pub fn run_whole(&self, devices: &[&'static Device]) -> Result<Outcome, Stop> {
-        let outcome = self.run_in_one_piece(devices[0])?;
+        let outcome = match split::run(self, devices)? {
+            Some(outcome) => outcome,
+            None => self.run_in_one_piece(devices[0])?,
+        };
         observe::note(&outcome);
         if self.settings.explain {
             self.explain(&outcome);

@@ -3,6 +3,7 @@
 use super::gaps::Gaps;
 use super::ranges::{contains, intersection, shifted};
 use crate::describe::place::Place;
+use offload_compiler::slab::Rectangle;
 use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use std::sync::Arc;
 pub(crate) struct Host {
     address: *mut u8,
     bytes: usize,
-    rows: Option<Rows>,
+    /// On a device, the rows of this rectangle lie end to end. The array has this many bytes.
+    rows: Option<(Rectangle, usize)>,
     gaps: Option<Arc<Gaps>>,
 }
 
@@ -23,17 +25,6 @@ pub(crate) struct Host {
 unsafe impl Send for Host {}
 // SAFETY: as above.
 unsafe impl Sync for Host {}
-
-/// A rectangle of an array. On a device its rows lie end to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rows {
-    /// Where the first row starts.
-    pub start: usize,
-    pub width: usize,
-    /// From the start of one row to that of the next.
-    pub pitch: usize,
-    pub count: usize,
-}
 
 impl Host {
     /// # Safety
@@ -51,12 +42,10 @@ impl Host {
         Host { address: place.address, bytes, rows: None, gaps: gaps.map(Arc::new) }
     }
 
-    /// A rectangle of this memory, whose last row may be cut short by its end.
-    pub(super) fn rectangle(&self, rows: Rows) -> Host {
-        assert!(self.rows.is_none() && rows.width <= rows.pitch);
-        let room = self.bytes.saturating_sub(rows.start);
-        let there = room / rows.pitch * rows.width + (room % rows.pitch).min(rows.width);
-        Host { bytes: there.min(rows.count * rows.width), rows: Some(rows), ..self.clone() }
+    /// A rectangle of this memory. What sticks out of it is a gap.
+    pub(super) fn rectangle(&self, rows: Rectangle) -> Host {
+        assert!(self.rows.is_none());
+        Host { bytes: rows.bytes() as usize, rows: Some((rows, self.bytes)), ..self.clone() }
     }
 
     /// # Safety
@@ -128,10 +117,16 @@ impl Host {
                 None => run(row.clone()),
             }
         };
-        let Some(Rows { start, width, pitch, .. }) = self.rows else { return row(range, 0) };
+        let Some((rows, bytes)) = self.rows else { return row(range, 0) };
+        let width = rows.width as usize;
         for at in range.start / width..range.end.div_ceil(width) {
             let packed = intersection(&(at * width..(at + 1) * width), &range);
-            row(shifted(&packed, start + at * (pitch - width)), packed.start - range.start);
+            let lost = rows.start + at as i64 * (rows.pitch - rows.width) as i64;
+            let unpack = |offset: usize| (offset as i64 + lost).clamp(0, bytes as i64) as usize;
+            let there = unpack(packed.start)..unpack(packed.end);
+            if !there.is_empty() {
+                row(there.clone(), (there.start as i64 - lost) as usize - range.start);
+            }
         }
     }
 }

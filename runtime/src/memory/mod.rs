@@ -24,16 +24,20 @@ mod round_trip;
 mod staging;
 mod storage;
 mod transfer;
+mod usage;
 
 pub(crate) use block::Block;
-pub(crate) use host::{Host, Rows};
+#[cfg(feature = "interop")]
+pub(crate) use exposed::Exposed;
+pub(crate) use host::Host;
 pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;
-pub(crate) use operands::{Operands, fetch, is_on_a_device, is_resident, modify, settle};
+pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, modify, settle};
 pub(crate) use pattern::Pattern;
 pub(crate) use pool::{Pool, allocate, limits};
 pub(crate) use storage::{Access, Storage};
 pub(crate) use transfer::{download, upload};
+pub use usage::{Usage, take_usage};
 
 use crate::opencl;
 use std::fmt;
@@ -61,6 +65,14 @@ impl Error {
     #[track_caller]
     pub fn spoilt(self) -> ! {
         panic!("offload: the only current copy of an array was on a device that is lost: {self}")
+    }
+}
+
+/// The result of work that needed the only current copy of some elements.
+#[track_caller]
+pub(crate) fn or_panic(result: Result<()>) {
+    if let Err(error) = result {
+        error.spoilt();
     }
 }
 

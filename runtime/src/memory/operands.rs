@@ -1,13 +1,14 @@
 //! Finds the owner of each buffer of a launch: an `Array`, a region, or nobody.
 
 use super::ranges::{intersection, shifted};
-use super::{ALIGNMENT, Access, Footprint, Host, Result, Rows, Storage, lock};
+use super::{ALIGNMENT, Access, Footprint, Host, Result, Storage, lock};
 use crate::describe::place::Place;
 use crate::device::Device;
 use crate::region::{Entry, Holding, Indexing};
 use crate::report::Location;
 use offload_compiler::Table;
 use offload_compiler::ir::{self, BufferId, Nest, Path, PathId, Step};
+use offload_compiler::slab::Rectangle;
 use offload_compiler::types::Type;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -110,6 +111,11 @@ impl Operands {
         self.host(buffer).map_or(0, Host::bytes)
     }
 
+    /// About the size that the buffer has on a device at most. A pooled one may be a quarter more.
+    pub fn largest_buffer(&self, buffer: BufferId) -> usize {
+        self.home(buffer).map_or(self.bytes(buffer), |home| home.storage.bytes())
+    }
+
     /// Whether an `Array` or a region keeps the buffer on the device between loops.
     pub fn is_resident(&self, buffer: BufferId) -> bool {
         self.home(buffer).is_some()
@@ -150,7 +156,7 @@ impl Operands {
     }
 
     /// Makes a buffer of plain host memory stand for a rectangle of itself.
-    pub fn pack(&mut self, buffer: BufferId, rows: Rows) {
+    pub fn pack(&mut self, buffer: BufferId, rows: Rectangle) {
         if let Some(operand) = &mut self.all[buffer] {
             assert!(operand.home.is_none());
             operand.host = operand.host.rectangle(rows);

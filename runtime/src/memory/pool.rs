@@ -2,6 +2,7 @@
 
 use super::block::Memory;
 use super::staging::Staging;
+use super::usage::Counter;
 use super::{ALIGNMENT, Block, Error, Result, Storage, lock};
 use crate::device::Device;
 use crate::opencl::{Buffer, Queue};
@@ -9,7 +10,7 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::{Duration, Instant};
 
 /// The most freed buffers that are kept.
@@ -26,6 +27,8 @@ pub(crate) struct Pool {
     /// Every storage that has a replica here, and some that no longer do.
     tenants: Mutex<Vec<Weak<Storage>>>,
     pub(super) staging: Staging,
+    pub(super) uploaded: Counter,
+    pub(super) downloaded: Counter,
 }
 
 #[derive(Default)]
@@ -53,7 +56,8 @@ enum Found {
 impl Stock {
     fn find(&mut self, queue: &Queue, bytes: usize, limit: usize) -> Found {
         // Near the limit, a buffer that is too long could crowd out the launch's other ones.
-        let longest = if self.bytes + bytes <= limit / 2 { bytes + bytes / 4 } else { bytes };
+        let roomy = self.bytes + bytes <= limit / 2;
+        let longest = bytes + if roomy { bytes / 4 } else { (bytes / 64).min(64 << 10) };
         let fits = |memory: &Memory| (bytes..=longest).contains(&memory.buffer.bytes());
         let has_room = self.bytes + bytes <= limit;
         let ready = self.spare.iter().rposition(|spare| fits(spare) && spare.is_ready_for(queue));
@@ -102,10 +106,12 @@ impl Pool {
         lock(&self.stock).bytes -= bytes;
     }
 
-    /// The bytes allocated now, and the most that were since the last call.
-    pub fn usage(&self) -> (usize, usize) {
+    /// The bytes allocated now, and the most that were since the last call. It frees the spares.
+    pub(super) fn take_usage(&self) -> (usize, usize) {
+        let bytes = lock(&self.stock).bytes;
+        self.purge();
         let stock = &mut *lock(&self.stock);
-        (stock.bytes, std::mem::replace(&mut stock.peak, stock.bytes))
+        (bytes, std::mem::replace(&mut stock.peak, stock.bytes))
     }
 
     pub(super) fn admit(&self, storage: &Arc<Storage>) {
@@ -218,7 +224,8 @@ thread_local! {
 }
 
 /// Tells other threads that memory which they cannot evict now will be let go of soon.
-pub(super) struct Busy(PhantomData<*const ()>);
+/// Like a lock's guard, it stays on its thread.
+pub(super) struct Busy(PhantomData<MutexGuard<'static, ()>>);
 
 impl Busy {
     pub fn enter() -> Busy {

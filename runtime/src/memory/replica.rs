@@ -3,7 +3,9 @@
 use super::pool::Busy;
 use super::ranges::{Pieces, Ranges, aligned, contains, hull};
 use super::storage::State;
-use super::{Access, Block, Host, Pattern, Result, Storage, allocate, download, limits, upload};
+use super::{
+    Access, Block, Host, Pattern, Result, Storage, allocate, download, limits, or_panic, upload,
+};
 use crate::device::Device;
 use crate::opencl::{Lane, Queue};
 use std::ops::Range;
@@ -267,9 +269,7 @@ impl Storage {
     /// Takes the value of `source`, which is as long, copying on the devices what they have.
     #[track_caller]
     pub fn copy_from(self: &Arc<Self>, source: &Storage) {
-        if let Err(error) = self.try_copy_from(source) {
-            error.spoilt();
-        }
+        or_panic(self.try_copy_from(source));
     }
 
     fn try_copy_from(self: &Arc<Self>, source: &Storage) -> Result<()> {

@@ -4,9 +4,11 @@ use super::prefetch::Prefetch;
 use super::ranges::Ranges;
 use super::replica::Replica;
 use super::round_trip::Trips;
-use super::{Host, Pattern, Result, lock};
+use super::{Host, Pattern, Result, lock, or_panic};
+use crate::report::explain;
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut, Range};
+use std::panic::Location;
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
@@ -48,6 +50,8 @@ pub(super) struct State {
     pub replicas: Vec<Replica>,
     pub prefetch: Prefetch,
     pub trips: Trips,
+    /// The bytes fetched for the host code that is being served.
+    downloaded: usize,
 }
 
 /// The locked state. Unlocking it publishes what the host may now do.
@@ -87,6 +91,7 @@ impl Storage {
                 replicas: Vec::new(),
                 prefetch: Prefetch::default(),
                 trips: Trips::default(),
+                downloaded: 0,
             }),
         })
     }
@@ -124,40 +129,44 @@ impl Storage {
         if self.allows(access) { Ok(()) } else { self.lock().prepare(range, access) }
     }
 
+    /// Does `work` for the host code that called, and tells the reports what that fetched.
+    #[track_caller]
+    fn serve(&self, work: impl FnOnce(&mut State) -> Result<()>) -> Result<()> {
+        let mut state = self.lock();
+        state.downloaded = 0;
+        let (result, downloaded) = (work(&mut state), state.downloaded);
+        drop(state);
+        if downloaded > 0 {
+            explain::fetched(Location::caller(), downloaded);
+        }
+        result
+    }
+
     /// Prepares `range` for host code that takes it as a slice.
     #[cold]
     #[track_caller]
     pub fn lend(&self, range: Range<usize>, access: Access) {
-        let mut state = self.lock();
-        let travels = access == Access::Write || state.stale.meets(&range);
-        if travels && range.len() > self.bytes / 2 && state.is_on_a_device(&range) {
-            let addresses = state.host.addresses();
-            state.trips.lent(addresses, access == Access::Write);
-        }
-        let result = state.prepare(&range, access);
-        drop(state);
-        if let Err(error) = result {
-            error.spoilt();
-        }
+        or_panic(self.serve(|state| {
+            let travels = access == Access::Write || state.stale.meets(&range);
+            if travels && range.len() > self.bytes / 2 && state.is_on_a_device(&range) {
+                state.trips.lent(state.host.addresses(), access == Access::Write);
+            }
+            state.prepare(&range, access)
+        }));
     }
 
     /// Prepares `range` for host code that indexes the array, and may go on to do so.
     #[track_caller]
     pub fn index(&self, range: Range<usize>, access: Access) {
-        let mut state = self.lock();
-        let miss = state.stale.meets(&range);
-        let result = match state.prefetch.widen(&range, miss, self.bytes) {
-            Some(wider) => state.fetch(&wider).and_then(|()| state.prepare(&range, access)),
-            None => state.prepare(&(0..self.bytes), access),
-        };
-        drop(state);
-        if let Err(error) = result {
-            error.spoilt();
-        }
+        or_panic(self.serve(|state| {
+            match state.prefetch.widen(&range, state.stale.meets(&range), self.bytes) {
+                Some(wider) => state.fetch(&wider).and_then(|()| state.prepare(&range, access)),
+                None => state.prepare(&(0..self.bytes), access),
+            }
+        }));
     }
 
     /// Gives every element in `range` one value. It is written where it is next needed.
-    #[track_caller]
     pub fn fill(&self, range: Range<usize>, pattern: Pattern) {
         if range.is_empty() {
             return;
@@ -166,21 +175,19 @@ impl Storage {
         state.forget(&range);
         state.stale.insert(&range);
         // There is one pattern, so what is left of the last one needs a home.
-        let result = state.settle_fill();
+        state.settle_fill();
         state.filled.insert(&range);
         state.pattern = pattern;
-        drop(state);
-        if let Err(error) = result {
-            error.spoilt();
-        }
     }
 
     /// Makes the host's copy current, and the only one for good.
+    #[track_caller]
     pub fn give_back(&self) -> Result<()> {
-        let mut state = self.lock();
-        let result = state.fetch(&(0..self.bytes));
-        state.abandon();
-        result
+        self.serve(|state| {
+            let result = state.fetch(&(0..self.bytes));
+            state.abandon();
+            result
+        })
     }
 
     /// Makes the host's copy the only one for good, with whatever it holds.
@@ -191,9 +198,7 @@ impl Storage {
     /// Gives the current elements and their allocation to the caller.
     #[track_caller]
     pub fn disown(&self) -> Layout {
-        if let Err(error) = self.give_back() {
-            error.spoilt();
-        }
+        or_panic(self.give_back());
         self.lock().allocation.take().expect("an `Array` owns its memory")
     }
 
@@ -237,6 +242,7 @@ impl State {
                 for part in replica.valid.within(&lacking) {
                     replica.download(&self.host, part.clone())?;
                     self.stale.remove(&part);
+                    self.downloaded += part.len();
                 }
             }
         }
@@ -256,22 +262,16 @@ impl State {
     }
 
     /// Writes out what only the fill has: on a device that has room for it, or else on the host.
-    fn settle_fill(&mut self) -> Result<()> {
-        let filled = std::mem::take(&mut self.filled);
-        let mut result = Ok(());
-        for part in filled.within(&(0..self.host.bytes())) {
+    fn settle_fill(&mut self) {
+        for part in std::mem::take(&mut self.filled).within(&(0..self.host.bytes())) {
             for lacking in self.stale.within(&part) {
                 let replica = self.replicas.iter_mut().find(|replica| replica.spans(&lacking));
-                match replica.map(|replica| replica.fill(&self.pattern, &lacking)) {
-                    Some(Ok(())) => continue,
-                    Some(Err(error)) => result = Err(error),
-                    None => {}
+                if replica.is_none_or(|replica| replica.fill(&self.pattern, &lacking).is_err()) {
+                    self.pattern.write_to_host(&self.host, &lacking);
+                    self.stale.remove(&lacking);
                 }
-                self.pattern.write_to_host(&self.host, &lacking);
-                self.stale.remove(&lacking);
             }
         }
-        result
     }
 
     fn abandon(&mut self) {

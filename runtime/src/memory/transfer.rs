@@ -28,6 +28,7 @@ pub(crate) fn upload(
         return Ok(());
     }
     block.before_write(queue)?;
+    device.memory.uploaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
     let result = if range.len() < shape.least {
         let mut packed = vec![0; if host.is_dense() { 0 } else { range.len() }];
@@ -72,6 +73,7 @@ pub(crate) fn download(
         return Ok(());
     }
     block.before_read(queue)?;
+    device.memory.downloaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
     if range.len() < shape.least {
         if host.is_dense() {
