@@ -43,6 +43,15 @@ impl Mode {
         result
     }
 
+    /// The variables that put another program in this mode.
+    pub fn environment(self) -> [(&'static str, &'static str); 3] {
+        [
+            ("OFFLOAD_DEVICE", if self == Mode::Gpu { "gpu" } else { "cpu" }),
+            ("OFFLOAD_EMULATE", if self == Mode::EmulatedGpu { "gpu" } else { "" }),
+            ("OFFLOAD_STRICT", "1"),
+        ]
+    }
+
     fn name(self) -> &'static str {
         match self {
             Mode::Cpu => "cpu",

@@ -1,0 +1,67 @@
+//! Times offloaded loops beside their peers, checks every output, and prints the ratios.
+//!
+//! This process only supervises. The rows run in a worker, which is restarted if one crashes.
+
+mod chart;
+mod check;
+mod clock;
+mod contest;
+mod data;
+mod device;
+mod native;
+mod options;
+mod outcome;
+mod peer;
+mod probe;
+mod programs;
+mod report;
+mod rows;
+mod supervisor;
+mod worker;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+use device::Device;
+use options::{Options, Table};
+
+fn main() -> Result<ExitCode> {
+    let options = Options::parse();
+    if let Some(probe) = options.probe {
+        probe::serve(probe, options.small)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(orders) = &options.worker {
+        worker::serve(serde_json::from_str(orders)?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(directory) = &options.build_peers {
+        native::build_all(directory)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let device = Device::chosen()?;
+    let table = options.table.unwrap_or(if device.is_gpu() { Table::Gpu } else { Table::Cpu });
+    let rows = options.select(rows::all(table))?;
+    if options.list {
+        rows.iter().for_each(|row| println!("{:22} {}", row.name, row.about));
+        return Ok(ExitCode::SUCCESS);
+    }
+
+    let machine = report::machine(device.name, table, options.small);
+    println!("{machine}\n{}", report::HEADING);
+    let results = supervisor::run(&options, table, rows, |row, outcome| {
+        println!("{}", report::line(row, outcome));
+    })?;
+    if let Some(path) = &options.markdown {
+        report::save(path, table, &report::markdown(&machine, &results))?;
+    }
+    if let Some(path) = &options.chart {
+        let svg = chart::svg(device.name, &results);
+        std::fs::write(path, svg).with_context(|| format!("writing {}", path.display()))?;
+    }
+    let sound = results.iter().all(|(_, outcome)| outcome.is_sound());
+    Ok(if sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

@@ -1,0 +1,107 @@
+//! The results as text and as Markdown.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::options::Table;
+use crate::outcome::{Entry, Outcome};
+use crate::peer::Peer;
+use crate::rows::Row;
+
+pub const HEADING: &str =
+    "row                          offload   ratio  against       target        peers";
+
+/// Says what the figures were measured on.
+pub fn machine(device: &str, table: Table, small: bool) -> String {
+    let threads = rayon::current_num_threads();
+    let mut text = format!("Device: {device}. Host: {threads} threads.");
+    if table == Table::Cpu && option_env!("BENCHMARK_NATIVE").is_none() {
+        text += " The Rust peers may not be built for this CPU: use `examples/run benchmark`.";
+    }
+    if small || cfg!(debug_assertions) {
+        text += " With small sizes or a debug build, the ratios mean nothing.";
+    }
+    text
+}
+
+/// A row's columns.
+#[derive(Default)]
+struct Cells {
+    offload: String,
+    ratio: String,
+    against: String,
+    target: String,
+    peers: String,
+}
+
+fn cells(row: &Row, outcome: &Outcome) -> Cells {
+    let (unit, entries) = match outcome {
+        Outcome::Rates { unit, entries } => (unit, entries),
+        Outcome::Figure(text) => return Cells { peers: text.clone(), ..Cells::default() },
+        Outcome::Failed(why) => {
+            return Cells { offload: "FAILED".into(), peers: why.clone(), ..Cells::default() };
+        }
+    };
+    let describe = |(peer, entry): &(Peer, Entry)| match entry {
+        Entry::Rate(_) if *peer == Peer::Offload => None,
+        Entry::Rate(rate) => Some(format!("{peer} {}", unit.show(*rate))),
+        Entry::Missing(why) => Some(format!("{peer} is missing ({why})")),
+        Entry::Wrong(why) => Some(format!("{peer} is WRONG: {why}")),
+    };
+    let mut cells = Cells {
+        offload: outcome.rate(Peer::Offload).map_or("WRONG".into(), |rate| unit.show(rate)),
+        target: format!("{:.2}×", row.target),
+        peers: entries.iter().filter_map(describe).collect::<Vec<_>>().join("; "),
+        ..Cells::default()
+    };
+    if let Some((peer, ratio)) = outcome.ratio(row.against) {
+        (cells.ratio, cells.against) = (format!("{ratio:.2}×"), peer.to_string());
+        cells.target += if ratio >= row.target { " met" } else { " short" };
+    }
+    cells
+}
+
+pub fn line(row: &Row, outcome: &Outcome) -> String {
+    if let Outcome::Figure(text) = outcome {
+        return format!("{:22}{text}", row.name);
+    }
+    let Cells { offload, ratio, against, target, peers } = cells(row, outcome);
+    format!("{:22}{offload:>14} {ratio:>7}  {against:13} {target:13} {peers}", row.name)
+}
+
+pub fn markdown(machine: &str, results: &[(Row, Outcome)]) -> String {
+    let mut text = format!("{machine}\n\n");
+    text += "| row | work | offload | ratio | against | target | peers and notes |\n";
+    text += "|---|---|--:|--:|---|---|---|\n";
+    for (row, outcome) in results {
+        let Cells { offload, ratio, against, target, peers } = cells(row, outcome);
+        let peers = peers.replace('|', "\\|").replace('\n', " ");
+        let (name, about) = (row.name, row.about);
+        text += &format!("| `{name}` | {about} | {offload} | {ratio} | {against} ");
+        text += &format!("| {target} | {peers} |\n");
+    }
+    text
+}
+
+/// Puts `markdown` between the table's markers in the file, adding them at its end if need be.
+pub fn save(path: &Path, table: Table, markdown: &str) -> Result<()> {
+    let page = if path.exists() { fs::read_to_string(path)? } else { String::new() };
+    fs::write(path, splice(&page, table, markdown))
+        .with_context(|| format!("writing {}", path.display()))
+}
+
+fn splice(page: &str, table: Table, markdown: &str) -> String {
+    let [open, close] = ["", "/"].map(|slash| format!("<!-- {slash}{} table -->\n", table.name()));
+    let (before, rest) = page.split_once(&open).unwrap_or((page, ""));
+    let after = rest.split_once(&close).map_or(rest, |(_, after)| after);
+    format!("{before}{open}{markdown}{close}{after}")
+}
+
+#[test]
+fn a_table_replaces_only_its_own_part_of_a_page() {
+    let page = splice(&splice("Intro\n", Table::Cpu, "old\n"), Table::Gpu, "other\n");
+    assert_eq!(splice(&page, Table::Cpu, "new\n"), page.replace("old", "new"));
+    assert!(page.starts_with("Intro\n") && page.contains("old") && page.contains("other"));
+}

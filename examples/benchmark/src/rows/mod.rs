@@ -1,0 +1,164 @@
+//! The rows of both tables. Each file has one kind of loop: offloaded, then its Rust peers.
+
+mod convolution;
+pub mod costs;
+mod diffusion;
+pub mod dot;
+mod himeno;
+mod histogram;
+mod matmul;
+mod nbody;
+pub mod out_of_core;
+mod pairwise;
+mod sparse;
+mod stream;
+mod transcendental;
+
+use crate::options::Table;
+use crate::outcome::Outcome;
+use crate::peer::Peer::{self, *};
+use crate::programs::{conjugate_gradients, kmeans, wave};
+use crate::worker::Setup;
+
+pub struct Row {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub run: fn(&Setup) -> Outcome,
+    /// The length of an array, or the side of a grid.
+    pub size: usize,
+    /// The ratio is to the fastest of these.
+    pub against: &'static [Peer],
+    pub target: f64,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Settings {
+    /// A loop that does not run on the device is an error.
+    Strict,
+    /// The library chooses where each loop runs.
+    Default,
+}
+
+/// The share of its target that a loop must keep at an awkward size, in `f64` or the like.
+const VARIANT: f64 = 0.7;
+const MI: usize = 1 << 20;
+
+/// The C peers of a loop that has no OpenACC version, and of one that has.
+const HAND_WRITTEN: &[Peer] = &[OpenMp, Cuda];
+const WITH_OPENACC: &[Peer] = &[OpenMp, Cuda, OpenAcc];
+
+fn row(
+    name: &'static str,
+    about: &'static str,
+    run: fn(&Setup) -> Outcome,
+    size: usize,
+    against: &'static [Peer],
+    target: f64,
+) -> Row {
+    Row { name, about, run, size, against, target, settings: Settings::Strict }
+}
+
+pub fn all(table: Table) -> Vec<Row> {
+    match table {
+        Table::Cpu => cpu(),
+        Table::Gpu => gpu(),
+    }
+}
+
+/// The rows that need no C peer come first, and run while those compile.
+#[rustfmt::skip]
+fn gpu() -> Vec<Row> {
+    vec![
+        row("saxpy-iterator", "saxpy with `zip`, 1 GiB arrays", stream::iterator_form, 256 * MI, &[IndexForm], 0.9),
+        row("saxpy-ndarray", "saxpy on `Array2`, 16384²", stream::ndarray_form, 16384, &[IndexForm], 0.9),
+        row("diffusion-iterator", "diffusion with `chunks` and `windows`, 16384²", diffusion::iterator_form, 16384, &[IndexForm], 0.9),
+        row("diffusion-ndarray", "diffusion on `Array2`, 16384²", diffusion::ndarray_form, 16384, &[IndexForm], 0.9),
+        row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
+        row("saxpy", "saxpy, `f32`, 1 GiB arrays", stream::saxpy::<f32>, 256 * MI, &[Copy], 0.97),
+        row("saxpy-odd", "the same, one element more", stream::saxpy::<f32>, 256 * MI + 1, &[Copy], 0.97 * VARIANT),
+        row("triad", "triad, `f64`, 1 GiB arrays", stream::triad, 128 * MI, &[Copy], 0.97),
+        row("saxpy-host", "saxpy from 1 GiB host slices, copies included", stream::from_host, 256 * MI, &[Cuda], 4.0),
+        row("dot", "dot product, `f64`, 1 GiB arrays", dot::run::<f64>, 128 * MI, &[Cuda], 0.95),
+        row("dot-f32", "the same in `f32`, odd length", dot::run::<f32>, 256 * MI - 1, &[Cuda], 0.95 * VARIANT),
+        row("diffusion", "5-point diffusion, 16384², one step", diffusion::one_step::<f32>, 16384, &[Cuda], 1.4),
+        row("diffusion-odd", "the same, 16383²", diffusion::one_step::<f32>, 16383, &[Cuda], 1.4 * VARIANT),
+        row("diffusion-f64", "the same in `f64`, 8192²", diffusion::one_step::<f64>, 8192, &[Cuda], 1.4 * VARIANT),
+        row("time-block", "64 diffusion steps, `time_block`, 16384²", diffusion::blocked::<f32>, 16384, &[Cuda], 4.0),
+        row("time-block-odd", "the same, 16383²", diffusion::blocked::<f32>, 16383, &[Cuda], 4.0 * VARIANT),
+        row("time-block-f64", "the same in `f64`, 8192²", diffusion::blocked::<f64>, 8192, &[Cuda], 4.0 * VARIANT),
+        row("matmul", "4096³, ijk, `fast_math`", matmul::fast::<f32>, 4096, &[Cublas], 0.85),
+        row("matmul-jli", "the same, column-major jli", matmul::column_major, 4096, &[Cublas], 0.85),
+        row("matmul-exact", "4096³, ijk, bit for bit", matmul::exact, 4096, &[Cublas], 0.43),
+        row("matmul-4095", "4095³, `fast_math`", matmul::fast::<f32>, 4095, &[Cublas], 0.85 * VARIANT),
+        row("matmul-4097", "4097³, `fast_math`", matmul::fast::<f32>, 4097, &[Cublas], 0.85 * VARIANT),
+        row("matmul-f64", "4096³ in `f64`, where cuBLAS may use tensor cores", matmul::fast::<f64>, 4096, &[Cublas], 0.85 * VARIANT),
+        row("matmul-iterator", "4096³ with `chunks_mut` and `sum`", matmul::iterator_form, 4096, &[Cublas], 0.85 * VARIANT),
+        row("min-plus", "min-plus product, 4096³, beside sgemm", pairwise::min_plus, 4096, &[Cublas], 0.43 * VARIANT),
+        row("distances", "squared distances, 4096³, beside sgemm", pairwise::distances, 4096, &[Cublas], 0.43 * VARIANT),
+        row("convolution", "9×9 filter on 4096², `fast_math`", convolution::run, 4096, &[Cuda], 1.0),
+        row("himeno", "Himeno L", himeno::run, 256, &[Cuda], 1.0),
+        row("nbody", "65,536 bodies, `fast_math`, `1.0 / sqrt`", nbody::with_sqrt, 65536, &[Cuda], 0.95),
+        row("nbody-rsqrt", "the same with `powf(-0.5)`, beside `rsqrtf`", nbody::with_rsqrt, 65536, &[Cuda], 0.95),
+        row("csr", "sparse product, 1 Mi rows of 16 to 111 entries", sparse::run, MI, &[Cuda], 0.9),
+        row("histogram", "256 bins, 1 GiB of bytes", histogram::run, 1024 * MI, &[Cuda], 0.9),
+        row("program-cg", "conjugate gradients, 2048², whole program", conjugate_gradients::run, 2048, &[Rayon], 0.9),
+        row("program-kmeans", "k-means, 4 Mi points, whole program", kmeans::run, 4 * MI, &[Rayon], 0.9),
+        row("program-wave", "wave equation, 4096², whole program", wave::run, 4096, &[Rayon], 0.9),
+        row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], 0.0),
+        row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], 0.0),
+        row("out-of-core", "512 7-point steps on 1024×1024×3584, 28 GiB under `OFFLOAD_MEMORY=4G`; one run", out_of_core::run, 0, &[Resident], 0.8),
+    ]
+}
+
+#[rustfmt::skip]
+fn cpu() -> Vec<Row> {
+    const BEST: &[Peer] = &[Rayon, OpenMp];
+    let by_default = |name, about, size| Row {
+        settings: Settings::Default,
+        ..row(name, about, stream::any_size, size, &[Serial], 0.8)
+    };
+    vec![
+        row("saxpy", "saxpy, `f32`, 256 MiB arrays", stream::saxpy::<f32>, 64 * MI, BEST, 0.95),
+        row("saxpy-odd", "the same, one element more", stream::saxpy::<f32>, 64 * MI + 1, BEST, 0.95 * VARIANT),
+        row("saxpy-iterator", "saxpy with `zip`", stream::iterator_form, 64 * MI, &[IndexForm], 0.9),
+        row("saxpy-ndarray", "saxpy on `Array2`, 8192²", stream::ndarray_form, 8192, &[IndexForm], 0.9),
+        row("triad", "triad, `f64`, 256 MiB arrays", stream::triad, 32 * MI, BEST, 0.95),
+        row("dot", "dot product, `f64`, 256 MiB arrays", dot::run::<f64>, 32 * MI, BEST, 0.95),
+        row("dot-f32", "the same in `f32`, odd length", dot::run::<f32>, 64 * MI - 1, BEST, 0.95 * VARIANT),
+        row("diffusion", "5-point diffusion, 8192², one step", diffusion::one_step::<f32>, 8192, BEST, 0.95),
+        row("diffusion-odd", "the same, 8191²", diffusion::one_step::<f32>, 8191, BEST, 0.95 * VARIANT),
+        row("diffusion-f64", "the same in `f64`, 4096²", diffusion::one_step::<f64>, 4096, BEST, 0.95 * VARIANT),
+        row("diffusion-iterator", "diffusion with `chunks` and `windows`, 8192²", diffusion::iterator_form, 8192, &[IndexForm], 0.9),
+        row("diffusion-ndarray", "diffusion on `Array2`, 8192²", diffusion::ndarray_form, 8192, &[IndexForm], 0.9),
+        row("time-block", "64 diffusion steps, `time_block`, 8192²", diffusion::blocked::<f32>, 8192, BEST, 2.0),
+        row("time-block-odd", "the same, 8191²", diffusion::blocked::<f32>, 8191, BEST, 2.0 * VARIANT),
+        row("time-block-f64", "the same in `f64`, 4096²", diffusion::blocked::<f64>, 4096, BEST, 2.0 * VARIANT),
+        row("himeno", "Himeno M", himeno::run, 128, BEST, 0.95),
+        row("matmul", "1024³, ijk, `fast_math`", matmul::fast::<f32>, 1024, BEST, 3.0),
+        row("matmul-jli", "the same, column-major jli", matmul::column_major, 1024, BEST, 3.0),
+        row("matmul-exact", "1024³, ijk, bit for bit", matmul::exact, 1024, BEST, 1.5),
+        row("matmul-1023", "1023³, `fast_math`", matmul::fast::<f32>, 1023, BEST, 3.0 * VARIANT),
+        row("matmul-1025", "1025³, `fast_math`", matmul::fast::<f32>, 1025, BEST, 3.0 * VARIANT),
+        row("matmul-f64", "1024³ in `f64`", matmul::fast::<f64>, 1024, BEST, 3.0 * VARIANT),
+        row("matmul-iterator", "1024³ with `chunks_mut` and `sum`", matmul::iterator_form, 1024, BEST, 3.0 * VARIANT),
+        row("min-plus", "min-plus product, 1024³", pairwise::min_plus, 1024, BEST, 3.0 * VARIANT),
+        row("distances", "squared distances, 1024³, `fast_math`", pairwise::distances, 1024, BEST, 3.0 * VARIANT),
+        row("convolution", "9×9 filter on 2048², `fast_math`", convolution::run, 2048, BEST, 3.0 * VARIANT),
+        row("exp-sin", "`x.exp() * x.sin()`, 16 Mi elements", transcendental::run, 16 * MI, BEST, 2.0),
+        row("nbody", "8,192 bodies, `fast_math`", nbody::with_sqrt, 8192, BEST, 2.0),
+        row("csr", "sparse product, 256 Ki rows of 16 to 111 entries", sparse::run, MI / 4, BEST, 0.9),
+        row("histogram", "256 bins, 128 MiB of bytes", histogram::run, 128 * MI, BEST, 0.9),
+        row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
+        row("program-cg", "conjugate gradients, 1024², whole program", conjugate_gradients::run, 1024, &[Rayon], 0.9),
+        row("program-kmeans", "k-means, 1 Mi points, whole program", kmeans::run, MI, &[Rayon], 0.9),
+        row("program-wave", "wave equation, 2048², whole program", wave::run, 2048, &[Rayon], 0.9),
+        row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], 0.0),
+        row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], 0.0),
+        by_default("default-4k", "saxpy with default settings, 4 Ki elements", 4 << 10),
+        by_default("default-32k", "the same, 32 Ki", 32 << 10),
+        by_default("default-256k", "the same, 256 Ki", 256 << 10),
+        by_default("default-1m", "the same, 1 Mi", MI),
+        by_default("default-4m", "the same, 4 Mi", 4 * MI),
+    ]
+}

@@ -1,0 +1,94 @@
+//! The process that runs rows, and tells the supervisor of each through standard output.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Operand, duplicate};
+use crate::native::Libraries;
+use crate::options::Table;
+use crate::outcome::Outcome;
+use crate::peer::Peer;
+use crate::rows::{self, Row};
+
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    pub table: Table,
+    pub rows: Vec<String>,
+    pub skip: Vec<Peer>,
+    pub small: bool,
+    pub peers: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Message {
+    /// Whose fault a crash would be.
+    Running(Peer),
+    Finished(Outcome),
+}
+
+impl Message {
+    pub fn send(&self) {
+        println!("{}", serde_json::to_string(self).expect("messages are plain data"));
+    }
+}
+
+/// What a row needs to know of the run.
+pub struct Setup<'a> {
+    orders: &'a Orders,
+    row: &'a Row,
+    pub libraries: &'a Libraries,
+}
+
+impl Setup<'_> {
+    pub fn wants(&self, peer: Peer) -> bool {
+        let concerned = peer.suits(self.orders.table) || self.row.against.contains(&peer);
+        concerned && !self.orders.skip.contains(&peer)
+    }
+
+    pub fn on_gpu(&self) -> bool {
+        self.orders.table == Table::Gpu
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.orders.small
+    }
+
+    /// The row's size, or `small` in a quick check.
+    pub fn size(&self, small: usize) -> usize {
+        if self.orders.small { small } else { self.row.size }
+    }
+
+    /// How long a contender is timed for at a stretch.
+    pub fn turn(&self) -> Duration {
+        Duration::from_millis(match self.orders.table {
+            _ if self.orders.small => 1,
+            Table::Gpu => 30,
+            Table::Cpu => 100,
+        })
+    }
+
+    /// A copy of `values`, resident in the GPU's table and an ordinary vector in the CPU's.
+    pub fn operand<T: offload::Value + Send + Sync>(&self, values: &[T]) -> Operand<T> {
+        let values = duplicate(values);
+        if self.on_gpu() { Operand::Resident(values.into()) } else { Operand::Host(values) }
+    }
+}
+
+pub fn serve(orders: Orders) -> Result<()> {
+    let mut rows = rows::all(orders.table);
+    rows.retain(|row| orders.rows.iter().any(|name| name == row.name));
+    let peers = <Peer as clap::ValueEnum>::value_variants().iter().copied();
+    let peers = peers.filter(|peer| peer.suits(orders.table) && !orders.skip.contains(peer));
+    let libraries = Libraries::start(peers, &orders.peers);
+    if orders.table == Table::Cpu {
+        libraries.wait();
+    }
+    for row in &rows {
+        let outcome = (row.run)(&Setup { orders: &orders, row, libraries: &libraries });
+        Message::Finished(outcome).send();
+    }
+    Ok(())
+}
