@@ -16,3 +16,8 @@ pub use compare::{Bits, agree, agree_by, agree_in_schedules, assert_close, bits}
 pub use mode::{Mode, counting_kernels, has_device, modes, on_host};
 pub use panics::{Panic, panic_of, same_panic};
 pub use skip::{has_program, skip};
+
+#[cfg(doctest)]
+mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+}
