@@ -4,11 +4,12 @@ use super::expr::Usage;
 use super::slot::Contents;
 use super::value::{Closure, Form, Place, Value};
 use super::{Elaborator, Flow, Frame, MAX_CALL_DEPTH, Unit};
+use crate::check::visit;
 use crate::facts::{Fact, Routine};
 use crate::ir::UnitId;
-use crate::syntax::{self, Call, Callee, Local, Receiver, UnitKind};
+use crate::syntax::{self, Call, Callee, ExprKind, Local, Receiver, UnitKind};
 use crate::types::Type;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -150,11 +151,24 @@ impl Elaborator<'_> {
         result
     }
 
+    /// The locals that a closure names.
+    fn mentions(&self, closure: &syntax::Closure) -> BTreeSet<Local> {
+        let mut locals = BTreeSet::new();
+        visit::all(&closure.body, &mut |expr| match expr.kind {
+            ExprKind::Local(local) => locals.extend([local]),
+            ExprKind::Constant { site, .. } => {
+                if let Ok(Fact::Local(local)) = self.fact(site) {
+                    locals.insert(local);
+                }
+            }
+            _ => {}
+        });
+        locals
+    }
+
     pub(super) fn closure(&mut self, syntax: &syntax::Closure) -> Flow<Value> {
         let mut locals = HashMap::new();
-        for local in
-            self.frame.locals.keys().copied().collect::<std::collections::BTreeSet<Local>>()
-        {
+        for local in self.mentions(syntax) {
             let place = match self.frame.locals.get(&local).cloned() {
                 Some(Place::Slot(slot)) if syntax.moves && self.in_scope(slot) => {
                     if let Contents::Vacant = self.slots[slot].contents {

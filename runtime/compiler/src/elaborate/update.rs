@@ -6,8 +6,9 @@ use super::value::{Form, Memory, Place, Value};
 use super::writer::Writer;
 use super::{Elaborator, Flow};
 use crate::facts::Fact;
-use crate::ir::{Atom, Combine, Comparison, StmtKind, Storage};
+use crate::ir::{self, Atom, Combine, Comparison, Stmt, StmtKind, Storage};
 use crate::syntax::{Arithmetic, Update, UpdateMode, UpdateOp};
+use std::collections::HashSet;
 
 /// The largest fixed array whose elements become scalar reductions where the indices are constant.
 const MOST_REDUCED_BYTES: usize = 256;
@@ -37,6 +38,19 @@ impl Step {
 }
 
 impl Writer {
+    /// Whether `block` prints, or changes anything that it does not declare itself.
+    pub fn acts(&self, block: &[Stmt]) -> bool {
+        let (mut cells, mut buffers) = (HashSet::new(), HashSet::new());
+        ir::any(block, &mut |stmt| match &stmt.kind {
+            StmtKind::Declare(cell, _) => !cells.insert(*cell),
+            StmtKind::Allocate(buffer) => !buffers.insert(*buffer),
+            StmtKind::Write(cell, _) => !cells.contains(cell),
+            StmtKind::Store(address, _) => !buffers.contains(&address.buffer),
+            StmtKind::Print(..) | StmtKind::Accumulate(..) | StmtKind::Atomic { .. } => true,
+            _ => false,
+        })
+    }
+
     pub fn combine(&self, how: Combine, held: Atom, value: Atom) -> Atom {
         match how {
             Combine::Add => self.add(held, value),
@@ -54,6 +68,17 @@ impl Writer {
 impl Elaborator<'_> {
     pub(super) fn update(&mut self, update: &Update) -> Flow<Value> {
         let ir = self.ir;
+        if update.repeats_calls {
+            let (block, _) = self.nested(true, |this| {
+                this.place(&update.target, Usage::Write)?;
+                this.value(&update.value)
+            })?;
+            if ir.acts(&block.statements) {
+                return ir.refuse(
+                    "this update repeats a call that writes or prints; make the call once, with `let`",
+                );
+            }
+        }
         for &site in &update.sites {
             if !matches!(self.fact(site)?, Fact::Builtin) {
                 return self.refuse_update();
@@ -79,7 +104,7 @@ impl Elaborator<'_> {
             UpdateOp::Min => (Step::of(Combine::Min), true),
             UpdateOp::Max => (Step::of(Combine::Max), true),
             UpdateOp::Replace(op) => (Step::of(Combine::Replace(*op)), false),
-            UpdateOp::Keep(_) => return self.refuse_update(),
+            UpdateOp::Keep(op) => (Step::of(Combine::Replace(op.negated())), false),
             UpdateOp::And => return self.logical_update(update, Combine::And),
             UpdateOp::Or => return self.logical_update(update, Combine::Or),
             UpdateOp::ReplaceWhole { comparison, key, whole } => {
@@ -93,6 +118,14 @@ impl Elaborator<'_> {
         let (target, value) =
             self.assignment_operands(&update.target, &update.value, left_first)?;
         let value = self.data(value)?;
+        if let (UpdateOp::Keep(_), Value::Scalar(value)) = (&update.op, &value)
+            && ir.ty(*value).is_float()
+        {
+            return ir.refuse(
+                "after a NaN this update depends on the order of the iterations; write \
+                 `m = m.max(v)` or `if v > m { m = v }`, or the same for a minimum",
+            );
+        }
         self.update_place(update.mode, step, &target, value)
     }
 

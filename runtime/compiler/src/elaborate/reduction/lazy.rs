@@ -6,9 +6,9 @@
 use super::{Kind, Pending};
 use crate::elaborate::update::Step;
 use crate::elaborate::value::Memory;
-use crate::elaborate::writer::{count, number};
+use crate::elaborate::writer::{Writer, count, number};
 use crate::elaborate::{Elaborator, Flow};
-use crate::ir::{self, Atom, Check, Combine, Comparison, StmtKind, Storage};
+use crate::ir::{self, Atom, Check, Combine, Comparison, StmtKind};
 use crate::scalar::Scalar;
 use crate::syntax::Expr;
 
@@ -20,20 +20,14 @@ impl Elaborator<'_> {
         value: &Expr,
     ) -> Flow<()> {
         let ir = self.ir;
-        let (mut block, value) = self.nested(false, |this| this.scalar(value))?;
-        let (mut operands, mut acts) = (None, false);
-        ir::walk(&block.statements, &mut |stmt| match &stmt.kind {
-            StmtKind::Check(check) => operands = operands.max(Some(check.operands.len())),
-            StmtKind::Print(..) | StmtKind::Accumulate(..) | StmtKind::Atomic { .. } => acts = true,
-            StmtKind::Store(address, _) => {
-                acts |= !matches!(
-                    ir.symbols().buffers[address.buffer].storage,
-                    Storage::Private { .. }
-                );
+        let (mut block, value) = self.nested(true, |this| this.scalar(value))?;
+        let mut operands = None;
+        ir::walk(&block.statements, &mut |stmt| {
+            if let StmtKind::Check(check) = &stmt.kind {
+                operands = operands.max(Some(check.operands.len()));
             }
-            _ => {}
         });
-        if acts {
+        if ir.acts(&block.statements) {
             return ir.refuse(
                 "the right side of a `&&` or `||` update writes or prints; move that out of it",
             );
@@ -101,7 +95,7 @@ impl Elaborator<'_> {
 }
 
 /// The bits of `operand`, as a `u64`.
-fn widened(ir: &crate::elaborate::writer::Writer, operand: Atom) -> Atom {
+fn widened(ir: &Writer, operand: Atom) -> Atom {
     match ir.ty(operand) {
         Scalar::Bool => ir.cast(Scalar::U64, operand),
         ty => ir.cast(Scalar::U64, ir.bits(ty.unsigned(), operand)),

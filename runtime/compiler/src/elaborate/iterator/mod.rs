@@ -4,14 +4,13 @@
 //! gives the same IR as an index loop. From a `filter` on, the adaptors are stages that each item
 //! passes through in turn.
 
-use super::flow::Exit;
-use super::loops::{Body, Directions};
+mod run;
+
 use super::value::{Form, Place, Value};
 use super::writer::{TRUE, Writer, count, number};
 use super::{Elaborator, Flow};
-use crate::ir::{self, Atom, Cell, StmtKind};
+use crate::ir::{self, Atom, StmtKind};
 use crate::scalar::Scalar;
-use crate::syntax::Arithmetic;
 use std::rc::Rc;
 
 #[derive(Clone)]
@@ -183,7 +182,7 @@ impl Writer {
     }
 }
 
-impl<'a> Elaborator<'a> {
+impl Elaborator<'_> {
     /// `IntoIterator::into_iter`.
     pub(super) fn iterate(&mut self, value: Value) -> Flow<Chain> {
         match value {
@@ -244,7 +243,9 @@ impl<'a> Elaborator<'a> {
         let probe = self.nested(true, |this| this.item(indexed, position, false));
         self.in_header = in_header;
         let (block, _) = probe?;
-        Ok(ir::any(&block.statements, &mut |stmt| !matches!(stmt.kind, StmtKind::Let(..))))
+        let faults =
+            ir::any(&block.statements, &mut |stmt| matches!(stmt.kind, StmtKind::Check(_)));
+        Ok(faults || self.ir.acts(&block.statements))
     }
 
     fn require_exact(&self, indexed: &Indexed) -> Flow<()> {
@@ -313,137 +314,5 @@ impl<'a> Elaborator<'a> {
             .inner()
             .into_iter()
             .try_fold(false, |any, inner| Ok(any || self.trims_effects(inner)?))
-    }
-
-    /// The item at position `k`, or at the counter `k` between the limits if that is `direct`.
-    fn item(&mut self, indexed: &Indexed, k: Atom, direct: bool) -> Flow<Value> {
-        let ir = self.ir;
-        Ok(match &*indexed.items {
-            Items::Numbers { ty, .. } if direct => ir.cast(*ty, k).into(),
-            Items::Numbers { ty, first, endless, .. } => {
-                if *endless && ir.overflow_checks() {
-                    let room = ir.cast(Scalar::U64, ir.sub(ir.like(*first, ty.limits().1), *first));
-                    ir.check_overflow(Arithmetic::Add, ir.le(room, k))?;
-                }
-                ir.cast(*ty, ir.add(*first, ir.cast(ir.ty(*first), k))).into()
-            }
-            Items::Elements(array) if self.len(array)? == count(0) => {
-                return Err(super::Stop::Diverged);
-            }
-            Items::Elements(array) => self.element(array, k)?.reference(),
-            Items::Slices { array, size, step, ragged } => {
-                let start = ir.mul(k, *step);
-                let len = ragged.map_or(*size, |len| ir.min(*size, ir.sub(len, start)));
-                self.slice(array, start, len)?.reference()
-            }
-            Items::Zip(a, b) => Value::tuple([self.item(a, k, false)?, self.item(b, k, false)?]),
-            Items::Enumerate(inner) => Value::tuple([self.usize(k), self.item(inner, k, false)?]),
-            Items::Take(inner) => self.item(inner, k, false)?,
-            Items::Strided { inner, first, step } => {
-                self.item(inner, ir.add(*first, ir.mul(k, *step)), false)?
-            }
-            Items::Reversed(inner) => {
-                self.item(inner, ir.sub(ir.sub(inner.count, count(1)), k), false)?
-            }
-            Items::Map(inner, closure) => {
-                let item = self.item(inner, k, direct)?;
-                self.invoke(closure, vec![item])?
-            }
-            Items::Copied(inner) => {
-                let item = self.item(inner, k, false)?;
-                self.copied(item)?
-            }
-        })
-    }
-
-    /// What a reference points to.
-    pub(super) fn copied(&mut self, reference: Value) -> Flow<Value> {
-        let target = self.deref(&reference.place())?;
-        self.load(&target)
-    }
-
-    /// Passes an item through a stage, which has so far been given `seen`.
-    fn pass(&mut self, stage: &Stage, item: Value, seen: Option<Cell>, next: Exit) -> Flow<Value> {
-        let ir = self.ir;
-        let position = seen.map_or(count(0), |seen| {
-            let position = ir.read(seen);
-            ir.write(seen, ir.add(position, count(1)));
-            position
-        });
-        let dropped = match stage {
-            Stage::Map(closure) => return self.invoke(closure, vec![item]),
-            Stage::Copied => return self.copied(item),
-            Stage::Enumerate => return Ok(Value::tuple([self.usize(position), item])),
-            Stage::Take(_) => return Ok(item),
-            Stage::Zip { other, leads } => {
-                let other = self.item(&other.source, position, false)?;
-                return Ok(Value::tuple(if *leads { [other, item] } else { [item, other] }));
-            }
-            Stage::Filter(closure) => {
-                ir.not(self.accepts(closure, item.shared().place().reference())?)
-            }
-            Stage::Skip(first) => ir.lt(position, *first),
-            Stage::StepBy(step) => ir.ne(ir.rem(position, *step), count(0)),
-        };
-        self.jump_if(dropped, next).map(|()| item)
-    }
-
-    /// What a predicate says of `argument`.
-    pub(super) fn accepts(&mut self, predicate: &Value, argument: Value) -> Flow<Atom> {
-        let answer = self.invoke(predicate, vec![argument])?;
-        self.atom(answer)
-    }
-
-    /// The item of one iteration of the offloaded loop, which knows nothing of the others.
-    pub(super) fn independent_item(
-        &mut self,
-        chain: &Chain,
-        counter: Atom,
-        next: Exit,
-    ) -> Flow<Value> {
-        let mut item = self.item(&chain.source, counter, chain.source.limits().is_some())?;
-        for stage in &chain.stages {
-            if !matches!(stage, Stage::Map(_) | Stage::Filter(_) | Stage::Copied) {
-                return self.ir.refuse(
-                    "each item of its header depends on those before; move `filter` and `map` \
-                     into the body",
-                );
-            }
-            item = self.pass(stage, item, None, next)?;
-        }
-        Ok(item)
-    }
-
-    /// Runs `body` on each item in order.
-    pub(super) fn drive(
-        &mut self,
-        chain: &Chain,
-        how: &Directions,
-        body: Body<'_, 'a, Value>,
-    ) -> Flow<()> {
-        let ir = self.ir;
-        let counter = |stage: &Stage| match stage {
-            Stage::Map(_) | Stage::Filter(_) | Stage::Copied => None,
-            _ => Some(ir.declare(count(0))),
-        };
-        let stages: Vec<_> = chain.stages.iter().map(|stage| (stage, counter(stage))).collect();
-        self.counted(chain.range(), how, &mut |this, k, trip| {
-            // A stage that has had enough stops the loop before another item is made.
-            for (stage, seen) in &stages {
-                let most = match stage {
-                    Stage::Take(most) => Some(*most),
-                    Stage::Zip { other, .. } => other.count(),
-                    _ => None,
-                };
-                if let Some((most, seen)) = most.zip(*seen) {
-                    this.jump_if(ir.le(most, ir.read(seen)), trip.out)?;
-                }
-            }
-            let mut item = this.item(&chain.source, k, chain.source.limits().is_some())?;
-            for (stage, seen) in &stages {
-                item = this.pass(stage, item, *seen, trip.next)?;
-            }
-            body(this, item, trip)
-        })
     }
 }
