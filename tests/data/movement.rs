@@ -1,0 +1,165 @@
+//! Only what is needed moves.
+
+use crate::arrays::{mix, parity, scramble};
+use crate::meter::{MIB, alone, discrete, moved, noise};
+use offload::{Array, View, ViewMut, offload};
+use offload_tests::{Child, Mode, agree, modes};
+
+const LEN: usize = 100_000;
+const BYTES: usize = 4 * LEN;
+
+fn in_discrete_modes(work: impl Fn()) {
+    let _alone = alone();
+    discrete().for_each(|mode| mode.run(&work));
+}
+
+#[offload]
+fn number(out: &mut [u32], step: usize) {
+    for i in (0..out.len()).step_by(step) {
+        out[i] = i as u32;
+    }
+}
+
+#[test]
+fn an_array_goes_up_once_and_comes_back_by_ranges() {
+    in_discrete_modes(|| {
+        let mut a = Array::from(noise(LEN, 0));
+        assert_eq!(moved(|| (0..5).for_each(|key| scramble(a.view_mut(..), key))), (BYTES, 0));
+        assert_eq!(moved(|| assert_eq!(a[100..300].len() + a.len(), 200 + LEN)), (0, 800));
+        assert_eq!(moved(|| a[250..350].reverse()), (0, 200));
+        assert_eq!(moved(|| scramble(a.view_mut(..), 1)), (400, 0));
+        assert_eq!(moved(|| assert_eq!(a.iter().count(), LEN)), (0, BYTES));
+        assert_eq!(moved(|| scramble(a.view_mut(..), 2)), (0, 0));
+    });
+}
+
+#[test]
+fn fills_and_clones_move_nothing() {
+    in_discrete_modes(|| {
+        let mut last = Array::default();
+        let work = || {
+            let mut a = Array::filled(LEN, 3);
+            scramble(a.view_mut(10..), 1);
+            let mut b = a.clone();
+            a.view_mut(..LEN / 2).fill(9);
+            mix(b.view_mut(..), a.view(..));
+            a.clone_from(&b);
+            last = a;
+        };
+        assert_eq!(moved(work), (0, 0));
+        assert_eq!(last[..2], [3 * 31 + 9; 2]);
+    });
+}
+
+#[test]
+fn a_host_slice_moves_only_its_footprint() {
+    #[offload]
+    fn window(a: &mut [u32], from: &[u32], at: usize) {
+        for i in at..at + 1000 {
+            a[i] ^= from[i + 50];
+        }
+    }
+    in_discrete_modes(|| {
+        let (mut a, from) = (noise(LEN, 0), noise(LEN, 1));
+        assert_eq!(moved(|| window(&mut a, &from, 77_777)), (8000, 4000));
+    });
+}
+
+#[test]
+fn what_is_wholly_overwritten_is_not_uploaded() {
+    in_discrete_modes(|| {
+        let mut out = noise(LEN, 0);
+        assert_eq!(moved(|| number(&mut out, 1)), (0, BYTES));
+    });
+    let _alone = alone();
+    agree(|| {
+        let mut out = noise(LEN, 0);
+        number(&mut out, 3);
+        out
+    });
+}
+
+#[test]
+fn a_scan_by_index_fetches_the_array_once() {
+    in_discrete_modes(|| {
+        let mut a = Array::from(noise(LEN, 0));
+        scramble(a.view_mut(..), 1);
+        let wanted = parity(a.view(..));
+        let scan = || assert_eq!((0..LEN).rev().fold(0, |all, i| all ^ a[i]), wanted);
+        assert_eq!(moved(scan), (0, BYTES));
+    });
+}
+
+#[test]
+fn a_region_moves_each_array_once_whatever_it_swaps() {
+    #[offload]
+    fn smooth(mut old: Vec<u32>) -> (Vec<u32>, u32) {
+        let (mut new, mut probe) = (old.clone(), 0);
+        #[offload(data, copy(old), create(new))]
+        for _ in 0..9 {
+            #[offload]
+            for i in 0..old.len() {
+                new[i] = old[i] / 2 + old[old.len() - 1 - i] / 3;
+            }
+            std::mem::swap(&mut old, &mut new);
+            probe ^= old[5];
+        }
+        (old, probe)
+    }
+    in_discrete_modes(|| {
+        let (up, down) = moved(|| drop(smooth(noise(LEN, 0))));
+        assert!((BYTES..BYTES + 100).contains(&up), "{up}");
+        assert!((BYTES..BYTES + 100).contains(&down), "{down}");
+    });
+    let _alone = alone();
+    agree(|| smooth(noise(LEN, 0)));
+}
+
+#[test]
+fn shared_memory_is_never_copied() {
+    let _alone = alone();
+    if modes().contains(&Mode::Cpu) {
+        let (mut a, b) = (Array::from(noise(LEN, 0)), noise(LEN, 1));
+        let work = || assert_eq!(moved(|| mix(a.view_mut(..), View::from(&b[..]))), (0, 0));
+        Mode::Cpu.run(work);
+    }
+}
+
+#[test]
+fn large_transfers_arrive_whole() {
+    let _alone = alone();
+    // The first goes through staging in pieces, and the second is cut into overlapping slabs.
+    for len in [MIB + 13, 4 * MIB + 13] {
+        let (to, from) = (noise(len, 0), noise(len, 1));
+        agree(|| {
+            let mut to = to.clone();
+            mix(ViewMut::from(&mut to[1..]), View::from(&from[..]));
+            to
+        });
+    }
+}
+
+#[test]
+fn an_array_that_keeps_making_the_round_trip_gets_one_warning() {
+    let steps = |step: fn(&mut Array<u32>)| {
+        Child::new().run(|| {
+            let mut a = Array::from(noise(LEN, 0));
+            let work = || {
+                for key in 0..30 {
+                    scramble(a.view_mut(..), key);
+                    step(&mut a);
+                }
+            };
+            discrete().next().unwrap().run(work);
+        })
+    };
+    if discrete().next().is_none() {
+        return;
+    }
+    let runs = [steps(|a| number(a, 2)), steps(|a| a.reverse()), steps(|a| a[3] += 1)];
+    for (run, warnings) in runs.into_iter().zip([1, 1, 0]) {
+        let Some(run) = run else { return };
+        assert_eq!(run.stderr.matches("round trip").count(), warnings, "{}", run.stderr);
+        assert_eq!(run.stderr.contains("`View`"), warnings > 0);
+    }
+}
