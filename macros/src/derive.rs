@@ -2,7 +2,7 @@
 
 use crate::errors::Errors;
 use crate::extent::Extent;
-use crate::names::{Private, Runtime, allow_all, private};
+use crate::names::{Private, Runtime, allow_all, optional, private};
 use crate::place::member_name;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -147,8 +147,8 @@ fn operators() -> TokenStream {
                 .__overload(#private::Operator::#operator, #scalar)
         });
     };
-    let none = quote!(::core::option::Option::None);
-    let float = |name| quote!(::core::option::Option::Some(#private::Scalar::#name));
+    let none = optional(None::<Ident>);
+    let float = |name| optional(Some(quote!(#private::Scalar::#name)));
     let rights = [
         (quote!(Self), none.clone()),
         (quote!(f32), float(quote!(F32))),

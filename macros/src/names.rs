@@ -45,6 +45,14 @@ pub fn companion(method: &Ident) -> Ident {
     format_ident!("__{}_needs_offload_routine", method.unraw(), span = method.span())
 }
 
+/// An `Option`, whatever the user's code means by `Some` and `None`.
+pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    match value {
+        Some(value) => quote!(::core::option::Option::Some(#value)),
+        None => quote!(::core::option::Option::None),
+    }
+}
+
 /// A name without its `r#`.
 pub fn plain(ident: &Ident) -> String {
     ident.unraw().to_string()

@@ -36,14 +36,15 @@ pub mod probes {
     };
     pub use crate::describe::probe::{
         Dereferences as _, NoReference as _, OnePointer as _, Opaque as _, OwnFields as _,
-        Shaped as _, ThreePointers as _, TwoPointers as _, UniqueReference as _,
+        PointsElsewhere as _, PointsToSized as _, Shaped as _, ThreePointers as _,
+        TwoPointers as _, UniqueReference as _,
     };
 }
 
 /// A macro of the user's with one of these names clashes with this glob, and so is found out.
 pub mod standard_macros {
     pub use std::{
-        assert, assert_eq, assert_ne, cfg, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
+        assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
         eprintln, matches, panic, print, println, todo, unimplemented, unreachable,
     };
 }

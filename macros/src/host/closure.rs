@@ -3,7 +3,7 @@
 //! Each is a unit of its own, with its shadow and its captures at its definition, where its names
 //! mean what it means by them.
 
-use super::{Host, finished};
+use super::{Host, finished, held};
 use crate::lower::{Captured, lower_closure, see_call};
 use crate::names::{allow_all, numbered, private, unreachable};
 use crate::place::bare;
@@ -91,10 +91,8 @@ impl Host<'_> {
                 }
             };
             // A region that holds the closure tells its arrays apart by this.
-            let key = format!("{place} in {name} {}", variable.0);
-            entries.push(quote! {
-                #private::Capture::held(&raw const #address, #private::Name { holding: None, fields: &[#key] })
-            });
+            let key = held::literal(None, &[format!("{place} in {name} {}", variable.0)]);
+            entries.push(quote!(#private::Capture::held(&raw const #address, #key)));
         }
         let count = entries.len();
         before.push(finished(quote! {

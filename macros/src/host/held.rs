@@ -1,6 +1,6 @@
 //! How generated code names a place to the guard that holds it.
 
-use crate::names::{allow_all, hidden, numbered, private, unreachable};
+use crate::names::{allow_all, hidden, numbered, optional, private, unreachable};
 use crate::place::Place;
 use crate::scope::Variable;
 use proc_macro2::{Ident, TokenStream};
@@ -38,8 +38,8 @@ pub(super) fn fields(place: &Place) -> TokenStream {
 
 /// The name of a place that a loop or a swap uses.
 pub(super) fn name(variable: Variable, place: &Place) -> TokenStream {
-    let (private, guard, names) = (private(), guard(variable), place.field_names());
-    let held = quote!(#private::Name { holding: Some(&*#guard), fields: &[#(#names),*] });
+    let guard = guard(variable);
+    let held = literal(Some(&guard), &place.field_names());
     if place.fields.is_empty() {
         return held;
     }
@@ -48,6 +48,10 @@ pub(super) fn name(variable: Variable, place: &Place) -> TokenStream {
 }
 
 pub(super) fn nameless() -> TokenStream {
-    let private = private();
-    quote!(#private::Name { holding: None, fields: &[] })
+    literal(None, &[])
+}
+
+pub(super) fn literal(guard: Option<&Ident>, fields: &[String]) -> TokenStream {
+    let (private, holding) = (private(), optional(guard.map(|guard| quote!(&*#guard))));
+    quote!(#private::Name { holding: #holding, fields: &[#(#fields),*] })
 }

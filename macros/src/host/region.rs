@@ -6,7 +6,7 @@ use crate::directive::{Data, Directive, Word};
 use crate::extent::Extent;
 use crate::format::source_text;
 use crate::lower::{Section, Usage};
-use crate::names::{Private, allow_all, numbered, private, unreachable};
+use crate::names::{Private, allow_all, numbered, optional, private, unreachable};
 use crate::place::Place;
 use crate::scope::{Meaning, Variable};
 use offload_compiler::syntax::DataKind;
@@ -157,10 +157,8 @@ impl Host<'_> {
 
     /// The argument that tells a launch or a swap which steps it belongs to.
     pub(super) fn time_block(&self) -> TokenStream {
-        match self.regions.last().and_then(|region| region.time_block.as_ref()) {
-            Some(steps) => quote!(Some(&#steps)),
-            None => quote!(None),
-        }
+        let steps = self.regions.last().and_then(|region| region.time_block.as_ref());
+        optional(steps.map(|steps| quote!(&#steps)))
     }
 
     fn check_steps(&mut self, expr: &mut Expr) {
@@ -229,7 +227,7 @@ fn count_steps(expr: &mut Expr, steps: &Ident, directive: &Directive) -> Stmt {
         }
         statements.push(finished(quote!(#steps.end_step();)));
     }
-    let depth = directive.depth.as_ref().map_or(quote!(None), |depth| quote!(Some(#depth)));
+    let depth = optional(directive.depth.as_ref());
     let site = quote_spanned!(directive.at.first=> ::core::file!(), ::core::line!());
     let private = private();
     parse_quote!(let #steps = #private::TimeBlock::new(#depth, #site);)

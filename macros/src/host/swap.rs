@@ -10,29 +10,35 @@ use syn::{Expr, UnOp};
 /// One of the two things that change places.
 struct Side {
     place: Place,
-    /// The place itself, or what it points to.
-    swapped: TokenStream,
+    /// It is what the place points to.
+    behind: bool,
 }
 
 impl Side {
     fn of(expr: &Expr) -> Option<Side> {
         match bare(expr) {
-            Expr::Unary(deref) if matches!(deref.op, UnOp::Deref(_)) => {
-                Side::of(&deref.expr).map(Side::dereferenced)
-            }
-            _ => Place::of(expr).map(|place| Side { swapped: quote!(#place), place }),
+            Expr::Unary(deref) if matches!(deref.op, UnOp::Deref(_)) => Side::behind(&deref.expr),
+            _ => Place::of(expr).map(|place| Side { place, behind: false }),
         }
     }
 
-    fn dereferenced(self) -> Side {
-        let Side { place, swapped } = self;
-        Side { place, swapped: quote!(*#swapped) }
+    fn behind(pointer: &Expr) -> Option<Side> {
+        Place::of(pointer).map(|place| Side { place, behind: true })
     }
 
     fn argument(expr: &Expr) -> Option<Side> {
         match bare(expr) {
             Expr::Reference(borrow) if borrow.mutability.is_some() => Side::of(&borrow.expr),
-            other => Side::of(other).map(Side::dereferenced),
+            pointer => Side::behind(pointer),
+        }
+    }
+
+    fn address(&self) -> TokenStream {
+        let (private, place) = (private(), &self.place);
+        if self.behind {
+            quote!((&&#private::Probe::of(&#place)).__swapped(&#place, || ()))
+        } else {
+            quote!(&raw const #place)
         }
     }
 }
@@ -70,7 +76,7 @@ impl Host<'_> {
         let [left, right] = sides.each_ref().map(|Side { place, .. }| {
             self.held_name(self.scope.meaning(&place.root), place).unwrap_or_else(held::nameless)
         });
-        let [x, y] = sides.map(|side| side.swapped);
+        let [x, y] = sides.map(|side| side.address());
         let (private, allow, block) = (private(), allow_all(), self.time_block());
         let (function, names, places) = (hidden("function"), hidden("names"), hidden("places"));
         let (callee, swap) = match &*expr {
@@ -82,7 +88,8 @@ impl Host<'_> {
         *expr = Expr::Verbatim(quote!({
             let #function = #callee;
             #allow {
-                let (#names, #places) = ((#left, #right), (&raw const #x, &raw const #y));
+                use #private::probes::*;
+                let (#names, #places) = ((#left, #right), (#x, #y));
                 // SAFETY: these two places are swapped next, and nothing comes between.
                 unsafe { #private::swap(&#function, #places.0, #places.1, #names.0, #names.1, #block) };
             };

@@ -162,31 +162,29 @@ impl Lowerer {
             unzip(call.args.iter().map(|it| self.argument(it, arity)).collect());
         let (function, answer, result) = (self.slot(), self.slot(), hidden("result"));
         let private = Private(at);
-        let confirm = match &builtin {
-            Some((_, path, instance)) => {
-                quote_spanned!(at=> confirm_standard(#path, #path::<#instance>))
-            }
-            None => quote_spanned!(at=> confirm()),
-        };
-        let generics = if builtin.is_some() || is_capitalised(&last.ident) {
-            PathArguments::None
-        } else {
-            generics
-        };
-        let (import, owner) = match name.as_str() {
+        let standard = builtin.iter().map(
+            |(_, path, instance)| quote_spanned!(at=> .or_standard(#path, #path::<#instance>)),
+        );
+        let own_generics = (builtin.is_none() && !is_capitalised(&last.ident)).then_some(&generics);
+        let (import, alias) = match name.as_str() {
             "Self" => (quote!(), quote_spanned!(at=> Self)),
             _ => (quote_spanned!(at=> use #import as __callee;), quote_spanned!(at=> __callee)),
         };
-        let callee = super::seen(&function, &quote!(#path), Extent::of(path));
-        let real = quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#shadows),*));
-        let lookup = quote_spanned! {at=>
+        let callee = super::seen(&function, &quote!(#alias #generics), Extent::of(path));
+        let parentheses = call.paren_token.span.join();
+        let shadow = quote_spanned! {parentheses=> ({
             use #private::{Callee as _, no_routine::*};
             #import
-            #private::note(#answer, #owner::__offload_routine #generics(#private::seen(#function).0).#confirm);
-        };
+            let #result = (#callee)(#(#shadows),*);
+            #private::note(
+                #answer,
+                #alias::__offload_routine #own_generics(#private::seen(#function).0) #(#standard)*.confirm(),
+            );
+            #result
+        })};
         let site = self.answers.push(quote!(#private::function(#answer, #function)));
         let callee = Callee::Path { name, builtin: builtin.map(|it| it.0), site };
-        self.called(expr, callee, arguments, quote!(({ let #result = #real; { #lookup } #result })))
+        self.called(expr, callee, arguments, shadow)
     }
 
     /// `Type::name(..)`. Its companion is a sibling.
@@ -212,12 +210,12 @@ impl Lowerer {
         self.expect_companion(&written);
         let mut arguments: Vec<_> = call.args.iter().map(|it| self.used(it, Use::Read)).collect();
         let (answer, result, private) = (self.slot(), hidden("result"), private());
-        let slots: Vec<_> = arguments.iter_mut().map(|argument| self.witness(argument)).collect();
+        let again: Vec<_> = arguments.iter_mut().map(|argument| self.again(argument)).collect();
         let (arguments, shadows) = unzip(arguments);
         let real = quote_spanned!(call.paren_token.span.join()=> #path(#(#shadows),*));
         let shadow = quote!(({
             let #result = #real;
-            #private::note(#answer, #sibling(#(#private::seen(#slots).0,)* #result));
+            #private::note(#answer, #sibling(#(#again,)* #result));
             #result
         }));
         let site = self.answers.push(quote!(#private::callee(#answer)));

@@ -58,7 +58,8 @@ impl Lowerer {
                 return self.refuse(at, message);
             }
         };
-        if call.path.get_ident().is_some() && !self.macros.contains(name) {
+        // `cfg` names an attribute too, and the host evaluates whichever macro it is.
+        if call.path.get_ident().is_some() && name != "cfg" && !self.macros.contains(name) {
             self.macros.push(name.clone());
         }
         match lowered {

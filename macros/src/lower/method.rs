@@ -69,10 +69,7 @@ impl Lowerer {
         let again: Vec<_> = (arguments.iter_mut())
             .map(|argument| match argument.node.kind {
                 ExprKind::Closure(_) if builtin.is_some() => quote!(()),
-                _ => {
-                    let slot = self.witness(argument);
-                    quote!(#private::seen(#slot).0)
-                }
+                _ => self.again(argument),
             })
             .collect();
         let (this, answer) = (self.witness(&mut receiver), self.slot());
@@ -93,9 +90,10 @@ impl Lowerer {
         let (arguments, shadows) = unzip([receiver].into_iter().chain(arguments).collect());
         let (inner, rest) = (&shadows[0], &shadows[1..]);
         let real = quote_spanned!(parentheses=> #inner #dot #method #generics(#(#rest),*));
+        // After an error in the call itself the tuple has no type, and rustc seeks no companion.
         let shadow = quote!(({
             let #result = #real;
-            #private::note(#answer, #private::seen(#this).0.#sibling #own_generics(#(#again,)* #outcome));
+            #private::note(#answer, (&#result, #private::seen(#this)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
             #result
         }));
         let site = self.answers.push(quote!(#private::callee(#answer)));

@@ -153,6 +153,13 @@ impl Lowerer {
         value.slot.insert(slot).clone()
     }
 
+    /// Another expression of the value's type, in its place.
+    fn again(&mut self, value: &mut Value) -> TokenStream {
+        let (slot, extent) = (self.witness(value), self.extents[value.node.at]);
+        let (private, field) = (Private(extent.first), syn::Index { index: 0, span: extent.last });
+        quote_spanned!(extent.last=> #private::seen(#slot).#field)
+    }
+
     /// A site whose fact is the value's type.
     fn type_of(&mut self, value: &mut Value) -> Site {
         let slot = self.witness(value);
@@ -178,7 +185,7 @@ impl Value {
 fn seen(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
     let private = Private(extent.first);
     let field = syn::Index { index: 0, span: extent.last };
-    quote!(#private::see(#slot, &(#shadow)).#field)
+    quote_spanned!(extent.last=> #private::see(#slot, &(#shadow)).#field)
 }
 
 /// The same variable, with errors about it shown at the user's token.

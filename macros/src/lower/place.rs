@@ -86,7 +86,7 @@ impl Lowerer {
             None => quote!(#private::value(#slot)),
         });
         let borrowed = quote_spanned!(at.first=> &#tokens);
-        let shadow = quote!(#private::constant(#slot, #borrowed, |#read| #read(&#tokens)).#field);
+        let shadow = quote_spanned!(at.last=> #private::constant(#slot, #borrowed, |#read| #read(&#tokens)).#field);
         self.value(at, ExprKind::Constant { site, name }, shadow)
     }
 

@@ -26,7 +26,7 @@ pub trait Callee: Sized {
     }
 
     /// The second function settles the generic parameters of the first, which nothing else uses.
-    fn confirm_standard<G>(self, _: G, _: G) -> Self {
+    fn or_standard<G>(self, _: G, _: G) -> Self {
         self
     }
 }
@@ -91,20 +91,17 @@ pub fn function<C: Callee, F>(_: Slot<C>, _: Slot<F>) -> Answer {
     }
 }
 
-/// What a call of the function `F` finds when it has no companion.
-pub struct NoRoutine<F>(F);
+/// What a call of the function `F` finds when it has no companion. It may still be the standard
+/// function `G`.
+pub struct NoRoutine<F, G = ()>(F, G);
 
-impl<F> NoRoutine<F> {
-    /// Never compiles, and says why.
-    pub fn confirm(self) -> Builtin
-    where
-        F: IsStandard<NoRoutine<F>>,
-    {
-        Builtin
+impl<F, G> NoRoutine<F, G> {
+    pub fn or_standard<H>(self, standard: H, _: impl Sized) -> NoRoutine<F, H> {
+        NoRoutine(self.0, standard)
     }
 
-    /// Compiles if the function is the standard one, since each function has a type of its own.
-    pub fn confirm_standard<G, H>(self, _standard: G, _: H) -> Builtin
+    /// Compiles only for the standard function, since each function has a type of its own.
+    pub fn confirm(self) -> Builtin
     where
         F: IsStandard<G>,
     {
@@ -131,7 +128,7 @@ pub mod no_routine {
 
     pub trait Missing {
         fn __offload_routine<F>(function: F) -> NoRoutine<F> {
-            NoRoutine(function)
+            NoRoutine(function, ())
         }
     }
 

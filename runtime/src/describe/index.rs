@@ -1,6 +1,7 @@
 //! Finds what `a[i]` means.
 
 use super::answer::Answer;
+use super::method::Integer;
 use super::operator::op::{Index, IndexMut};
 use super::pointer::Pointer;
 use super::probe::levels;
@@ -21,15 +22,16 @@ pub trait Indexed<Mode, I> {
     const ROUTINE: Option<fn() -> Described> = None;
 }
 
-/// What the standard library indexes a slice with.
+/// An index that no crate but the standard library can give a meaning on a slice. rustc itself
+/// refuses those that are not of `usize`.
 pub trait Position {}
-impl Position for usize {}
-impl Position for Range<usize> {}
-impl Position for RangeFrom<usize> {}
+impl<T: Integer> Position for T {}
+impl<T: Integer> Position for Range<T> {}
+impl<T: Integer> Position for RangeFrom<T> {}
 impl Position for RangeFull {}
-impl Position for RangeInclusive<usize> {}
-impl Position for RangeTo<usize> {}
-impl Position for RangeToInclusive<usize> {}
+impl<T: Integer> Position for RangeInclusive<T> {}
+impl<T: Integer> Position for RangeTo<T> {}
+impl<T: Integer> Position for RangeToInclusive<T> {}
 
 #[diagnostic::do_not_recommend]
 impl<Mode, I: Position, T: Value> Indexed<Mode, I> for [T] {}
@@ -59,7 +61,15 @@ pub fn index_mut<B: Writable<I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
     || fact(<B as Indexed<Index, I>>::ROUTINE, <B as Indexed<IndexMut, I>>::ROUTINE)
 }
 
+#[diagnostic::on_unimplemented(
+    message = "an offloaded loop cannot write to an element of `{Self}`",
+    label = "not an array that a device can hold",
+    note = "the elements must be numbers, or derive `offload::Value`; an `Index` and `IndexMut` of your own both need `#[offload(routine)]` on their `impl`; `ndarray` needs the feature of that name",
+    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+)]
 pub trait Writable<I>: Indexed<Index, I> + Indexed<IndexMut, I> {}
+
+#[diagnostic::do_not_recommend]
 impl<I, B: Indexed<Index, I> + Indexed<IndexMut, I> + ?Sized> Writable<I> for B {}
 
 /// An index that is written if the method that is called on it takes `&mut self`.

@@ -23,11 +23,11 @@ impl<T: ?Sized> Probe<T> {
 macro_rules! levels {
     ($(
         $name:ident<$($parameter:ident),*> for $on:ty where [$($bounds:tt)*] {
-            $(fn $method:ident($($argument:ident: $ty:ty),*) -> $result:ty $body:block)*
+            $(fn $method:ident $(<$own:ident>)? ($($argument:ident: $ty:ty),*) -> $result:ty $body:block)*
         }
     )*) => {$(
         pub trait $name<$($parameter),*> where $($bounds)* {
-            $(fn $method(&self, $($argument: $ty),*) -> $result $body)*
+            $(fn $method $(<$own>)? (&self, $($argument: $ty),*) -> $result $body)*
         }
         impl<$($parameter),*> $name<$($parameter),*> for $on where $($bounds)* {}
     )*};
@@ -88,6 +88,22 @@ levels! {
     }
     NoReference<T> for Probe<T> where [T: ?Sized] {
         fn __referent(_place: &T) -> Option<*const u8> { None }
+    }
+}
+
+// What an argument of `swap` points to. Where that is unknown, the pointer gets a type that the other
+// side's cannot have, so that the call counts as any other use.
+levels! {
+    PointsToSized<P> for &Probe<P> where [P: Pointer<Pointee: Sized>] {
+        fn __swapped(pointer: &P, _unique: impl Sized) -> *const Once<P> {
+            // SAFETY: a reference is live.
+            unsafe { P::pointee(pointer) }
+        }
+    }
+    PointsElsewhere<T> for Probe<T> where [T: ?Sized] {
+        fn __swapped<U>(_pointer: &T, _unique: U) -> *const U {
+            std::ptr::null()
+        }
     }
 }
 
