@@ -1,0 +1,58 @@
+//! The command line.
+
+use crate::Result;
+use std::ops::Range;
+use std::path::PathBuf;
+
+const USAGE: &str = "\
+usage: campaign FIRST..END [OPTION].. | campaign SEED [OPTION]..
+  --jobs N      run N loops at a time (default 1)
+  --shrink N    shrink the first N loops that fail (default 3)
+  --thorough    try every candidate schedule and setting on each loop, not one of them
+  --oclgrind    run under Oclgrind, at small sizes
+  --show        print the loops
+  --save DIR    build programs that run without cargo; they take --jobs and --thorough";
+
+pub struct Options {
+    pub seeds: Range<u64>,
+    pub task: Task,
+    pub jobs: usize,
+    pub shrink: usize,
+    pub thorough: bool,
+    pub oclgrind: bool,
+}
+
+pub enum Task {
+    Run,
+    Show,
+    Save(PathBuf),
+}
+
+impl Options {
+    pub fn parse(arguments: impl Iterator<Item = String>) -> Result<Options> {
+        Options::read(arguments).ok_or(USAGE.into())
+    }
+
+    fn read(mut arguments: impl Iterator<Item = String>) -> Option<Options> {
+        let seeds = arguments.next()?;
+        let seeds = match seeds.split_once("..") {
+            Some((first, end)) => first.parse().ok()?..end.parse().ok()?,
+            None => seeds.parse().ok()?..seeds.parse::<u64>().ok()?.checked_add(1)?,
+        };
+        let task = Task::Run;
+        let mut options =
+            Options { seeds, task, jobs: 1, shrink: 3, thorough: false, oclgrind: false };
+        while let Some(option) = arguments.next() {
+            match option.as_str() {
+                "--jobs" => options.jobs = arguments.next()?.parse().ok().filter(|&n| n > 0)?,
+                "--shrink" => options.shrink = arguments.next()?.parse().ok()?,
+                "--thorough" => options.thorough = true,
+                "--oclgrind" => options.oclgrind = true,
+                "--show" => options.task = Task::Show,
+                "--save" => options.task = Task::Save(arguments.next()?.into()),
+                _ => return None,
+            }
+        }
+        (!options.seeds.is_empty()).then_some(options)
+    }
+}
