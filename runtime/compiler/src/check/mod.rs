@@ -12,8 +12,8 @@ mod polynomial;
 mod reduction;
 mod spelling;
 mod trace;
-pub(crate) mod visit;
 
+use crate::syntax::visit;
 use crate::syntax::{Mark, Unit, UnitKind};
 
 /// A compile error.

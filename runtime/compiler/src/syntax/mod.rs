@@ -8,6 +8,7 @@ mod clause;
 mod expr;
 mod operator;
 mod pattern;
+pub mod visit;
 
 pub use builtin::{Function, Method};
 pub use clause::*;
