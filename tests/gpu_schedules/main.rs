@@ -1,1 +1,56 @@
-//! Tests: gpu_schedules.
+//! Every GPU shape, forced at small and ragged sizes, against the plain loop.
+
+mod arithmetic;
+mod bins;
+mod general;
+mod grids;
+mod teams;
+mod tiles;
+
+use offload::__private::last_schedule;
+use offload_tests::{Child, Mode, modes, on_host};
+use std::fmt::Debug;
+
+/// Requires every candidate schedule of the last loop in `work` to give the plain loop's result,
+/// and each of `shapes` to be in the description of one of them.
+///
+/// All candidates run under Oclgrind, which also finds races and stray accesses, and on a GPU. A
+/// CPU driver builds too slowly for that, and runs the first.
+#[track_caller]
+fn every_candidate<R: PartialEq + Debug>(shapes: &[&str], work: impl Fn() -> R) {
+    let expected = on_host(&work);
+    let run = |mode: Mode, candidate: usize| {
+        let found = mode.run_with(|settings| settings.candidate(candidate), &work);
+        let schedule = last_schedule().expect("a kernel ran");
+        let lines = schedule.lines.join("; ");
+        assert!(found == expected, "{mode:?}, candidate {candidate} differs: {lines}");
+        (schedule.candidates, lines)
+    };
+    let all = |mode: Mode| {
+        let (count, mut described) = run(mode, 0);
+        described.extend((1..count).map(|candidate| format!("\n{}", run(mode, candidate).1)));
+        for shape in shapes {
+            assert!(described.contains(shape), "no candidate has `{shape}`:\n{described}");
+        }
+    };
+    let in_child = std::env::var_os("OFFLOAD_TESTS_CHILD").is_some();
+    Child::under_oclgrind().run(|| all(Mode::EmulatedGpu));
+    for mode in modes().into_iter().filter(|_| !in_child) {
+        match mode {
+            Mode::Cpu => {}
+            Mode::EmulatedGpu => drop(run(mode, 0)),
+            Mode::Gpu => all(mode),
+        }
+    }
+}
+
+/// Numbers between -1 and 1 whose sums depend on their order.
+fn noise(len: usize, seed: u64) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..len).map(|_| 2.0 * random.f32() - 1.0).collect()
+}
+
+/// Small whole numbers, whose sums are exact in any order.
+fn whole(len: usize, seed: u64) -> Vec<f32> {
+    noise(len, seed).into_iter().map(|x| (8.0 * x).round() + 0.0).collect()
+}

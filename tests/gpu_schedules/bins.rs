@@ -1,0 +1,47 @@
+//! Atomic updates, gathered by each group or made in place.
+
+use crate::{every_candidate, whole};
+use offload::offload;
+
+#[test]
+fn histograms_of_several_types() {
+    #[offload(reduction(+: counts, weights), reduction(max: last))]
+    fn tally(
+        keys: &[u8],
+        w: &[f32],
+        counts: &mut [u32; 256],
+        weights: &mut [f32; 8],
+        last: &mut [i64; 4],
+    ) {
+        for i in 0..keys.len() {
+            let key = keys[i] as usize;
+            counts[key] = counts[key].wrapping_add(1);
+            weights[key % 8] += w[i];
+            last[key % 4] = last[key % 4].max(i as i64);
+        }
+    }
+    every_candidate(&["gathers its updates of `counts`"], || {
+        let keys: Vec<u8> = (0..700u32).map(|i| (i * i / 7) as u8).collect();
+        let (mut counts, mut weights, mut last) = ([1; 256], [0.5; 8], [-1; 4]);
+        tally(&keys, &whole(700, 1), &mut counts, &mut weights, &mut last);
+        (counts, weights, last)
+    });
+}
+
+#[test]
+fn narrow_updates_leave_their_neighbours_alone() {
+    #[offload]
+    fn mark(bytes: &mut [u8], shorts: &mut [i16], n: usize) {
+        for i in 0..n {
+            #[offload(atomic)]
+            bytes[i % 5] ^= i as u8;
+            #[offload(atomic)]
+            shorts[i % 3] |= -1 << (i % 3 + 9);
+        }
+    }
+    every_candidate(&[], || {
+        let (mut bytes, mut shorts) = ([3; 8], [5; 4]);
+        mark(&mut bytes[1..6], &mut shorts[1..], 303);
+        (bytes, shorts)
+    });
+}
