@@ -1,1 +1,5 @@
-//! Tests: faults.
+//! Faults and printed lines: the plain loop's message, place and order.
+
+mod kinds;
+mod order;
+mod prints;

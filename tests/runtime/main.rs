@@ -1,1 +1,24 @@
-//! Tests: runtime.
+//! Devices, the launch path, threads, and what happens when something fails.
+
+mod devices;
+mod failures;
+mod process;
+mod sizes;
+mod small_loops;
+mod threads;
+
+use offload::offload;
+
+/// Its result shows how often it ran.
+#[offload]
+fn advance(values: &mut [u32], step: u32) {
+    for i in 0..values.len() {
+        values[i] = values[i].wrapping_mul(3).wrapping_add(step ^ i as u32);
+    }
+}
+
+fn advanced(len: usize) -> Vec<u32> {
+    let mut values = vec![1; len];
+    advance(&mut values, 7);
+    values
+}

@@ -1,0 +1,60 @@
+//! With default settings, a loop goes to a device only when that pays.
+
+use crate::advanced;
+use offload::{Settings, offload};
+use offload_tests::*;
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_small_loop_does_not_even_load_opencl() {
+    let Some(run) = Child::new().run(|| {
+        for _ in 0..100 {
+            assert_eq!(advanced(100), on_host(|| advanced(100)));
+        }
+        print!("{}", std::fs::read_to_string("/proc/self/maps").unwrap());
+    }) else {
+        return;
+    };
+    assert!(run.stdout.contains("[stack]") && !run.stdout.contains("OpenCL"), "{}", run.stdout);
+}
+
+#[test]
+fn a_long_loop_goes_to_the_device_at_once() {
+    #[offload]
+    fn churn(values: &mut [u32], rounds: u32) {
+        for value in values.iter_mut() {
+            for round in 0..rounds {
+                *value = value.rotate_left(5) ^ round;
+            }
+        }
+    }
+    if !has_device() {
+        return;
+    }
+    // Only the inner loop's length differs.
+    for (rounds, launches) in [(1, false), (200_000, true), (2, false)] {
+        let mut values = [0; 128];
+        let ((), kernels) =
+            Settings::default().scope(|| counting_kernels(|| churn(&mut values, rounds)));
+        let expected = (0..rounds).fold(0u32, |value, round| value.rotate_left(5) ^ round);
+        assert_eq!((values, kernels > 0), ([expected; 128], launches));
+    }
+}
+
+#[test]
+fn a_float_sum_has_the_same_bits_at_every_call() {
+    #[offload]
+    fn total(values: &[f32]) -> f32 {
+        let mut sum = 0.0;
+        #[offload(reduction(+: sum))]
+        for value in values {
+            sum += value;
+        }
+        sum
+    }
+    let values: Vec<f32> = (1..1 << 21).map(|i| 1.0 / i as f32).collect();
+    for len in [100_000, values.len()] {
+        let sums = Settings::default().scope(|| [(); 150].map(|()| total(&values[..len])));
+        assert_eq!(bits(&sums), bits(&[sums[0]; 150]));
+    }
+}
