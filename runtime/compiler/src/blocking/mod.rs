@@ -59,6 +59,8 @@ pub struct Sequence<'a> {
     stages: &'a [Stage<'a>],
     /// The reach of all the stages together. An array without one is never written.
     arrays: Table<ArrayId, Option<Reach>>,
+    /// The bytes that they touch of each array.
+    touched: Table<ArrayId, Range<i64>>,
     slope: i64,
     /// The positions of all the stages.
     positions: Range<i64>,
@@ -88,7 +90,12 @@ impl<'a> Sequence<'a> {
         let slope = arrays.values().flatten().filter_map(Reach::slope).max().unwrap_or(0);
         let positions = stages.iter().map(|stage| stage.sweep.positions());
         let positions = positions.reduce(hull).expect("a sequence has stages");
-        Ok(Sequence { stages, arrays, slope, positions })
+        let touched = |uses: &Vec<(&Stage, BufferId)>| {
+            let bytes = uses.iter().map(|(stage, buffer)| stage.proof.footprint(*buffer).touched());
+            bytes.map(|bytes| bytes.start as i64..bytes.end as i64).reduce(hull).unwrap_or(0..0)
+        };
+        let touched = uses.values().map(touched).collect();
+        Ok(Sequence { stages, arrays, touched, slope, positions })
     }
 
     /// The bytes that one position takes in all the arrays whose reach is fixed.

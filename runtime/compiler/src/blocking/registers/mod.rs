@@ -18,6 +18,7 @@ use super::stencil::{Cuboid, MAX_AXES, Point, Stencil, Tap};
 use super::{ArrayId, Sequence, ceil_div, hull, length};
 use crate::Table;
 use crate::target::Target;
+use std::ops::Range;
 
 /// No deeper pass is looked at, unless it is asked for.
 const MAX_STAGES: usize = 64;
@@ -66,6 +67,8 @@ pub struct Tiles {
 
 /// What a pass does with an array that it keeps in registers.
 struct Traffic {
+    /// Those that lie in the device's buffer.
+    indices: Range<i64>,
     touched: Cuboid,
     fresh: Cuboid,
     stored: Cuboid,
@@ -144,16 +147,6 @@ impl Tiles {
             Region::Fresh(slot) => self.arrays[slot].fresh[axis].clone(),
             Region::Stored(slot) => self.arrays[slot].stored[axis].clone(),
         };
-        let indices = |slot| {
-            let units = round.uses(slot).map(|(stage, buffer)| {
-                let (bytes, unit) = (
-                    stage.proof.footprint(buffer).touched(),
-                    stage.nest.symbols.buffers[buffer].unit() as u64,
-                );
-                (bytes.start / unit) as i64..(bytes.end / unit) as i64
-            });
-            units.reduce(hull).expect("a slot is used")
-        };
         match name {
             Number::Corner(axis) => self.cells[axis].start - self.halo[axis],
             Number::Tiles(axis) => tiles(axis),
@@ -161,8 +154,8 @@ impl Tiles {
             Number::End(region, axis) => range(region, axis).end,
             Number::Shift(at, axis) => stencil(at).shift[axis],
             Number::Stride(slot, axis) => round.strides(slot).map_or(0, |strides| strides[axis]),
-            Number::First(slot) => indices(slot).start,
-            Number::Limit(slot) => indices(slot).end,
+            Number::First(slot) => self.arrays[slot].indices.start,
+            Number::Limit(slot) => self.arrays[slot].indices.end,
         }
     }
 
@@ -204,7 +197,7 @@ fn traffic(sequence: &Sequence, round: &Round, slot: Slot, stages: usize) -> Tra
     let taps = |stage: usize| round.stage_taps(stage % round.stages.len(), slot);
     // Whether the first of these stages to use the array replaces all that any stage writes of it,
     // without looking at it.
-    let renewed = |stages: std::ops::Range<usize>| {
+    let renewed = |stages: Range<usize>| {
         let mut users =
             stages.take(round.stages.len()).filter(|&stage| taps(stage).next().is_some());
         users.next().is_some_and(|first| {
@@ -217,7 +210,11 @@ fn traffic(sequence: &Sequence, round: &Round, slot: Slot, stages: usize) -> Tra
     let remaining = sequence.stages.len() - round.pass.start;
     let writes =
         (0..stages.min(round.stages.len())).any(|stage| taps(stage).any(|(_, tap)| tap.writes));
+    let (stage, buffer) = round.uses(slot).next().expect("a slot is used");
+    let (bytes, unit) =
+        (&sequence.touched[round.arrays[slot]], stage.nest.symbols.buffers[buffer].unit() as i64);
     Traffic {
+        indices: bytes.start / unit..bytes.end / unit,
         touched,
         fresh: if renewed(0..stages) { written.clone() } else { NOWHERE },
         stored: if writes && !renewed(stages..remaining) { written } else { NOWHERE },
