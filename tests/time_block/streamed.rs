@@ -1,0 +1,65 @@
+//! Arrays that exceed the device's memory.
+
+use crate::{kernels, loops};
+use offload_tests::{Child, Mode, has_device};
+use std::fmt::Debug;
+
+#[track_caller]
+fn streams<T: PartialEq + Debug>(bytes: u64, steps: u64, work: impl Fn() -> Vec<T>) {
+    for (mode, kernels) in kernels(|settings| settings.memory(bytes), work) {
+        // A CPU works on the host's memory, where there is no limit.
+        assert!(mode == Mode::Cpu || kernels > 2 * steps, "{mode:?} ran {kernels} kernels");
+    }
+}
+
+#[test]
+fn any_step_count() {
+    for steps in [1, 2, 7, 40] {
+        streams(96 << 10, steps, || loops::diffusion(131, 403, steps as usize));
+    }
+}
+
+#[test]
+fn one_axis_with_scalars_that_change() {
+    streams(32 << 10, 14, || loops::advection(20_003, 14));
+}
+
+#[test]
+fn three_arrays_and_coefficients() {
+    streams(160 << 10, 11, || loops::wave(97, 431, 2, 11));
+}
+
+#[test]
+fn several_loops_a_step() {
+    streams(64 << 10, 7, || loops::maxwell(90, 283, 7));
+    streams(48 << 10, 9, || loops::clamped(61, 403, 9));
+}
+
+#[test]
+fn the_slow_axis_may_be_the_inner_loop() {
+    streams(32 << 10, 9, || loops::red_black(75, 366, 9));
+}
+
+#[test]
+fn three_axes_with_room_for_few_planes() {
+    for planes in [6, 8, 20] {
+        streams(planes * 2 * 4 * 37 * 21 + 4096, 7, || loops::volume([37, 21, 65], 7));
+    }
+}
+
+#[test]
+fn a_pass_takes_many_steps() {
+    if !has_device() {
+        return;
+    }
+    let work = || {
+        Mode::EmulatedGpu
+            .run_with(|settings| settings.memory(256 << 10), || loops::diffusion(128, 1000, 60));
+    };
+    let Some(child) = Child::new().env("OFFLOAD_EXPLAIN", "1").run(work) else { return };
+    assert!(
+        child.stderr.contains("60 loops run in each pass, through a window"),
+        "{}",
+        child.stderr
+    );
+}
