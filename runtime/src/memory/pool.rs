@@ -111,6 +111,7 @@ impl Pool {
         let bytes = lock(&self.stock).bytes;
         self.purge();
         let stock = &mut *lock(&self.stock);
+        stock.busiest = stock.bytes;
         (bytes, std::mem::replace(&mut stock.peak, stock.bytes))
     }
 
