@@ -1,5 +1,6 @@
 //! Hand-written kernels between offloaded loops.
 
+use crate::queued;
 use offload::interop::ocl::{Program, core};
 use offload::interop::{Error, Session};
 use offload::{Array, offload};
@@ -53,7 +54,7 @@ fn nothing_is_copied_for_it() {
     let trace = tempfile::NamedTempFile::new().unwrap();
     let child = child.env("POCL_TRACING", "text").env("POCL_TRACING_OPT", trace.path());
     let Some(_) = child.run(|| {
-        let (mut from, mut to) = (Array::filled(4096, 1), Array::filled(4096, 0));
+        let (mut from, mut to) = ((0..4096).collect(), (1..4097).collect());
         add_index(&mut from);
         add_index(&mut to);
         reverse_groups(&from, &mut to).unwrap();
@@ -62,8 +63,8 @@ fn nothing_is_copied_for_it() {
         return;
     };
     let trace = std::fs::read_to_string(trace.path()).unwrap();
-    assert_eq!(trace.matches("| ndrange_kernel | queued").count(), 4);
-    assert!(!trace.contains("read_buffer") && !trace.contains("copy_buffer"));
+    let commands = ["ndrange_kernel", "write_buffer", "read_buffer", "copy_buffer"];
+    assert_eq!(commands.map(|name| queued(&trace, name)), [4, 2, 0, 0]);
 }
 
 #[test]

@@ -31,6 +31,11 @@ fn on_emulated_gpu() -> Option<Child> {
     modes().contains(&Mode::EmulatedGpu).then(|| child.env("OFFLOAD_STRICT", "1"))
 }
 
+/// How many commands of one kind pocl's trace lists.
+fn queued(trace: &str, command: &str) -> usize {
+    trace.matches(&format!("| {command} | queued")).count()
+}
+
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {

@@ -1,6 +1,6 @@
 //! `OFFLOAD_PROFILE`.
 
-use crate::{SMOOTH, assert_has, on_emulated_gpu, smooth_once};
+use crate::{SMOOTH, assert_has, on_emulated_gpu, queued, smooth_once};
 use offload_tests::*;
 use serde_json::Value;
 use std::collections::HashMap;
@@ -27,7 +27,7 @@ fn the_table_agrees_with_pocls_own_trace() {
         return;
     };
     let (row, trace) = (row(&run.stderr), fs::read_to_string(trace.path()).unwrap());
-    let count = |command: &str| trace.matches(&format!("| {command} | queued")).count();
+    let count = |command: &str| queued(&trace, command);
     assert_eq!(row["kernels"], count("ndrange_kernel").to_string());
     assert_eq!(row["copies"], (count("read_buffer") + count("write_buffer")).to_string());
     assert_eq!([row["calls"], row["plain"], row["up"]], ["4", "0", "1.0 MiB"]);

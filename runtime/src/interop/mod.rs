@@ -32,7 +32,7 @@
 pub use crate::opencl::ocl;
 
 use crate::device::Device;
-use crate::memory::{self, Access};
+use crate::memory::{self, Access, Exposed};
 use crate::opencl::{Lane, Queue};
 use crate::{Array, Value, settings};
 use ocl::core::{self, CommandQueue, Mem};
@@ -45,11 +45,8 @@ use std::fmt;
 pub struct Session<'a> {
     device: &'static Device,
     queue: &'static Queue,
-    lent: Vec<Box<dyn Lent + 'a>>,
+    lent: Vec<Exposed<'a>>,
 }
-
-trait Lent {}
-impl<T> Lent for T {}
 
 /// Why a [`Session`] could not do something.
 #[derive(Debug)]
@@ -120,7 +117,7 @@ impl<'a> Session<'a> {
         let exposed = unsafe { array.storage().expose(self.device, self.queue, access) };
         let exposed = exposed.map_err(|error: memory::Error| Error::Device(error.to_string()))?;
         let buffer = exposed.buffer().as_ocl();
-        self.lent.push(Box::new(exposed));
+        self.lent.push(exposed);
         Ok(buffer)
     }
 }

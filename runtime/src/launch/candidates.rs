@@ -138,7 +138,7 @@ impl Job {
     pub(super) fn choice(&self, plan: &Plan, device: &'static Device) -> Result<Arc<Choice>, Stop> {
         let placement = |buffer: BufferId| Placement {
             alignment: self.operands.alignment(buffer, device).min(16) as u32,
-            small: self.operands.bytes(buffer) as u64 <= Placement::SMALL,
+            small: self.operands.largest_buffer(buffer) as u64 <= Placement::SMALL,
         };
         let placements = self.nest().symbols.buffers.ids().map(placement).collect();
         let wanted =

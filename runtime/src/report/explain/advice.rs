@@ -46,9 +46,13 @@ pub(super) fn copies(run: &Run, calls: &AtomicU64) {
     }
     if calls.fetch_add(1, Ordering::Relaxed) + 1 == OFTEN {
         let names = run.moved.buffers.iter().map(|moved| &*run.nest.symbols.buffers[moved.0].name);
+        let cure = if run.moved.buffers.iter().all(|moved| (run.is_resident)(moved.0)) {
+            "host code between its calls writes them, or their region ends too soon"
+        } else {
+            "keep them on the device with a `data` region around its calls, or in an `Array`"
+        };
         emit(&format!(
-            "offload: {}: advice: this loop copies {} at each call, for `{}`; keep them on the \
-             device with a `data` region around its calls, or in an `Array`",
+            "offload: {}: advice: this loop copies {} at each call, for `{}`; {cure}",
             run.at,
             Bytes(bytes as u64),
             names.collect::<Vec<_>>().join("`, `"),
