@@ -19,6 +19,7 @@ pub(super) fn lower(module: &mut Module, lowered: &mut Lowered) {
     let Some(operands) = lowered.messages.values().map(Vec::len).max() else { return };
     // It is addressed in bytes, since its counters are narrower than its words.
     let buffer = module.reserve("lines", Scalar::U8, Role::Prints { operands });
+    module.symbols.buffers[buffer].uniform = None;
     let room = module.symbols.named("room", Scalar::U32);
     lowered.lines = Some((room, operands));
     let update = |b: &mut Builder, at: usize, combine, old| {
