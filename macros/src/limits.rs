@@ -1,7 +1,7 @@
 //! The most that the macro takes on. Each limit lies far above real use.
 
 use crate::errors::Errors;
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// Brackets within brackets.
 const BRACKETS: usize = 96;
@@ -20,7 +20,7 @@ pub const CAPTURES: usize = 1024;
 
 /// Whether the tokens are safe to parse.
 pub fn admit(tokens: &TokenStream, errors: &mut Errors) -> bool {
-    let mut open = vec![(tokens.clone().into_iter(), 0)];
+    let mut open = vec![(tokens.clone().into_iter().peekable(), 0)];
     let mut count = 0;
     while let Some((rest, run)) = open.last_mut() {
         let Some(token) = rest.next() else {
@@ -28,7 +28,7 @@ pub fn admit(tokens: &TokenStream, errors: &mut Errors) -> bool {
             continue;
         };
         count += 1;
-        *run = if ends_a_run(&token) { 0 } else { *run + 1 };
+        *run = if ends_a_run(&token, rest.peek()) { 0 } else { *run + 1 };
         let exceeded = if *run > RUN {
             format!("one expression has more than {RUN} tokens: split it with `let`")
         } else if count > TOKENS {
@@ -37,7 +37,7 @@ pub fn admit(tokens: &TokenStream, errors: &mut Errors) -> bool {
             format!("brackets nest more than {BRACKETS} deep: move the inner code to a function")
         } else {
             if let TokenTree::Group(group) = &token {
-                open.push((group.stream().into_iter(), 0));
+                open.push((group.stream().into_iter().peekable(), 0));
             }
             continue;
         };
@@ -47,10 +47,17 @@ pub fn admit(tokens: &TokenStream, errors: &mut Errors) -> bool {
     true
 }
 
-fn ends_a_run(token: &TokenTree) -> bool {
-    match token {
-        TokenTree::Punct(punct) => matches!(punct.as_char(), ';' | ','),
-        TokenTree::Ident(word) => word == "for" || word == "fn",
+fn ends_a_run(token: &TokenTree, next: Option<&TokenTree>) -> bool {
+    match (token, next) {
+        (TokenTree::Punct(punct), _) => matches!(punct.as_char(), ';' | ','),
+        // A statement, an item or an arm may end in a block.
+        (TokenTree::Group(block), Some(next)) if block.delimiter() == Delimiter::Brace => {
+            match next {
+                TokenTree::Ident(word) => word != "else" && word != "as",
+                TokenTree::Punct(punct) => punct.as_char() == '#',
+                TokenTree::Literal(_) | TokenTree::Group(_) => true,
+            }
+        }
         _ => false,
     }
 }

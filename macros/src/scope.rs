@@ -13,7 +13,7 @@ pub struct Variable(pub u32);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Meaning {
     Variable(Variable),
-    /// A name that a macro was given, and may have declared.
+    /// A name that a macro was given. It may since be a new variable, or the one that it was.
     Perhaps(Variable),
     /// A variable that holds a closure.
     Closure(Variable),
@@ -26,6 +26,11 @@ pub enum Meaning {
 }
 
 impl Meaning {
+    /// Whether both are the same variable of the host's, as far as the macro can tell.
+    pub fn is(self, other: Meaning) -> bool {
+        self.variable().is_some() && self.variable() == other.variable()
+    }
+
     pub fn variable(self) -> Option<Variable> {
         match self {
             Meaning::Variable(id) | Meaning::Perhaps(id) | Meaning::Closure(id) => Some(id),

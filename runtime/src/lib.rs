@@ -1,30 +1,140 @@
-//! Runs plain Rust loops on a GPU or on every CPU core.
-#![allow(dead_code, unused_imports, missing_docs)]
+//! Runs plain Rust loops on a GPU or on every CPU core, through OpenCL.
+//!
+//! ```
+//! use offload::offload;
+//!
+//! #[offload]
+//! fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+//!     for i in 0..y.len() {
+//!         y[i] += a * x[i];
+//!     }
+//! }
+//!
+//! let mut y = vec![1.0; 100_000];
+//! saxpy(2.0, &vec![3.0; 100_000], &mut y);
+//! assert_eq!(y[99_999], 7.0);
+//! ```
+//!
+//! A program gives the same answer with the directives as without them, or a clear error. With no
+//! OpenCL installed, the same binary runs the plain loops.
+//!
+//! | to | use |
+//! |---|---|
+//! | offload a loop, or keep its arrays on the device within a function | [`macro@offload`] |
+//! | use your own structs and enums in a loop | [`macro@Value`] |
+//! | keep data on the device across functions | [`Array`], [`View`], [`ViewMut`] |
+//! | choose a device, or see what ran and why | [`Settings`], [`devices`] |
+//!
+//! | feature | what it adds |
+//! |---|---|
+//! | `ndarray` | `ndarray` arrays and views in loops |
+//! | `interop` | hand-written OpenCL on an `Array`'s device buffer |
 
 mod array;
 mod cache;
+#[allow(missing_docs, reason = "only expansions use it")]
 mod describe;
 mod device;
 #[cfg(feature = "interop")]
 pub mod interop;
+#[allow(missing_docs, reason = "only expansions use it")]
 mod launch;
 mod memory;
 mod opencl;
+#[allow(missing_docs, reason = "only expansions use it")]
 mod region;
 mod report;
 mod settings;
 mod split;
+#[allow(missing_docs, reason = "only expansions use it")]
 mod time_block;
 mod value;
 mod view;
 
-pub use array::*;
-pub use device::*;
-pub use offload_macros::{Value, offload};
-pub use settings::*;
-pub use value::Value;
-pub use view::*;
-
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+
+pub use array::Array;
+pub use device::{DeviceReport, device_name, devices, wait};
+#[doc(hidden)]
+pub use settings::Failure;
+pub use settings::{Cache, Devices, Profile, Settings, SettingsError};
+pub use value::Value;
+pub use view::{View, ViewMut};
+
+/// ```
+/// use offload::offload;
+///
+/// #[offload(routine)]
+/// fn mean(a: f32, b: f32) -> f32 {
+///     0.5 * (a + b)
+/// }
+///
+/// #[offload]
+/// fn smooth(mut old: Vec<f32>, steps: usize) -> f32 {
+///     let (mut new, mut total) = (old.clone(), 0.0);
+///     #[offload(data, copy(old), create(new))]
+///     for _ in 0..steps {
+///         #[offload]
+///         for i in 1..old.len() - 1 {
+///             new[i] = mean(old[i - 1], old[i + 1]);
+///         }
+///         std::mem::swap(&mut old, &mut new);
+///     }
+///     #[offload(reduction(+: total))]
+///     for x in &old {
+///         total += x;
+///     }
+///     total
+/// }
+///
+/// assert_eq!(smooth(vec![8.0, 0.0, 0.0, 0.0], 2), 14.0);
+/// ```
+///
+/// The function always carries the attribute, and the directives inside it need no import.
+///
+/// | on | directive | meaning |
+/// |---|---|---|
+/// | a function without marked loops | `#[offload(clauses)]` | Its outermost `for` loops run on the device. |
+/// | a `for` loop | `#[offload(clauses)]` | It runs on the device, and only marked loops do. |
+/// | a block or a loop | `#[offload(data, clauses)]` | It runs on the host, and its arrays stay on the device. |
+/// | a function, `impl` or trait | `#[offload(routine)]` | Offloaded loops may call it. |
+/// | an update in an offloaded loop | `#[offload(atomic)]` | Iterations may share its target. |
+///
+/// | clause | meaning |
+/// |---|---|
+/// | `copyin(a)`, `copyout(a)`, `copy(a)`, `create(a)`, `present(a)` | Checked statements of how the loops use `a`. Movement is inferred without them. |
+/// | `reduction(op: x)` | Iterations combine into `x` with one of `+ * min max & \| ^ && \|\|`. |
+/// | `independent` | Your word that iterations do not conflict, where that cannot be proved. |
+/// | `seq` | This loop keeps its order. |
+/// | `collapse(n)` | The outer `n` loops must all be parallel. |
+/// | `if(condition)` | When false, the plain loop runs. |
+/// | `fast_math` | Allows fused multiply-add, and sums inside an iteration in any order. |
+/// | `group(x)`, `group(x, y)` | The work-group size. |
+/// | `time_block`, `time_block(k)` | On a `data` loop: several steps in each pass over memory. |
+pub use offload_macros::offload;
+
+/// ```
+/// use offload::offload;
+///
+/// #[derive(Clone, Copy, offload::Value)]
+/// struct Particle {
+///     position: f32,
+///     speed: f32,
+/// }
+///
+/// #[offload]
+/// fn drift(particles: &mut [Particle], dt: f32) {
+///     for particle in particles {
+///         particle.position += particle.speed * dt;
+///     }
+/// }
+///
+/// let mut particles = [Particle { position: 1.0, speed: 4.0 }];
+/// drift(&mut particles, 0.5);
+/// assert_eq!(particles[0].position, 3.0);
+/// ```
+///
+/// Every field must be a [`trait@Value`] too. The type keeps Rust's own layout.
+pub use offload_macros::Value;

@@ -1,5 +1,5 @@
 //! What only the expansion of the macros uses. Any of it may change in any release.
-#![allow(missing_docs)]
+
 
 pub use crate::describe::answer::*;
 pub use crate::describe::call::*;

@@ -164,3 +164,35 @@ fn a_region_holds_what_a_closure_reads() {
         a
     });
 }
+
+#[test]
+fn a_macro_may_or_may_not_declare_a_region_s_name_anew() {
+    macro_rules! look {
+        ($a:ident) => {
+            assert_ne!($a[0], 0);
+        };
+    }
+    macro_rules! copy {
+        ($a:ident) => {
+            let mut $a = $a.clone();
+        };
+    }
+    #[offload]
+    fn run(mut a: Vec<u32>) -> Vec<u32> {
+        #[offload(data)]
+        for _ in 0..2 {
+            look!(a);
+            #[offload]
+            for x in &mut a {
+                *x += 1;
+            }
+            copy!(a);
+            #[offload]
+            for x in &mut a {
+                *x += 100;
+            }
+        }
+        a
+    }
+    assert_eq!(agree(|| run(vec![1; 3])), [3; 3]);
+}

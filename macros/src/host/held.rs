@@ -2,7 +2,7 @@
 
 use crate::names::{allow_all, hidden, numbered, optional, private, unreachable};
 use crate::place::Place;
-use crate::scope::Variable;
+use crate::scope::{Meaning, Variable};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -37,14 +37,36 @@ pub(super) fn fields(place: &Place) -> TokenStream {
 }
 
 /// The name of a place that a loop or a swap uses.
-pub(super) fn name(variable: Variable, place: &Place) -> TokenStream {
-    let guard = guard(variable);
+pub(super) fn name(variable: Variable, meaning: Meaning, place: &Place) -> TokenStream {
+    let (guard, root, address) = (guard(variable), &place.root, address(variable));
     let held = literal(Some(&guard), &place.field_names());
-    if place.fields.is_empty() {
+    let mut conditions = Vec::new();
+    if matches!(meaning, Meaning::Perhaps(_)) {
+        conditions.push(quote!(::core::ptr::addr_eq(&raw const #root, #address)));
+    }
+    if !place.fields.is_empty() {
+        conditions.push(has_own_fields(place));
+    }
+    if conditions.is_empty() {
         return held;
     }
-    let (own, nameless) = (has_own_fields(place), nameless());
-    quote!(if #own { #held } else { #guard.settle(&[]); #nameless })
+    let nameless = nameless();
+    quote!(if #(#conditions)&&* { #held } else { #guard.settle(&[]); #nameless })
+}
+
+/// The statements that make a variable's guard.
+pub(super) fn hold(variable: Variable, name: &Ident) -> TokenStream {
+    let (private, allow, guard, address) =
+        (private(), allow_all(), guard(variable), address(variable));
+    quote! {
+        #allow let #address = &raw const #name;
+        #allow let #guard = #private::Resident::new(#address);
+    }
+}
+
+/// Tells the variable from another of its name that a macro declares.
+fn address(variable: Variable) -> Ident {
+    numbered("address", variable.0)
 }
 
 pub(super) fn nameless() -> TokenStream {

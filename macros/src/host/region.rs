@@ -78,13 +78,8 @@ impl Host<'_> {
             expr,
             own.iter().map(|(it, name)| watch(name, Hook::Guard(held::guard(**it)))).collect(),
         );
-        let (private, allow) = (private(), allow_all());
-        for (variable, name) in &own {
-            let guard = held::guard(**variable);
-            statements.push(finished(
-                quote!(#allow let #guard = #private::Resident::new(&raw const #name);),
-            ));
-        }
+        statements
+            .extend(own.iter().map(|(variable, name)| finished(held::hold(**variable, name))));
         for Usage { clause, meaning, .. } in
             region.clauses.iter().filter(|it| it.clause.kind == DataKind::Create)
         {
@@ -152,7 +147,7 @@ impl Host<'_> {
         for region in self.regions.iter_mut().filter(|region| region.encloses(variable)) {
             region.used.entry(variable).or_insert_with(|| place.root.clone());
         }
-        self.holder(variable).map(|_| held::name(variable, place))
+        self.holder(variable).map(|_| held::name(variable, meaning, place))
     }
 
     /// The argument that tells a launch or a swap which steps it belongs to.

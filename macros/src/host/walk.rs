@@ -65,21 +65,18 @@ impl Host<'_> {
         closure.map(|(_, variable)| variable)
     }
 
-    /// A macro may declare any name that it is given, and then no region may hold it as the old one.
+    /// A macro may declare any name that it is given.
     fn macro_statement(&mut self, call: &syn::Macro) {
         if mentions::is_transparent(call) {
             return;
         }
         for name in mentions::identifiers(call.tokens.clone()) {
-            let may_be_variable = match self.scope.meaning(&name) {
-                Meaning::Closure(_) => false,
-                Meaning::Item => !is_capitalised(&name),
-                _ => true,
+            let variable = match self.scope.meaning(&name) {
+                Meaning::Variable(known) => known,
+                Meaning::Item if !is_capitalised(&name) => self.variable(),
+                _ => continue,
             };
-            if may_be_variable {
-                let variable = self.variable();
-                self.scope.bind(&name, Meaning::Perhaps(variable));
-            }
+            self.scope.bind(&name, Meaning::Perhaps(variable));
         }
     }
 

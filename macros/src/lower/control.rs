@@ -217,7 +217,8 @@ impl Lowerer {
         let mut operand = |value: &Option<Box<Expr>>| match value {
             Some(value) => {
                 let value = self.used(value, Use::Read);
-                (value.shadow, Some(Box::new(value.node)))
+                                let inner = value.shadow;
+                (quote!((#inner)), Some(Box::new(value.node)))
             }
             None => (TokenStream::new(), None),
         };

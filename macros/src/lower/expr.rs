@@ -1,6 +1,7 @@
 //! Sends each kind of expression to its own file, and lowers the simplest.
 
 use super::{Lowerer, Use, Value, unzip};
+use crate::extent::Extent;
 use crate::limits;
 use crate::place::member_name;
 use offload_compiler::syntax::ExprKind;
@@ -25,17 +26,14 @@ impl Lowerer {
     }
 
     fn too_large(&mut self, expr: &Expr) -> Value {
-        let at = crate::extent::Extent::from(expr).first;
-        if self.depth == limits::DEPTH {
-            let limit = limits::DEPTH;
-            self.errors
-                .at(at, format!("expressions nest more than {limit} deep: split them with `let`"));
-            // The one error is enough.
-            self.expressions = limits::EXPRESSIONS + 1;
-        } else if self.expressions == limits::EXPRESSIONS + 1 {
-            let limit = limits::EXPRESSIONS;
-            self.errors
-                .at(at, format!("a loop or routine holds at most {limit} expressions: split it"));
+        let (at, depth, count) = (Extent::from(expr).first, limits::DEPTH, limits::EXPRESSIONS);
+        if !std::mem::replace(&mut self.too_large, true) {
+            let message = if self.depth == depth {
+                format!("expressions nest more than {depth} deep: split them with `let`")
+            } else {
+                format!("a loop or routine holds at most {count} expressions: split it")
+            };
+            self.errors.at(at, message);
         }
         self.value(at, ExprKind::Tuple(Vec::new()), quote!(()))
     }
@@ -45,7 +43,7 @@ impl Lowerer {
             Expr::Paren(syn::ExprParen { expr: inner, .. })
             | Expr::Group(syn::ExprGroup { expr: inner, .. }) => {
                 let value = self.used(inner, usage);
-                let at = crate::extent::Extent::of(expr).last;
+                let at = Extent::of(expr).last;
                 let shadow = value.shadow;
                 Value { shadow: quote_spanned!(at=> (#shadow)), ..value }
             }

@@ -90,6 +90,7 @@ struct Lowerer {
     jumps: control::Jumps,
     depth: usize,
     expressions: usize,
+    too_large: bool,
 }
 
 impl Lowerer {
@@ -116,6 +117,7 @@ impl Lowerer {
             jumps: control::Jumps::default(),
             depth: 0,
             expressions: 0,
+            too_large: false,
         }
     }
 

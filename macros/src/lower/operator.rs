@@ -5,7 +5,7 @@ use crate::extent::Extent;
 use crate::names::{Private, hidden};
 use crate::place::{bare, member_name};
 use offload_compiler::syntax::{
-    self, Arithmetic, Block, Comparison, ExprKind, Pattern, PatternKind, Sequence, Site, Statement,
+    self, Arithmetic, Block, Comparison, ExprKind, Pattern, PatternKind, Sequence, Statement,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -91,9 +91,11 @@ impl Lowerer {
 
     pub(super) fn unary(&mut self, expr: &Expr, unary: &syn::ExprUnary) -> Value {
         let (op, mut operand) = (&unary.op, self.expr(&unary.expr));
-        let (name, kind): (_, fn(Box<syntax::Expr>, Option<Site>) -> ExprKind) = match op {
-            UnOp::Neg(_) => ("Neg", ExprKind::Neg),
-            _ => ("Not", ExprKind::Not),
+        let negates = matches!(op, UnOp::Neg(_));
+        let (name, kind) = if negates {
+            ("Neg", ExprKind::Neg as fn(_, _) -> _)
+        } else {
+            ("Not", ExprKind::Not as _)
         };
         let primitive = operand.primitive;
         let site = (!primitive).then(|| {

@@ -15,7 +15,7 @@ use syn::Expr;
 impl Captured {
     /// Whether it is that place, or holds it.
     pub fn contains(&self, meaning: Meaning, place: &Place) -> bool {
-        self.meaning == meaning && place.fields.starts_with(&self.place.fields)
+        self.meaning.is(meaning) && place.fields.starts_with(&self.place.fields)
     }
 }
 

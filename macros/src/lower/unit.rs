@@ -72,7 +72,7 @@ impl Usage {
 impl Captured {
     pub fn overlaps(&self, meaning: Meaning, place: &Place) -> bool {
         self.contains(meaning, place)
-            || self.meaning == meaning && self.place.fields.starts_with(&place.fields)
+            || self.meaning.is(meaning) && self.place.fields.starts_with(&place.fields)
     }
 }
 
