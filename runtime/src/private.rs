@@ -1,6 +1,5 @@
 //! What only the expansion of the macros uses. Any of it may change in any release.
 
-
 pub use crate::describe::answer::*;
 pub use crate::describe::call::*;
 pub use crate::describe::constant::{constant, nothing, pattern, value, value_or_local};
@@ -8,7 +7,7 @@ pub use crate::describe::derived::{Overloading, Variants, enumeration, member, s
 pub use crate::describe::index::{Indexed, Receiver, index, index_mut, iterable};
 pub use crate::describe::method::{companions, decoys};
 pub use crate::describe::operator::{
-    Conversion, Declared, Operation, conversion, op, operands, same_function,
+    Conversion, Declared, Operation, between_integers, conversion, op, operands, same_function,
 };
 pub use crate::describe::place::Capture;
 pub use crate::describe::pointer::present;

@@ -124,3 +124,30 @@ fn messages_show_strings_constants_and_expressions() {
         same_panic(|| run(&[1, 2, -4, -5], "mass", way));
     }
 }
+
+#[test]
+fn conversions_that_may_fail_act_as_on_the_host() {
+    #[offload]
+    fn run(a: &[i32], way: u8) -> Vec<(u8, bool, Option<u16>)> {
+        let mut out = vec![(0, false, false, 0); a.len()];
+        for (&x, row) in a.iter().zip(&mut out) {
+            let narrow: Option<u16> = x.try_into().ok();
+            *row = (
+                u8::try_from(x).unwrap_or(7),
+                i8::try_from(x).is_err(),
+                narrow.is_some(),
+                narrow.unwrap_or(0),
+            );
+            match way {
+                1 => row.0 = u8::try_from(x).unwrap(),
+                2 => row.3 = x.try_into().expect("in range"),
+                _ => {}
+            }
+        }
+        out.into_iter().map(|(byte, wide, some, word)| (byte, wide, some.then_some(word))).collect()
+    }
+    let values = [0, 127, 255, 256, -1, 65_536];
+    agree(|| run(&values, 0));
+    same_panic(|| run(&values, 1));
+    same_panic(|| run(&values, 2));
+}

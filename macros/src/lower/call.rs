@@ -1,6 +1,5 @@
 //! Calls by a path: functions, associated functions, constructors and closures.
 
-use super::operator::operator_answer;
 use super::{Lowerer, Use, Value, located, unzip};
 use crate::extent::Extent;
 use crate::format::source_text;
@@ -119,35 +118,6 @@ impl Lowerer {
         }));
         let callee = Callee::Path { name: "Some".to_owned(), builtin: Some(Function::Some), site };
         self.called(expr, callee, vec![payload.node], shadow)
-    }
-
-    /// `T::from(x)`, or without a path `x.into()`.
-    pub(super) fn conversion(
-        &mut self,
-        expr: &Expr,
-        path: Option<&ExprPath>,
-        source: &Expr,
-    ) -> Value {
-        let mut argument = self.expr(source);
-        let (from, to, private) = (self.witness(&mut argument), self.slot(), private());
-        let (inner, extent) = (&argument.shadow, Extent::from(expr));
-        let mut answer =
-            operator_answer("From", &to, super::blamed(&from, extent.first), extent.first);
-        let call = match path {
-            Some(path) => {
-                let function = self.slot();
-                let is_standard = quote_spanned! {extent.first=>
-                    (&&#private::Conversion(#function, #from, #to)).__is_standard()
-                };
-                answer = quote!(#private::conversion(#is_standard, #answer));
-                let callee = super::seen(&function, &quote!(#path), Extent::of(path));
-                quote!((#callee)(#inner))
-            }
-            None => quote!(#inner.into()),
-        };
-        let site = self.answers.push(answer);
-        let callee = Callee::Path { name: "from".to_owned(), builtin: Some(Function::From), site };
-        self.called(expr, callee, vec![argument.node], super::seen(&to, &call, extent))
     }
 
     /// A free function or a tuple struct. Its companion is a type of the same name.

@@ -217,7 +217,7 @@ impl Lowerer {
         let mut operand = |value: &Option<Box<Expr>>| match value {
             Some(value) => {
                 let value = self.used(value, Use::Read);
-                                let inner = value.shadow;
+                let inner = value.shadow;
                 (quote!((#inner)), Some(Box::new(value.node)))
             }
             None => (TokenStream::new(), None),

@@ -65,7 +65,9 @@ impl Lowerer {
             Expr::Range(range) => self.range(expr, range),
             Expr::Const(block) => self.constant(expr, "const".to_owned(), quote!(#block), None),
             Expr::Call(call) => self.call(expr, call),
-            Expr::MethodCall(call) => self.method_call(expr, call),
+            Expr::MethodCall(call) => {
+                self.fallible_conversion(expr, call).unwrap_or_else(|| self.method_call(expr, call))
+            }
             Expr::Macro(call) => self.macro_call(&call.mac),
             Expr::Closure(closure) => self.closure_value(expr, closure),
             Expr::Block(block) => self.block_value(expr, block),

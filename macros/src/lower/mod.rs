@@ -6,6 +6,7 @@
 mod block;
 mod call;
 mod control;
+mod conversion;
 mod expr;
 mod literal;
 mod message;

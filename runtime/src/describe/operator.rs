@@ -1,6 +1,7 @@
 //! Finds what an operator or a conversion means for the types of its operands.
 
 use super::answer::{Answer, builtin};
+use super::method::Integer;
 use super::probe::levels;
 use super::slot::Slot;
 use crate::Value;
@@ -131,6 +132,20 @@ levels! {
 pub fn conversion(is_standard: bool, answer: Answer) -> Answer {
     let other = || Fact::Unusable("this `from` is not `From::from`, and is no routine".to_owned());
     if is_standard { answer } else { other }
+}
+
+/// What `try_from` may convert in a loop.
+#[diagnostic::on_unimplemented(
+    message = "`try_from` in an offloaded loop converts only between integers, and not `{Self}`",
+    note = "to make an array of a slice, use `std::array::from_fn(|k| slice[k])`"
+)]
+pub trait Narrows {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Integer> Narrows for T {}
+
+pub fn between_integers<A: Narrows, T: Narrows>(_: Slot<A>, _: Slot<Option<T>>) -> Answer {
+    builtin
 }
 
 /// Compiles if the trait that an `impl` names is the standard one, as its mirror assumes.

@@ -1,0 +1,118 @@
+//! `From` and `TryFrom`, and their mirror images.
+
+use super::operator::operator_answer;
+use super::{Lowerer, Value, blamed, seen, unzip};
+use crate::extent::Extent;
+use crate::names::{Private, private};
+use crate::place::bare;
+use offload_compiler::syntax::{Callee, Closure, ExprKind, Function, Method};
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprMethodCall, ExprPath};
+
+/// The `x` of `T::try_from(x)` or `x.try_into()`, and the path if there is one.
+fn attempt(expr: &Expr) -> Option<(Option<&ExprPath>, &Expr)> {
+    match bare(expr) {
+        Expr::MethodCall(call) if call.method == "try_into" && call.args.is_empty() => {
+            Some((None, &call.receiver))
+        }
+        Expr::Call(call) if call.args.len() == 1 => match bare(&call.func) {
+            Expr::Path(path)
+                if path.path.segments.len() > 1
+                    && path.path.segments.last()?.ident == "try_from" =>
+            {
+                Some((Some(path), &call.args[0]))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+impl Lowerer {
+    /// `T::from(x)`, or without a path `x.into()`.
+    pub(super) fn conversion(
+        &mut self,
+        expr: &Expr,
+        path: Option<&ExprPath>,
+        source: &Expr,
+    ) -> Value {
+        let mut argument = self.expr(source);
+        let (from, to, private) = (self.witness(&mut argument), self.slot(), private());
+        let (inner, extent) = (&argument.shadow, Extent::from(expr));
+        let mut answer = operator_answer("From", &to, blamed(&from, extent.first), extent.first);
+        let call = match path {
+            Some(path) => {
+                let function = self.slot();
+                let is_standard = quote_spanned! {extent.first=>
+                    (&&#private::Conversion(#function, #from, #to)).__is_standard()
+                };
+                answer = quote!(#private::conversion(#is_standard, #answer));
+                let callee = seen(&function, &quote!(#path), Extent::of(path));
+                quote!((#callee)(#inner))
+            }
+            None => quote!(#inner.into()),
+        };
+        let site = self.answers.push(answer);
+        let callee = Callee::Path { name: "from".to_owned(), builtin: Some(Function::From), site };
+        self.called(expr, callee, vec![argument.node], seen(&to, &call, extent))
+    }
+
+    /// A device has no `Result`, so a conversion that may fail is an `Option`, and only stands
+    /// directly under a method that both have.
+    pub(super) fn fallible_conversion(
+        &mut self,
+        expr: &Expr,
+        call: &ExprMethodCall,
+    ) -> Option<Value> {
+        let (path, source) = attempt(&call.receiver)?;
+        let (method, at) = (&call.method, call.method.span());
+        let is_text = |it: &Expr| matches!(bare(it), Expr::Lit(_));
+        let builtin = match (method.to_string().as_str(), call.args.len()) {
+            ("ok", 0) => None,
+            ("is_ok", 0) => Some(Method::IsSome),
+            ("is_err", 0) => Some(Method::IsNone),
+            ("unwrap_or", 1) => Some(Method::UnwrapOr),
+            ("unwrap", 0) => Some(Method::UnwrapOrElse),
+            ("expect", 1) if is_text(&call.args[0]) => Some(Method::UnwrapOrElse),
+            _ => return None,
+        };
+        let option = self.attempted(&call.receiver, path, source);
+        let Some(builtin) = builtin else { return Some(option) };
+        let (inner, written) = (option.shadow.clone(), &call.args);
+        let (shadow, argument) = match builtin {
+            Method::UnwrapOrElse => {
+                let host = quote_spanned!(at=> u8::try_from(::core::hint::black_box(-1i8)).#method(#written));
+                let panic = self.fixed_panic(at, host);
+                let (note, body) = (panic.shadow, panic.node);
+                let closure = Closure { parameters: Vec::new(), body, moves: false };
+                let closure = self.value(at, ExprKind::Closure(Box::new(closure)), quote!());
+                (quote!(#inner.unwrap_or_else(|| #note)), Some(closure))
+            }
+            Method::UnwrapOr => {
+                let default = self.expr(&written[0]);
+                let value = &default.shadow;
+                (quote!(#inner.unwrap_or(#value)), Some(default))
+            }
+            _ => (quote!(#inner.is_some()), None),
+        };
+        let (private, (arguments, _)) =
+            (private(), unzip([option].into_iter().chain(argument).collect()));
+        let site = self.answers.push(quote!(#private::builtin));
+        let callee = Callee::Method { name: method.to_string(), builtin: Some(builtin), site };
+        Some(self.called(expr, callee, arguments, shadow))
+    }
+
+    fn attempted(&mut self, expr: &Expr, path: Option<&ExprPath>, source: &Expr) -> Value {
+        let (mut argument, to, extent) = (self.expr(source), self.slot(), Extent::from(expr));
+        let (from, private, inner) =
+            (self.witness(&mut argument), Private(extent.first), &argument.shadow);
+        let attempt = path.map_or_else(|| quote!(#inner.try_into()), |path| quote!(#path(#inner)));
+        let [first, second] = [&from, &to].map(|slot| blamed(slot, extent.first));
+        let site = self
+            .answers
+            .push(quote_spanned!(extent.first=> #private::between_integers(#first, #second)));
+        let callee =
+            Callee::Path { name: "try_from".to_owned(), builtin: Some(Function::From), site };
+        self.called(expr, callee, vec![argument.node], seen(&to, &quote!(#attempt.ok()), extent))
+    }
+}
