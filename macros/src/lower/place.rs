@@ -7,7 +7,7 @@ use crate::limits;
 use crate::names::{Private, hidden, private};
 use crate::place::{Place, bare, member_name};
 use crate::scope::Meaning;
-use offload_compiler::syntax::{CaptureId, ExprKind, Local};
+use offload_compiler::syntax::{self, Callee, CaptureId, ExprKind, Local, Method};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
@@ -181,18 +181,38 @@ impl Lowerer {
     /// What a `for` or a `zip` runs over. An outer iterator would have to run on the host.
     pub(super) fn source(&mut self, expr: &Expr) -> Value {
         let mut value = self.used(expr, Use::Read);
-        let is_capture =
-            |node: &offload_compiler::syntax::Expr| matches!(node.kind, ExprKind::Capture(_));
-        let is_outer = match &value.node.kind {
-            ExprKind::Borrow { place, .. } => is_capture(place),
-            _ => is_capture(&value.node),
+        let at = self.extents[value.node.at].first;
+        let outer = match &value.node.kind {
+            ExprKind::Borrow { place, .. } if matches!(place.kind, ExprKind::Capture(_)) => {
+                Some(self.witness(&mut value))
+            }
+            _ => adapted_capture(&value.node).map(|id| self.captures[id].slot.clone()),
         };
-        if is_outer {
-            let (slot, at) = (self.witness(&mut value), self.extents[value.node.at].first);
+        if let Some(slot) = outer {
             let (private, slot) = (Private(at), blamed(&slot, at));
             self.demands.extend(quote_spanned!(at=> #private::iterable(#slot);));
         }
         value
+    }
+}
+
+/// The capture that a chain of adaptors starts from.
+fn adapted_capture(chain: &syntax::Expr) -> Option<CaptureId> {
+    use Method::*;
+    match &chain.kind {
+        ExprKind::Capture(id) => Some(*id),
+        ExprKind::Call(call) => match call.callee {
+            Callee::Method {
+                builtin:
+                    Some(
+                        Zip | Enumerate | Copied | Cloned | Skip | Take | StepBy | Rev | Map
+                        | Filter,
+                    ),
+                ..
+            } => adapted_capture(call.arguments.first()?),
+            _ => None,
+        },
+        _ => None,
     }
 }
 

@@ -30,7 +30,9 @@ impl Lowerer {
             #macros
             #(let #slots = #private::Slot::NEW;)*
             #preamble
-            #code;
+                        // A static is read once, so one that changes cannot be let through.
+            #[deny(static_mut_refs)] { #code; };
+
             #demands
             #private::note(#describer, move || #description);
         })
