@@ -2,6 +2,7 @@
 //! at the band's edges leave it.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::Parser;
@@ -86,19 +87,29 @@ fn main() -> anyhow::Result<()> {
     // The first step builds the kernel and moves the band, and is not timed.
     band.step();
     world.barrier();
-    let time = timed(|| {
-        for _ in 0..steps {
-            band.exchange(&world);
-            band.step();
-        }
-    });
+    let (mut exchanging, mut stepping) = (Duration::ZERO, Duration::ZERO);
+    for _ in 0..steps {
+        exchanging += timed(|| band.exchange(&world));
+        stepping += timed(|| band.step());
+    }
 
     let Some(plate) = gather(&world, band.inner_rows()) else { return Ok(()) };
     let mut whole = Band::new(n, 1..n - 1);
     on_host(|| whole.step());
     let plain = on_host(|| timed(|| (0..steps).for_each(|_| whole.step())));
     check(whole.inner_rows(), &plate, 0.0)?;
-    println!("{time:.2?} with halo transfers, {:.2}× the plain loop", plain.div_duration_f64(time));
+    let ways = [
+        ("plain loop", plain),
+        ("with transfers", exchanging + stepping),
+        ("without transfers", stepping),
+    ];
+    for (way, time) in ways {
+        println!(
+            "{way:18}{:10.1?} a step {:8.2}×",
+            time / steps as u32,
+            plain.div_duration_f64(time)
+        );
+    }
     println!("the result of {} ranks is the serial one", world.size());
     Ok(())
 }
