@@ -128,7 +128,7 @@ impl Writer<'_> {
                 Expr::loose(format!("{}.s{k:x} != 0", self.atom(a)))
             }
             Op::Lane(a, k) => Expr::tight(format!("{}.s{k:x}", self.atom(a))),
-            Op::Any(a) => Expr::call("any", &[self.atom(a)]),
+            Op::Any(a) => self.any_lane(a),
             Op::Reduced(..) => unreachable!("only the epilogue reads a reduction"),
         }
     }

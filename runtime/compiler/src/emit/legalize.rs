@@ -55,9 +55,26 @@ fn operation(b: &mut Builder, var: Var, op: &Op) -> Option<Atom> {
             let (negative, negated) = (b.compare(Comparison::Lt, x, zero), b.unary(Unary::Neg, x));
             b.select(negative, negated, x)
         }
+        Op::Binary(Binary::PowInt, x, Atom::Const(n)) if n.as_integer().abs() <= 16 => {
+            power(b, x, n.as_integer())
+        }
         Op::Overflows(op, x, y) => overflows(b, op, x, y)?,
         _ => return None,
     })
+}
+
+/// A small power by squaring, as the host computes it. `pown` takes fifty times as long.
+fn power(b: &mut Builder, x: Atom, exponent: i128) -> Atom {
+    let one = Constant::float(b.ty(x), 1.0).into();
+    let (mut product, mut square, mut left) = (None, x, exponent.abs());
+    while left > 0 {
+        if left & 1 == 1 {
+            product = Some(product.map_or(square, |product| b.mul(product, square)));
+        }
+        (square, left) = (b.mul(square, square), left >> 1);
+    }
+    let product = product.unwrap_or(one);
+    if exponent < 0 { b.div(one, product) } else { product }
 }
 
 /// A `bool` as 0 or 1.

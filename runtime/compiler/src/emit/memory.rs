@@ -138,6 +138,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn store(&mut self, address: Address, value: Atom) {
+        if let Some(place) = self.unaligned(address, value) {
+            return self.put(format!("{place} = {};", self.atom(value).text));
+        }
         let (ty, lanes) = (self.symbols.ty(value), self.symbols.lanes(value));
         let value = self.atom(value).text;
         self.put(if lanes == 1 || address.aligned {

@@ -10,6 +10,7 @@ mod names;
 mod prune;
 mod statement;
 mod types;
+mod vector;
 
 pub(crate) use fuse::{Fusion, fuse};
 pub(crate) use memory::private_bytes;

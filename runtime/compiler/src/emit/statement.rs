@@ -57,6 +57,7 @@ impl Writer<'_> {
             StmtKind::Store(address, value) => self.store(*address, *value),
             StmtKind::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
             StmtKind::For(each) => {
+                self.ask_for_masks(each);
                 if each.unroll {
                     self.put("#pragma unroll");
                 }

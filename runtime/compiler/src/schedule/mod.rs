@@ -194,8 +194,29 @@ fn prepare(nest: &Nest, checks: &[CheckId], window: Option<Label>) -> (Nest, Opt
 fn long_loops(nest: &Nest, proof: &Proof) -> Vec<Label> {
     let mut labels = Vec::new();
     walk(&nest.root.body, &mut |stmt| match &stmt.kind {
-        StmtKind::For(each) if proof.max_trips(each.label) > 1 << 32 => labels.push(each.label),
+        StmtKind::For(each) if proof.max_trips(each.label) > 1 << 32 && !indexes(each, proof) => {
+            labels.push(each.label);
+        }
         _ => {}
     });
     labels
+}
+
+/// Whether each round first checks its counter against a modest length, as the row of a sparse
+/// matrix does. The loop then ends or faults within that many rounds.
+fn indexes(each: &For, proof: &Proof) -> bool {
+    let mut straight = each
+        .body
+        .iter()
+        .take_while(|stmt| matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Check(_)));
+    let mut bounds = Vec::new();
+    straight.any(|stmt| match &stmt.kind {
+        &StmtKind::Let(var, Op::Compare(Comparison::Lt, index, len)) => {
+            let modest = proof.interval(len).is_some_and(|len| len.high <= 1 << 32);
+            bounds.extend((index == each.counter.into() && modest).then_some(Atom::from(var)));
+            false
+        }
+        StmtKind::Check(check) => bounds.contains(&check.holds),
+        _ => false,
+    })
 }
