@@ -118,7 +118,8 @@ impl Costs<'_> {
                     Some(_) => 0.8 * lanes,
                     None => 1.2 * lanes,
                 };
-                whole + if how.masked { 0.7 * lanes } else { 0.0 }
+                let masking = if step == Some(width) { 3.0 * registers } else { 0.7 * lanes };
+                whole + if how.masked { masking } else { 0.0 }
             }
             (StmtKind::Let(var, _), _) if how.strides.of(*var).step().is_some() => alone,
             (StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, by)), _)

@@ -87,10 +87,11 @@ impl Loops {
         let trips = b.sub(each.end, each.start);
         let rounds = b.div(trips, Constant::u64(copies));
         b.for_each(Constant::u64(0), rounds, |b, round| {
-            let done = b.mul(round, Constant::u64(copies));
-            let first = b.add(each.start, done);
-            let counters: Vec<Atom> =
-                (0..copies).map(|copy| b.add(first, Constant::u64(copy))).collect();
+            // The driver would turn the loads of neighbouring iterations into slow gathers.
+            let mut counters = vec![b.add(each.start, round)];
+            for copy in 1..copies as usize {
+                counters.push(b.add(counters[copy - 1], rounds));
+            }
             let jammed = jam(b.symbols, &each.body, each.counter, &counters, freedom);
             let jammed = b.nested(|b| self.block(b, jammed, freedom, fast_math));
             let jammed = Renamer::default().block(b.symbols, &jammed);

@@ -6,7 +6,9 @@ mod cost;
 mod histogram;
 mod inner;
 mod loops;
+mod power;
 mod sample;
+mod screen;
 mod search;
 mod tile;
 mod vector;
@@ -102,6 +104,10 @@ pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
             Shape::Tiles(tiles) => tiles.apply(&mut b, &boxed, &mut freedom, module.fast_math),
         }
         let mut body = b.finish();
+        screen::screen(&mut module.symbols, &mut body);
+        if target.f64 {
+            power::widen_powers(&mut module.symbols, &mut body);
+        }
         let privatise = |&buffer| histogram::privatise(module, &mut body, buffer, &grid);
         let bins: Vec<_> = how.private.iter().filter_map(privatise).collect();
         let order = in_order.then(|| number_iterations(&mut module.symbols, &mut body, stage));

@@ -127,10 +127,18 @@ impl<'a> Writer<'a> {
 
         let firsts: Vec<Atom> = cells.iter().map(|&(_, first)| first).collect();
         let planes = self.cells.clone();
+        let (extremes, quick) = self.product.without_nans(b.symbols);
+        let nans = b.declare(Constant::bool(false));
         self.sweep(b, [ROW, COLUMN], true, |b, names, point| {
             append(b, names, &slice(lets, &firsts));
-            for (plane, &first) in planes.iter().zip(&firsts) {
-                plane.store(b, point, names.atom(first));
+            for (plane, &(cell, first)) in planes.iter().zip(cells) {
+                let first = names.atom(first);
+                plane.store(b, point, first);
+                if extremes.contains(&cell) {
+                    let (seen, is_nan) = (b.read(nans), b.compare(Comparison::Ne, first, first));
+                    let seen = b.or(seen, is_nan);
+                    b.write(nans, seen);
+                }
             }
         });
         let slabs = pieces(b, trips, slab.bits());
@@ -143,9 +151,16 @@ impl<'a> Writer<'a> {
                 return self.strip(b);
             }
             self.pack(b);
-            b.for_each(ZERO, counts[COLUMN], |b, column| {
-                b.for_each(ZERO, counts[ROW], |b, row| self.tile(b, [row, column]));
+            let tiles = b.nested(|b| {
+                b.for_each(ZERO, counts[COLUMN], |b, column| {
+                    b.for_each(ZERO, counts[ROW], |b, row| self.tile(b, [row, column], &quick));
+                });
             });
+            if extremes.is_empty() {
+                return b.block.extend(tiles);
+            }
+            let (nans, carefully) = (b.read(nans), b.nested(|b| self.strip(b)));
+            b.branch(nans, carefully, tiles);
         });
         self.corner[DEPTH] = ZERO;
         let needed: Vec<Atom> = Effects::of(after).free.into_iter().map(Atom::from).collect();
@@ -228,21 +243,22 @@ impl<'a> Writer<'a> {
         });
     }
 
-    /// Takes each cell of a block without rows through the slab.
+    /// Takes each cell through the slab, a vector at a time.
     fn strip(&mut self, b: &mut Builder) {
-        let column = b.symbols.var(Scalar::U64);
-        let one = b.nested(|b| self.one_point(b, [ZERO, column.into(), ZERO]));
+        let ([row, column], update) =
+            ([0; 2].map(|_| b.symbols.var(Scalar::U64)), &self.product.update);
+        let one = b.nested(|b| self.one_point(b, [row.into(), column.into(), ZERO], update));
         self.sweep(b, [ROW, COLUMN], true, |b, names, point| {
-            names.vars.insert(column, point[COLUMN]);
+            names.vars.extend([(row, point[ROW]), (column, point[COLUMN])]);
             append(b, names, &one);
         });
     }
 
     /// Takes one tile of cells through the slab.
-    fn tile(&mut self, b: &mut Builder, numbers: [Atom; 2]) {
+    fn tile(&mut self, b: &mut Builder, numbers: [Atom; 2], update: &[Stmt]) {
         let [height, width] = self.tiles.tile;
         let [row, column] = [0; 2].map(|_| b.symbols.var(Scalar::U64));
-        let one = b.nested(|b| self.one_point(b, [row.into(), column.into(), ZERO]));
+        let one = b.nested(|b| self.one_point(b, [row.into(), column.into(), ZERO], update));
         let top = b.mul(numbers[ROW], Constant::u64(height.into()));
         let left = b.mul(numbers[COLUMN], Constant::u64(width.into()));
         let rows: Vec<Atom> =
@@ -251,8 +267,8 @@ impl<'a> Writer<'a> {
         vector::one_vector(b, &jammed, column, left, width, self.freedom);
     }
 
-    fn one_point(&mut self, b: &mut Builder, mut point: [Atom; 3]) {
-        let Product { cells, operands, update, .. } = self.product;
+    fn one_point(&mut self, b: &mut Builder, mut point: [Atom; 3], update: &[Stmt]) {
+        let Product { cells, operands, .. } = self.product;
         let held = self.cells.iter().map(|plane| {
             let value = plane.load(b, point);
             b.declare(value)

@@ -4,6 +4,7 @@
 //! that depend on the row or on the column, and never loads by both.
 
 use crate::ir::*;
+use crate::kernel::rewrite;
 use crate::schedule::keeps_order;
 use crate::schedule::restructure::{Effects, Freedom, Stage, prune, slice};
 use crate::schedule::stride::Strides;
@@ -74,6 +75,47 @@ impl Product {
         let has = |side| operands.iter().any(|operand| operand.1 == side);
         let suits = has(Side::Row) && has(Side::Column) && !any(&update, &mut risky);
         suits.then_some(Product { operands, update, ..self })
+    }
+
+    /// The cells that only ever take their minimum or maximum with something, and the update with
+    /// plain comparisons for those. It is the same while no such cell holds a NaN, and a third of
+    /// the instructions.
+    pub fn without_nans(&self, symbols: &mut Symbols) -> (Vec<Cell>, Block) {
+        let (mut reads, mut extremes) = (HashMap::new(), HashMap::new());
+        let mut cells: HashMap<Cell, bool> = HashMap::new();
+        walk(&self.update, &mut |stmt| match stmt.kind {
+            StmtKind::Let(var, Op::Read(cell)) => drop(reads.insert(Atom::from(var), cell)),
+            StmtKind::Let(var, Op::Binary(Binary::Min | Binary::Max, x, y))
+                if symbols.ty(x).is_float() =>
+            {
+                let sides = [(x, y), (y, x)].into_iter();
+                let mut sides =
+                    sides.filter_map(|(held, new)| Some((*reads.get(&held)?, held, new)));
+                extremes.extend(sides.next().map(|found| (Atom::from(var), found)));
+            }
+            StmtKind::Write(cell, value) => {
+                *cells.entry(cell).or_insert(true) &=
+                    extremes.get(&value).is_some_and(|found| found.0 == cell);
+            }
+            _ => {}
+        });
+        let own = self.cells.iter().map(|&(cell, _)| cell);
+        let cells: Vec<Cell> = own.filter(|cell| cells.get(cell) == Some(&true)).collect();
+        let mut update = self.update.clone();
+        rewrite(symbols, &mut update, &mut |b, stmt| {
+            let found = stmt.defines().and_then(|var| extremes.get(&var.into()));
+            match (&stmt.kind, found) {
+                (&StmtKind::Let(var, Op::Binary(op, ..)), Some(&(cell, held, new)))
+                    if cells.contains(&cell) =>
+                {
+                    let how = if op == Binary::Min { Comparison::Lt } else { Comparison::Gt };
+                    let wins = b.compare(how, new, held);
+                    b.push(StmtKind::Let(var, Op::Select(wins, new, held)));
+                }
+                _ => b.block.push(stmt),
+            }
+        });
+        (cells, update)
     }
 }
 

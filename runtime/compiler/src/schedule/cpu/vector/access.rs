@@ -70,13 +70,45 @@ impl Widener<'_> {
                     b.write(loaded, values);
                 });
                 let partial = b.nested(|b| {
-                    let values = self.gather(b, ty, address, Some(mask));
+                    let values = match step == width(b, ty, first.buffer) {
+                        true => self.load_masked(b, ty, first, mask),
+                        false => self.gather(b, ty, address, Some(mask)),
+                    };
                     b.write(loaded, values);
                 });
                 branch_on_all(b, mask, whole, partial);
                 b.read(loaded)
             }
             (None, _) => self.gather(b, ty, address, mask),
+        }
+    }
+
+    fn load_masked(&self, b: &mut Builder, ty: Scalar, first: Address, mask: Atom) -> Atom {
+        let loaded = self.spill(b, Constant::zero(ty).into());
+        self.contiguous(b, ty, first, [], mask, |b, address, [], lane| {
+            let value = b.load(ty, address);
+            b.store(Address::new(loaded, lane), value);
+        });
+        b.define(ty, self.lanes, Op::Load(Address::new(loaded, Constant::u64(0)))).into()
+    }
+
+    /// A loop over the lanes of a contiguous access, of which the driver makes one masked access.
+    fn contiguous<const N: usize>(
+        &self,
+        b: &mut Builder,
+        ty: Scalar,
+        first: Address,
+        operands: [Atom; N],
+        mask: Atom,
+        act: impl FnOnce(&mut Builder, Address, [Atom; N], Atom),
+    ) {
+        self.each_lane(b, operands, Some(mask), |b, operands, lane| {
+            let offset = b.mul(lane, b.like(lane, width(b, ty, first.buffer).into()));
+            let address = Address::new(first.buffer, b.add(first.index, offset));
+            act(b, address, operands, lane);
+        });
+        if let Some(Stmt { kind: StmtKind::For(each), .. }) = b.block.last_mut() {
+            each.claim = Claim::Independent;
         }
     }
 
@@ -146,6 +178,11 @@ impl Widener<'_> {
         });
         let Some(mask) = mask else { return b.block.extend(whole) };
         let partial = b.nested(|b| {
+            if self.step(b, address) == Some(width(b, ty, first.buffer)) {
+                return self.contiguous(b, ty, first, [values], mask, |b, at, [value], _| {
+                    b.store(at, value)
+                });
+            }
             let indices = self.all(b, address.index);
             self.each_lane(b, [indices, values], Some(mask), |b, [index, value], _| {
                 b.store(Address::new(address.buffer, index), value);
@@ -207,12 +244,12 @@ impl Widener<'_> {
     }
 
     /// A scalar loop over the lanes of the mask. It keeps kernels far shorter than a test a lane.
-    fn each_lane(
+    fn each_lane<const N: usize>(
         &self,
         b: &mut Builder,
-        operands: [Atom; 2],
+        operands: [Atom; N],
         mask: Option<Atom>,
-        act: impl FnOnce(&mut Builder, [Atom; 2], Atom),
+        act: impl FnOnce(&mut Builder, [Atom; N], Atom),
     ) {
         let mut spill = |atom| (atom, (b.symbols.lanes(atom) > 1).then(|| self.spill(b, atom)));
         let (operands, mask) = (operands.map(&mut spill), mask.map(&mut spill));
