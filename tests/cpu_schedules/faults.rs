@@ -1,0 +1,49 @@
+//! Vector code with checks that remain: the earliest fault still wins.
+
+use crate::{VECTORS, floats, forced, integers};
+use offload::offload;
+use offload_tests::{bits, panic_of};
+
+#[offload]
+fn gather(picks: &[u32], divisors: &[u32], table: &[f32], out: &mut [f32], w: usize) {
+    for y in 0..out.len() / w {
+        for x in 0..w {
+            let i = y * w + x;
+            out[i] += table[picks[i] as usize] * (1000 / divisors[i]) as f32;
+        }
+    }
+}
+
+#[test]
+fn the_earliest_lane_faults_even_at_a_later_check() {
+    let run = |bad_pick: usize, bad_divisor: usize| {
+        let (mut picks, mut divisors) = (integers(900, 50, 1), vec![3; 900]);
+        picks.iter_mut().skip(bad_pick).zip(50..).for_each(|(pick, bad)| *pick = bad);
+        divisors.iter_mut().skip(bad_divisor).for_each(|divisor| *divisor = 0);
+        let mut out = floats(900, 3);
+        gather(&picks, &divisors, &floats(50, 2), &mut out, 300);
+        bits(&out)
+    };
+    forced(VECTORS, || {
+        let faults = [(325, 322), (322, 325), (899, 900), (0, 1)];
+        (run(900, 900), faults.map(|(pick, divisor)| panic_of(|| run(pick, divisor))))
+    });
+}
+
+#[test]
+fn a_check_after_an_update_in_place_reports_the_first_value() {
+    #[offload]
+    fn hop(places: &mut [u32], table: &[u32], out: &mut [u32]) {
+        for i in 0..places.len() {
+            places[i] = places[i].wrapping_add(10);
+            out[i] = table[places[i] as usize];
+        }
+    }
+    forced("kernel", || {
+        panic_of(|| {
+            let mut places = integers(400, 30, 1);
+            places[205] = 31;
+            hop(&mut places, &[0; 40], &mut [0; 400]);
+        })
+    });
+}

@@ -1,0 +1,134 @@
+//! Sums in vector lanes, jammed rows and private histograms.
+
+use crate::{OWN_BINS, VECTORS, floats, forced, integers, whole};
+use offload::offload;
+use offload_tests::{Mode, bits, modes};
+
+#[test]
+fn an_overlapped_last_vector_counts_nothing_twice() {
+    #[offload(reduction(+: sum, count), reduction(max: most), reduction(min: least))]
+    fn tally(a: &[f32], copy: &mut [f32], h: usize, w: usize) -> (f64, u32, f32, f32) {
+        let (mut sum, mut count, mut most, mut least) = (0.5, 3, -9.0f32, 9.0f32);
+        for y in 0..h {
+            for x in 0..w {
+                let value = a[y * w + x];
+                copy[y * w + x] = value;
+                sum += value as f64;
+                most = most.max(value * x as f32);
+                if value < least {
+                    least = value;
+                }
+                if value > 0.0 {
+                    count += 1;
+                }
+            }
+        }
+        (sum, count, most, least)
+    }
+    forced(VECTORS, || {
+        [(3, 1101), (40, 17), (2, 16), (7, 15)].map(|(h, w)| {
+            let mut copy = vec![0.0; h * w];
+            (tally(&whole(h * w, 1), &mut copy, h, w), copy)
+        })
+    });
+}
+
+#[test]
+fn a_rounded_sum_has_the_same_bits_on_every_run() {
+    #[offload(reduction(+: sum))]
+    fn total(a: &[f32]) -> f32 {
+        let mut sum = 0.0;
+        for x in a {
+            sum += x;
+        }
+        sum
+    }
+    if modes().contains(&Mode::Cpu) {
+        let a = floats(300_007, 1);
+        let sums: Vec<u32> = (0..20).map(|_| Mode::Cpu.run(|| total(&a)).to_bits()).collect();
+        assert_eq!(sums, [sums[0]; 20]);
+    }
+}
+
+#[test]
+fn rows_keep_their_order_unless_it_may_change() {
+    #[offload]
+    fn exact(a: &[f32], x: &[f32], y: &mut [f32]) {
+        for i in 0..y.len() {
+            y[i] = (0..x.len()).map(|k| a[i * x.len() + k] * x[k]).sum();
+        }
+    }
+    #[offload(fast_math)]
+    fn fast(a: &[f32], x: &[f32], y: &mut [f32]) {
+        for i in 0..y.len() {
+            for k in 0..x.len() {
+                y[i] -= a[i * x.len() + k] * x[k];
+            }
+        }
+    }
+    forced(VECTORS, || {
+        let (mut first, mut second) = (vec![0.0; 135], whole(135, 3));
+        exact(&floats(135 * 87, 1), &floats(87, 2), &mut first);
+        fast(&whole(135 * 87, 1), &whole(87, 2), &mut second);
+        (bits(&first), second)
+    });
+}
+
+#[test]
+fn a_sum_that_is_also_read_stays_in_order() {
+    #[offload(fast_math)]
+    fn scan(a: &[u32], out: &mut [u32], w: usize) {
+        for row in 0..a.len() / w {
+            let mut sum = 0u32;
+            for x in 0..w {
+                sum = sum.wrapping_add(a[row * w + x]);
+                out[row * w + x] = sum;
+            }
+        }
+    }
+    forced("kernel", || {
+        let mut out = vec![0; 35 * 70];
+        scan(&integers(35 * 70, 1000, 1), &mut out, 70);
+        out
+    });
+}
+
+#[test]
+fn private_histograms_merge_into_what_was_there() {
+    #[offload(reduction(+: counts, weights), reduction(max: highest))]
+    fn bin(keys: &[u32], counts: &mut [u64], weights: &mut [f32], highest: &mut [u32; 5]) {
+        for &key in keys {
+            counts[3 + key as usize % 11] += 1 << 33;
+            weights[key as usize % weights.len()] += 0.25;
+            highest[key as usize % 4] = highest[key as usize % 4].max(key);
+        }
+    }
+    forced(OWN_BINS, || {
+        let (mut counts, mut weights, mut highest) = (vec![1; 20], whole(257, 2), [7; 5]);
+        bin(&integers(9001, 100_000, 1), &mut counts, &mut weights, &mut highest);
+        (counts, weights, highest)
+    });
+}
+
+#[test]
+fn lanes_capture_distinct_slots() {
+    #[offload]
+    fn compact(keys: &[u32], next: &mut [u32; 1], slots: &mut [u32]) {
+        for i in 0..keys.len() {
+            if keys[i] % 3 == 0 {
+                #[offload(atomic)]
+                {
+                    let slot = next[0];
+                    next[0] = next[0].wrapping_add(1);
+                    slots[i] = slot;
+                }
+            }
+        }
+    }
+    forced(VECTORS, || {
+        let (mut next, mut slots) = ([1], vec![0; 613]);
+        compact(&integers(613, 100, 1), &mut next, &mut slots);
+        slots.sort_unstable();
+        (next, slots)
+    });
+}
