@@ -3,7 +3,7 @@
 use crate::arrays::{mix, parity, scramble};
 use crate::meter::{MIB, alone, discrete, moved, noise};
 use offload::{Array, View, ViewMut, offload};
-use offload_tests::{Child, Mode, agree, modes};
+use offload_tests::{Child, Mode, agree, counting_kernels, modes};
 
 const LEN: usize = 100_000;
 const BYTES: usize = 4 * LEN;
@@ -128,15 +128,37 @@ fn shared_memory_is_never_copied() {
 #[test]
 fn large_transfers_arrive_whole() {
     let _alone = alone();
-    // The first goes through staging in pieces, and the second is cut into overlapping slabs.
-    for len in [MIB + 13, 4 * MIB + 13] {
-        let (to, from) = (noise(len, 0), noise(len, 1));
-        agree(|| {
-            let mut to = to.clone();
-            mix(ViewMut::from(&mut to[1..]), View::from(&from[..]));
-            to
-        });
+    let (to, from) = (noise(2 * MIB + 13, 0), noise(2 * MIB + 13, 1));
+    agree(|| {
+        let mut to = to.clone();
+        mix(ViewMut::from(&mut to[1..]), View::from(&from[..]));
+        to
+    });
+}
+
+#[test]
+fn a_long_kernel_overlaps_its_copies() {
+    /// Its bounds promise much work, though little is done.
+    #[offload]
+    fn trailing_zeros(a: &mut [u64]) {
+        for i in 0..a.len() {
+            let mut zeros = 0;
+            for bit in 0..1000 {
+                if ((a[i] | 8) >> (bit % 64)) & 1 == 1 {
+                    break;
+                }
+                zeros += 1;
+            }
+            a[i] = zeros;
+        }
     }
+    let input: Vec<_> = (0..2 * MIB as u64 + 5).collect();
+    in_discrete_modes(|| {
+        let mut a = input.clone();
+        let (bytes, kernels) = counting_kernels(|| moved(|| trailing_zeros(&mut a)));
+        assert!(kernels >= 4 && bytes == (8 * a.len(), 8 * a.len()), "{kernels}, {bytes:?}");
+        assert!(a.iter().zip(&input).all(|(&zeros, x)| zeros as u32 == (x | 8).trailing_zeros()));
+    });
 }
 
 #[test]

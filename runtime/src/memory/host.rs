@@ -1,11 +1,11 @@
 //! An array's bytes in host memory.
 
+use super::bulk;
 use super::gaps::Gaps;
 use super::ranges::{contains, intersection, shifted};
 use crate::describe::place::Place;
 use offload_compiler::slab::Rectangle;
 use std::ops::Range;
-use std::ptr;
 use std::sync::Arc;
 
 /// Host memory, as a device buffer mirrors it.
@@ -91,7 +91,7 @@ impl Host {
     pub unsafe fn load(&self, range: Range<usize>, to: *mut u8) {
         // SAFETY: a run lies in this memory, and its offset in the range.
         self.each_run(range, |at, offset, len| unsafe {
-            ptr::copy_nonoverlapping(at, to.add(offset), len);
+            bulk::copy(at, to.add(offset), len);
         });
     }
 
@@ -100,7 +100,7 @@ impl Host {
     pub unsafe fn store(&self, range: Range<usize>, from: *const u8) {
         // SAFETY: as in `load`.
         self.each_run(range, |at, offset, len| unsafe {
-            ptr::copy_nonoverlapping(from.add(offset), at, len);
+            bulk::copy(from.add(offset), at, len);
         });
     }
 

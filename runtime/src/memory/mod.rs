@@ -8,6 +8,7 @@
 //! allocation may evict any storage.
 
 mod block;
+mod bulk;
 pub(crate) mod crew;
 #[cfg(feature = "interop")]
 mod exposed;
@@ -32,7 +33,7 @@ pub(crate) use exposed::Exposed;
 pub(crate) use host::Host;
 pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;
-pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, modify, settle};
+pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, settle};
 pub(crate) use pattern::Pattern;
 pub(crate) use pool::{Pool, allocate, limits};
 pub(crate) use storage::{Access, Storage};

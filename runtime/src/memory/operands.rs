@@ -1,7 +1,7 @@
 //! Finds the owner of each buffer of a launch: an `Array`, a region, or nobody.
 
 use super::ranges::{intersection, shifted};
-use super::{ALIGNMENT, Access, Footprint, Host, Result, Storage, lock};
+use super::{ALIGNMENT, Access, Footprint, Host, Result, Storage, lock, or_panic};
 use crate::describe::place::Place;
 use crate::device::Device;
 use crate::region::{Entry, Holding, Indexing};
@@ -233,16 +233,18 @@ fn held(
     let captured = places[end].name.fields.iter().map(|&field| field.to_owned());
     let fields: Vec<_> = captured.chain(steps.into_iter().rev()).collect();
     // Parts of this place that earlier loops used on their own.
-    holding.release(|entry| entry.meets(&fields) && !overlap(&entry.storage, host).is_empty());
+    holding.release(|entry| {
+        entry.meets(&fields) && !overlap(&entry.storage, &host.addresses()).is_empty()
+    });
     let storage = Storage::borrowed(host.clone());
     holding.hold(Entry { fields, route, indexing, storage: storage.clone() });
     Some(storage)
 }
 
-/// The part of `storage` that lies in the span of `host`.
-fn overlap(storage: &Storage, host: &Host) -> Range<usize> {
+/// The part of `storage` that lies at these addresses.
+fn overlap(storage: &Storage, addresses: &Range<usize>) -> Range<usize> {
     let start = storage.address().addr();
-    let both = intersection(&(start..start + storage.bytes()), &host.addresses());
+    let both = intersection(&(start..start + storage.bytes()), addresses);
     if both.is_empty() { 0..0 } else { both.start - start..both.end - start }
 }
 
@@ -257,30 +259,15 @@ fn owners(place: &Place, mut visit: impl FnMut(&Storage)) {
     }
 }
 
-#[inline]
-fn prepare(place: &Place, range: Range<usize>, access: Access) {
-    // SAFETY: it is only compared.
-    let host = || unsafe { Host::new(place.address.wrapping_add(range.start), range.len()) };
-    owners(place, |storage| {
-        let part = overlap(storage, &host());
-        if !part.is_empty()
-            && let Err(error) = storage.prepare(&part, access)
-        {
-            error.spoilt();
-        }
-    });
-}
-
 /// Lets the host read these bytes of a place.
 #[inline]
 pub(crate) fn fetch(place: &Place, range: Range<usize>) {
-    prepare(place, range, Access::Read);
-}
-
-/// Lets the host read and write these bytes of a place.
-#[inline]
-pub(crate) fn modify(place: &Place, range: Range<usize>) {
-    prepare(place, range, Access::Write);
+    owners(place, |storage| {
+        let part = overlap(storage, &shifted(&range, place.address.addr()));
+        if !part.is_empty() {
+            or_panic(storage.prepare(&part, Access::Read));
+        }
+    });
 }
 
 /// Lets the plain loop use its places. An `Array` looks after itself.

@@ -21,7 +21,8 @@ impl Shape {
             // Staging gains nothing here, so there is just enough of it to be exercised.
             Shape { least: 2 << 20, piece: 256 << 10, pieces: 4 }
         } else {
-            Shape { least: 256 << 10, piece: 2 << 20, pieces: 48 }
+            // On an H100, smaller pieces are much slower, and larger ones gain nothing.
+            Shape { least: 6 << 20, piece: 2 << 20, pieces: 48 }
         }
     }
 }

@@ -12,9 +12,6 @@ use crate::opencl::Queue;
 use std::ops::Range;
 use std::slice;
 
-/// The pieces that repay the start of a thread.
-const PIECES_A_THREAD: usize = 2;
-
 /// Copies `range` of `host` to `offset` in `block`. It returns when the host may change the bytes.
 pub(crate) fn upload(
     device: &'static Device,
@@ -127,7 +124,7 @@ fn in_pieces(
         let start = range.start + at * shape.piece;
         start..range.end.min(start + shape.piece)
     };
-    let threads = (count / PIECES_A_THREAD).min(crew::copiers());
+    let threads = count.min(crew::copiers());
     let run = |_| work(&|| tickets.draw().map(piece)).inspect_err(|_| tickets.cancel());
     crew::run(threads, run).into_iter().collect()
 }

@@ -3,43 +3,45 @@
 use super::stream;
 use crate::device::Device;
 use crate::launch::{Job, Outcome, Stop};
-use crate::memory::{Footprint, crew};
+use crate::memory::Footprint;
 use offload_compiler::ir::BufferId;
 use offload_compiler::slab::{self, Cutting, Streaming, Subject};
+use std::ops::RangeInclusive;
 
-/// A slab should move at least this many bytes, and a loop have at least this many slabs.
+/// A slab should move at least this many bytes.
 const SLAB_BYTES: u64 = 8 << 20;
-const SLABS: u64 = 4;
+const SLABS: RangeInclusive<u64> = 4..=16;
 
-/// With more slabs for each thread, the first and the last no longer hold the others up.
-const SLABS_A_THREAD: usize = 6;
+/// One slab going up, one running and one coming down.
+const AT_ONCE: usize = 3;
 
-/// With more operations for each byte, the kernel takes longer than the copies, and would lose
-/// more from being cut than the overlap gains.
-const INTENSITY: f64 = 200.0;
+/// The operations for each byte at which slabs pay. With fewer there is no kernel to hide: on an
+/// H100, saxpy in slabs is a tenth slower. With more, the copies hardly count, and the kernel loses
+/// by being cut.
+const INTENSITY: RangeInclusive<f64> = 128.0..=4096.0;
 
 /// A quick test, for every launch.
 #[inline]
 pub(super) fn may_pay(job: &Job, device: &Device) -> bool {
-    let work = job.plan.work;
+    let (work, least) = (job.plan.work, SLABS.start() * SLAB_BYTES);
     !device.shares_memory
-        && work.bytes >= SLABS * SLAB_BYTES
-        && work.operations <= INTENSITY * work.bytes as f64
-        && two_way_bytes(job) >= SLABS * SLAB_BYTES
+        && work.bytes >= least
+        && INTENSITY.contains(&(work.operations / work.bytes as f64))
+        && moving_bytes(job) >= least
 }
 
-/// What must move, if some of it goes each way. Slabs cannot share a resident array that they write.
-fn two_way_bytes(job: &Job) -> u64 {
-    let (mut up, mut down) = (0, 0);
+/// What must move. Slabs cannot share a resident array that they write, so then it gives 0.
+fn moving_bytes(job: &Job) -> u64 {
+    let mut bytes = 0;
     for (buffer, footprint) in job.plan.footprints.iter() {
         if !job.operands.is_resident(buffer) {
-            up += if footprint.overwritten { 0 } else { touched(footprint) };
-            down += footprint.written.end - footprint.written.start;
+            bytes += if footprint.overwritten { 0 } else { touched(footprint) };
+            bytes += footprint.written.end - footprint.written.start;
         } else if !footprint.written.is_empty() {
             return 0;
         }
     }
-    if up.min(down) < SLAB_BYTES { 0 } else { up + down }
+    bytes
 }
 
 fn touched(footprint: &Footprint) -> u64 {
@@ -56,8 +58,7 @@ pub(super) fn run(
     if !may_pay(job, device) || slab::may_never_end(subject.nest, subject.proof) {
         return Ok(None);
     }
-    let at_once = crew::copiers().max(2);
-    let count = ((two_way_bytes(job) / SLAB_BYTES) as usize).min(at_once * SLABS_A_THREAD);
+    let count = (moving_bytes(job) / SLAB_BYTES).min(*SLABS.end()) as usize;
     let cutting = Cutting::new(subject, vec![slab::root(subject).evenly(count)]);
     let sample = job.prove(cutting.window(cutting.count() / 2))?;
     let mut kept = Vec::<BufferId>::new();
@@ -71,5 +72,8 @@ pub(super) fn run(
             kept.push(buffer);
         }
     }
-    stream::run(job.clone(), &Streaming { cutting, kept, at_once }, &[device]).map(Some)
+    if job.plan.footprints.values().filter(|each| touched(each) > 0).count() == kept.len() {
+        return Ok(None);
+    }
+    stream::run(job.clone(), &Streaming { cutting, kept, at_once: AT_ONCE }, &[device]).map(Some)
 }
