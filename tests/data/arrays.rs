@@ -168,3 +168,12 @@ fn arrays_and_views_cross_threads_and_unwinding() {
     accepted(a.view_mut(..))[1] = 2.0;
     assert_eq!(accepted(a.view(..))[..], [1.0, 2.0]);
 }
+
+#[test]
+fn long_fills_and_clones_on_the_host_reach_every_element() {
+    let value = [1u32, 2, 3];
+    let a = Array::filled(1_000_003, value);
+    assert!(a.iter().all(|&element| element == value));
+    let b = Array::from(a.into_vec());
+    assert!(b.clone() == b);
+}

@@ -2,6 +2,7 @@
 
 use crate::settings;
 use std::cell::Cell;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -46,6 +47,15 @@ pub(crate) fn run<R: Send>(threads: usize, work: impl Fn(usize) -> R + Sync) -> 
         };
         std::iter::once(first).chain(others.into_iter().map(finish)).collect()
     })
+}
+
+/// Has some threads call `work` with one part each of a range of host memory that they write.
+pub(super) fn in_parts(range: &Range<usize>, work: impl Fn(Range<usize>) + Sync) {
+    /// Writing this many bytes repays the start of a thread.
+    const PART: usize = 4 << 20;
+    let threads = (range.len() / PART).clamp(1, copiers());
+    let bound = |at| range.end.min(range.start + range.len().div_ceil(threads) * at);
+    run(threads, |number| work(bound(number)..bound(number + 1)));
 }
 
 /// Hands out each number below a count once, in order.

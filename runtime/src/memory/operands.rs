@@ -219,6 +219,7 @@ fn held(
     }
     // A scalar is mostly passed by value, and is not worth an entry that every use must settle.
     if indexing == Indexing::Unknown && host.bytes() <= size_of::<u64>() {
+        holding.release(|entry| !overlap(&entry.storage, &host.addresses()).is_empty());
         return None;
     }
     let (mut steps, mut route) = (Vec::new(), Vec::new());

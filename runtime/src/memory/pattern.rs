@@ -1,6 +1,6 @@
 //! The value of a `fill`, which is written only where and when it is needed.
 
-use super::{Block, Host, Result, upload};
+use super::{Block, Host, Result, crew, upload};
 use crate::device::Device;
 use crate::opencl::Queue;
 use std::mem::MaybeUninit;
@@ -32,11 +32,15 @@ impl Pattern {
     }
 
     pub(super) fn write_to_host(&self, host: &Host, range: &Range<usize>) {
-        let seed = self.seed(range);
-        for start in range.clone().step_by(seed.len()) {
-            // SAFETY: the seed is as long as this step.
-            unsafe { host.store(start..range.end.min(start + seed.len()), seed.as_ptr().cast()) };
-        }
+        crew::in_parts(range, |part| {
+            let seed = self.seed(&part);
+            for start in part.clone().step_by(seed.len()) {
+                // SAFETY: the seed is as long as this step.
+                unsafe {
+                    host.store(start..part.end.min(start + seed.len()), seed.as_ptr().cast())
+                };
+            }
+        });
     }
 
     /// Writes what belongs in `range` to `block`, from `offset` on.

@@ -132,12 +132,13 @@ impl Pool {
     fn evict(&self, device: &'static Device, bytes: usize) -> Result<bool> {
         let mut tenants: Vec<_> = lock(&self.tenants).iter().filter_map(Weak::upgrade).collect();
         tenants.sort_by_cached_key(|tenant| tenant.last_use());
-        let mut freed = 0;
+        // Small arrays leave in batches, or each of them would cost a pass over all the others.
+        let (mut freed, batch) = (0, limits(device).1 / 32);
         for tenant in tenants {
-            freed += tenant.evict(device)?;
-            if freed >= bytes {
+            if freed >= bytes && freed + tenant.bytes() > batch {
                 break;
             }
+            freed += tenant.evict(device)?;
         }
         Ok(freed > 0)
     }

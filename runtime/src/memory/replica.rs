@@ -4,7 +4,8 @@ use super::pool::Busy;
 use super::ranges::{Pieces, Ranges, aligned, contains, hull};
 use super::storage::State;
 use super::{
-    Access, Block, Host, Pattern, Result, Storage, allocate, download, limits, or_panic, upload,
+    Access, Block, Host, Pattern, Result, Storage, allocate, crew, download, limits, or_panic,
+    upload,
 };
 use crate::device::Device;
 use crate::opencl::{Lane, Queue};
@@ -303,8 +304,11 @@ impl Storage {
         to.stale.insert(&all);
         (to.filled, to.pattern) = (from.filled.clone(), from.pattern.clone());
         for part in lacking {
+            let (to_host, from_host) = (&to.host, &from.host);
             // SAFETY: the two are as long, and this part of the source is current.
-            unsafe { to.host.store(part.clone(), from.host.address().add(part.start)) };
+            crew::in_parts(&part, |part| unsafe {
+                to_host.store(part.clone(), from_host.address().add(part.start));
+            });
             to.stale.remove(&part);
         }
         // After a failure here some bytes are nowhere, and any use of those panics.
