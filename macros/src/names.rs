@@ -40,6 +40,13 @@ pub fn numbered(name: &str, number: impl Into<u64>) -> Ident {
     hidden(&format!("{name}_{}", number.into()))
 }
 
+/// The same variable, with errors about it shown at the user's token.
+pub fn located(hidden: &Ident, at: Span) -> Ident {
+    let mut ident = hidden.clone();
+    ident.set_span(hidden.span().located_at(at));
+    ident
+}
+
 /// The sibling of a method that is a routine. Where it is missing, rustc's error shows this name.
 pub fn companion(method: &Ident) -> Ident {
     format_ident!("__{}_needs_offload_routine", method.unraw(), span = method.span())

@@ -29,6 +29,9 @@ pub mod probes {
     pub use crate::describe::derived::{
         Equates as _, Incomparable as _, NotOverloaded as _, Orders as _, Overloaded as _,
     };
+    pub use crate::describe::elements::{
+        AsItself as _, AsSlice as _, AsSliceMut as _, Reborrow as _,
+    };
     pub use crate::describe::index::{MayWrite as _, OnlyReads as _};
     pub use crate::describe::operator::{
         Casts as _, Converts as _, DeclaredLeft as _, DeclaredRight as _, Generic as _, Known as _,

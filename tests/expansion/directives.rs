@@ -166,3 +166,26 @@ fn a_future_with_a_loop_stays_send() {
     }
     assert!(agree(|| finish(run(ramp(6), 4))).is_ready());
 }
+
+#[test]
+fn the_plain_loop_borrows_no_more_than_the_user_s_does() {
+    struct Fields {
+        u: Vec<u32>,
+        v: offload::Array<u32>,
+    }
+    #[offload]
+    fn run(shared: &std::sync::Mutex<Fields>, rows: [&mut [u32]; 2], mut w: offload::ViewMut<u32>) {
+        let mut fields = shared.lock().unwrap();
+        for i in 0..3 {
+            fields.u[i] = fields.v[i] + w[i];
+            rows[1][i] = rows[0][i];
+            w[i] += w.len() as u32;
+        }
+    }
+    agree(|| {
+        let shared = std::sync::Mutex::new(Fields { u: ramp(3), v: ramp(3).into() });
+        let (mut rows, mut w) = ([[1; 3], [2; 3]], offload::Array::from(ramp(3)));
+        run(&shared, rows.each_mut().map(|row| &mut row[..]), w.view_mut(..));
+        (shared.into_inner().unwrap().u, rows, w)
+    });
+}

@@ -4,6 +4,7 @@
 use super::{Host, take};
 use crate::extent::Extent;
 use crate::format::source_text;
+use crate::names::located;
 use crate::place::Place;
 use proc_macro2::Ident;
 use syn::{Expr, UnOp};
@@ -58,8 +59,8 @@ impl Host<'_> {
 
     pub(super) fn hoist(&mut self, expr: &mut Expr, hoisted: &mut Hoisted) {
         let name = self.temporary(source_text(expr));
-        let mut shown = name.clone();
-        shown.set_span(name.span().located_at(Extent::from(&*expr).first));
+        let shown = located(&name, Extent::from(&*expr).first);
+
         let mut value = take(expr);
         // Its parentheses would now draw a warning.
         while let Expr::Paren(inner) = value {

@@ -1,8 +1,8 @@
 //! Expands one offloaded loop: the launch, the plain loop, and the shadow.
 
 use super::header::Hoisted;
+use super::plain::plain_loop;
 use super::{Host, block_of, take};
-use crate::attributes::strip_loop;
 use crate::directive::Directive;
 use crate::extent::Extent;
 use crate::lower::{Captured, LoopInput, Lowered, Usage, lower_loop};
@@ -38,7 +38,7 @@ impl Host<'_> {
         let launch = lowered.flatten().and_then(|lowered| self.launch(lowered, root, &directive));
         self.scope.leave(level);
         let Some(launch) = launch else {
-            *expr = Expr::Verbatim(plain_loop(original));
+            *expr = Expr::Verbatim(plain_loop(original, &[]));
             return;
         };
         statements.push(Stmt::Expr(with_values(hoisted, Expr::Verbatim(launch)), None));
@@ -71,7 +71,9 @@ impl Host<'_> {
         let (private, allow, block) = (private(), allow_all(), self.time_block());
         let condition = directive.condition.clone().unwrap_or_else(|| parse_quote!(true));
         let site = quote_spanned!(root.for_token.span=> ::core::file!(), ::core::line!());
-        let plain = plain_loop(root);
+        // Under `if` the plain loop is meant for little work, which should not fetch whole arrays.
+        let places = captured.iter().filter(|_| directive.condition.is_none());
+        let plain = plain_loop(root, &places.map(|it| it.place.clone()).collect::<Vec<_>>());
         Some(quote!({
             let #describer = #private::Slot::NEW;
             #allow
@@ -132,11 +134,6 @@ impl Host<'_> {
         }
         if unused.is_empty() { TokenStream::new() } else { unreachable(quote!(#(&#unused;)*)) }
     }
-}
-
-fn plain_loop(mut root: ExprForLoop) -> TokenStream {
-    strip_loop(&mut root);
-    quote!({ #[allow(clippy::needless_range_loop, clippy::manual_memcpy)] #root; })
 }
 
 /// A `match` keeps temporaries alive for as long as the header of a `for` would.

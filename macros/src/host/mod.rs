@@ -6,6 +6,7 @@ mod header;
 mod held;
 mod launch;
 mod mentions;
+mod plain;
 mod region;
 mod swap;
 mod uses;

@@ -107,7 +107,7 @@ impl Host<'_> {
             let private = Private(at);
             checks.extend(match clause.kind {
                 DataKind::Present if needs_proof => {
-                    quote_spanned!(at=> #private::present(&#operand);)
+                    quote_spanned!(at=> #private::present(#private::Probe::of(&#operand));)
                 }
                 _ => quote!(&#operand;),
             });

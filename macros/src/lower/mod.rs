@@ -23,7 +23,7 @@ pub use unit::{
 
 use crate::errors::Errors;
 use crate::extent::Extent;
-use crate::names::{Private, numbered};
+use crate::names::{Private, located, numbered};
 use crate::place::Place;
 use crate::scope::{Meaning, Scope};
 use offload_compiler::Table;
@@ -189,13 +189,6 @@ fn seen(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
     let private = Private(extent.first);
     let field = syn::Index { index: 0, span: extent.last };
     quote_spanned!(extent.last=> #private::see(#slot, &(#shadow)).#field)
-}
-
-/// The same variable, with errors about it shown at the user's token.
-fn located(hidden: &Ident, at: Span) -> Ident {
-    let mut ident = hidden.clone();
-    ident.set_span(hidden.span().located_at(at));
-    ident
 }
 
 /// A slot as an argument whose unmet bounds rustc reports at the user's token.

@@ -9,6 +9,7 @@ pub(crate) mod answer;
 pub(crate) mod call;
 pub(crate) mod constant;
 pub(crate) mod derived;
+pub(crate) mod elements;
 #[cfg(feature = "ndarray")]
 mod grid;
 pub(crate) mod index;

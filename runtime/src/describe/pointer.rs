@@ -1,5 +1,6 @@
 //! The types that only lead to another.
 
+use super::probe::Probe;
 use crate::memory::Storage;
 use crate::{Array, Value, View, ViewMut};
 use std::cell::{Ref, RefMut};
@@ -98,4 +99,4 @@ impl<T: OnDevice> OnDevice for &mut T {}
 #[diagnostic::do_not_recommend]
 impl<T: OnDevice, const N: usize> OnDevice for [T; N] {}
 
-pub fn present<T: OnDevice + ?Sized>(_: &T) {}
+pub fn present<T: OnDevice + ?Sized>(_: Probe<T>) {}
