@@ -40,16 +40,30 @@ pub fn devices() -> DeviceReport {
 
 impl DeviceReport {
     /// The devices' names, in the order of their indices.
+    ///
+    /// ```
+    /// let devices = offload::devices();
+    /// assert!(offload::device_name().is_none_or(|chosen| devices.names().any(|it| it == chosen)));
+    /// ```
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.adapters.iter().map(|adapter| adapter.properties.name.as_str())
     }
 
     /// Whether there is no device, so that the plain loops run.
+    ///
+    /// ```
+    /// assert!(!offload::devices().is_empty() || offload::device_name().is_none());
+    /// ```
     pub fn is_empty(&self) -> bool {
         self.adapters.is_empty()
     }
 
     /// Whether any of the devices is a GPU.
+    ///
+    /// ```
+    /// let devices = offload::devices();
+    /// assert!(!(devices.has_gpu() && devices.is_empty()));
+    /// ```
     pub fn has_gpu(&self) -> bool {
         self.adapters.iter().any(|adapter| adapter.properties.kind == Kind::Gpu)
     }
@@ -145,7 +159,7 @@ fn bandwidth(device: &'static Device) -> opencl::Result<String> {
     Ok(format!("{within:.1} GB/s in a copy, {up:.1} GB/s up, {down:.1} GB/s down"))
 }
 
-pub(crate) fn what_to_install() -> String {
+fn what_to_install() -> String {
     let missing = if opencl::has_loader() { "driver" } else { "loader" };
     format!(
         "No OpenCL {missing} is installed, so the plain loops run. On Debian or Ubuntu, install \

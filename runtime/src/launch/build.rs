@@ -56,6 +56,9 @@ impl Built {
     pub fn new(program: Program, device: &'static Device, at: Location) -> Result<Built, Stop> {
         let (settings, start, key) = (settings::current(), Instant::now(), key(&program, device));
         let Program { source, options, entries, .. } = &program;
+        // NVIDIA's log then tells each kernel's registers.
+        let verbose = device.target.nvidia && (settings.explain || settings.keep.is_some());
+        let options = &format!("{options}{}", if verbose { " -cl-nv-verbose" } else { "" });
         let with_kernels = |loaded: opencl::Program| {
             let kernels = entries.iter().map(|entry| Kernel::new(&loaded, &entry.name));
             kernels.collect::<opencl::Result<Vec<_>>>().map(|kernels| (loaded, kernels))
@@ -142,9 +145,10 @@ impl Built {
     pub fn save(&self) {
         let settings = settings::current();
         if self.unsaved.load(Ordering::Relaxed) && self.unsaved.swap(false, Ordering::Relaxed) {
-            let store = Store::open(settings).filter(Store::is_writable);
+            let (store, start) = (Store::open(settings).filter(Store::is_writable), Instant::now());
             if let Some((store, binary)) = store.and_then(|store| Some((store, self.binary()?))) {
                 store.save(&key(&self.program, self.device), &binary);
+                profile::build(self.at, start, true);
             }
         }
         let Some(folder) = &settings.keep else { return };

@@ -49,7 +49,9 @@ struct Entries {
 
 /// The choices of one plan.
 #[derive(Default)]
-pub(super) struct Choices(Mutex<Vec<(Circumstances, Result<Arc<Choice>, Stop>)>>);
+pub(super) struct Choices(Mutex<Vec<(Circumstances, Chosen)>>);
+
+type Chosen = Result<Arc<Choice>, Stop>;
 
 #[derive(PartialEq)]
 struct Circumstances {
@@ -135,7 +137,7 @@ impl Drop for Trial<'_> {
 }
 
 impl Job {
-    pub(super) fn choice(&self, plan: &Plan, device: &'static Device) -> Result<Arc<Choice>, Stop> {
+    pub(super) fn choice(&self, plan: &Plan, device: &'static Device) -> Chosen {
         let placement = |buffer: BufferId| Placement {
             alignment: self.operands.alignment(buffer, device).min(16) as u32,
             small: self.operands.largest_buffer(buffer) as u64 <= Placement::SMALL,
@@ -156,12 +158,7 @@ impl Job {
         choice
     }
 
-    fn choose(
-        &self,
-        plan: &Plan,
-        device: &Device,
-        wanted: &Circumstances,
-    ) -> Result<Arc<Choice>, Stop> {
+    fn choose(&self, plan: &Plan, device: &Device, wanted: &Circumstances) -> Chosen {
         let nest = self.nest();
         let schedules = schedule::choose(&Request {
             nest,

@@ -178,7 +178,10 @@ impl Call<'_> {
                 false => Declined::Stayed(Stayed::NoDevice, Plain::Alone),
             });
         }
-        prepared.shown.iter().for_each(|&path| places[path].name.settle());
+        if !prepared.shown.is_empty() {
+            self.time_block.inspect(|block| block.flush());
+            prepared.shown.iter().for_each(|&path| places[path].name.settle());
+        }
         // SAFETY: by this function's contract.
         let values = unsafe { values(prepared, places) }?;
         let _attribution = profile::attribute(prepared.at);
@@ -188,20 +191,23 @@ impl Call<'_> {
         }
         // SAFETY: by this function's contract. A job that is recorded is run before its places change.
         let job = unsafe { Job::new(prepared, places, values) }?;
-        job.note_call();
         if let Some(block) = self.time_block {
             if !self.settings.check && block.record(&job, devices) {
+                job.note_call();
                 return Ok(());
             }
             block.flush();
         }
         if self.settings.check {
-            return Err(Declined::Check(Check::run(&job, devices, places)?));
+            let check = Check::run(&job, devices, places)?;
+            job.note_call();
+            return Err(Declined::Check(check));
         }
         let symbols = &prepared.nest.symbols;
         let outcome = prints::run(&job, devices, &mut |message, operands| {
             crate::describe::report::print(symbols, message, operands, places);
         })?;
+        job.note_call();
         if let Err(failure) = job.conclude(outcome) {
             raise(prepared, &failure, places);
         }

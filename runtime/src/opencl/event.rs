@@ -30,7 +30,7 @@ impl Event {
             let question = ffi::CL_EVENT_COMMAND_EXECUTION_STATUS;
             ffi::clGetEventInfo(self.0.0, question, room, answer, size)
         });
-        status <= ffi::CL_COMPLETE as i32
+        status <= ffi::CL_COMPLETE
     }
 
     /// Zeros, unless the command has ended and its queue is a timed one.

@@ -105,15 +105,20 @@ impl Kernel {
                 state.held[index] = wanted;
             }
         }
-        // SAFETY: by this function's contract. Both lists have one entry.
-        queue.enqueue("clEnqueueNDRangeKernel", Some(Command::Kernel), |done| unsafe {
-            let (queue, kernel) = (queue.handle.0, self.handle.0);
-            let (items, group) = (&grid.items, &grid.group);
-            ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), items, group, 0, null(), done)
-        })?;
         let small_grid = grid.items < usize::from(u16::MAX);
         let variant = Variant { group: grid.group, small_grid };
         let is_first = !state.launched.contains(&variant);
+        let builds = is_first && queue.context().adapter.properties.is_pocl();
+        // SAFETY: by this function's contract. Both lists have one entry.
+        queue.enqueue(
+            "clEnqueueNDRangeKernel",
+            Some(Command::Kernel { builds }),
+            |done| unsafe {
+                let (queue, kernel) = (queue.handle.0, self.handle.0);
+                let (items, group) = (&grid.items, &grid.group);
+                ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), items, group, 0, null(), done)
+            },
+        )?;
         if is_first {
             state.launched.push(variant);
         }
@@ -128,10 +133,9 @@ impl Kernel {
             Argument::Scalar(value) => (value.ty().size(), value.bits()),
         };
         let word = word.to_le();
+        let value = (&raw const word).cast();
         // SAFETY: the driver copies the word's first bytes, and the caller holds the lock.
-        let code =
-            unsafe { ffi::clSetKernelArg(self.handle.0, index, bytes, (&raw const word).cast()) };
-        check("clSetKernelArg", code)
+        check("clSetKernelArg", unsafe { ffi::clSetKernelArg(self.handle.0, index, bytes, value) })
     }
 }
 

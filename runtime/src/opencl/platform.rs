@@ -91,6 +91,12 @@ fn devices(platform: Handle) -> impl Iterator<Item = Adapter> {
             needs.iter().all(|&need| info::number::<u32>(ask(device, need)) != 0)
         })
         .map(move |device| Adapter { platform, device, properties: properties(platform, device) })
+        .filter(|adapter| {
+            // Fills, markers and barriers came with OpenCL 1.2.
+            let is_old =
+                |text: &String| matches!(text.get(..10), Some("OpenCL 1.0" | "OpenCL 1.1"));
+            !adapter.properties.versions[..2].iter().any(is_old)
+        })
 }
 
 fn ask(device: Handle, question: cl_device_info) -> impl info::Query {

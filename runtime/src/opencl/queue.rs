@@ -20,7 +20,10 @@ pub(crate) enum Lane {
 /// What a command does, for the profile. The numbers are bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Command {
-    Kernel,
+    Kernel {
+        /// The driver finishes building the kernel before it starts.
+        builds: bool,
+    },
     Upload(usize),
     Download(usize),
     /// A copy or a fill within the device.
@@ -185,6 +188,9 @@ impl Queue {
     /// Waits for the queue, and copies from the device.
     pub fn read(&'static self, from: &Buffer, offset: usize, to: &mut [u8]) -> Result<()> {
         let (address, bytes) = (to.as_mut_ptr().cast(), to.len());
+        if bytes == 0 {
+            return Ok(());
+        }
         let before = self.queued.load(Ordering::Acquire);
         // SAFETY: the call blocks, and the driver checks the buffer's bounds.
         self.enqueue("clEnqueueReadBuffer", Some(Command::Download(bytes)), |done| unsafe {

@@ -106,6 +106,7 @@ pub enum Cache {
 /// A failure that the driver is made to seem to have, for tests.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Failure {
     Allocation,
     Build,
@@ -167,46 +168,91 @@ impl Settings {
     }
 
     /// `OFFLOAD_DEVICE`: where loops run. If no device matches, the next loop panics with a list.
+    ///
+    /// ```
+    /// # use offload::{Devices, Settings};
+    /// assert_ne!(Settings::default().device(Devices::Host), Settings::default());
+    /// ```
     pub fn device(self, devices: Devices) -> Settings {
         Settings { devices, ..self }
     }
 
     /// `OFFLOAD_STRICT`: every loop runs on the device, or panics where it would fall back.
+    ///
+    /// ```
+    /// # use offload::Settings;
+    /// assert_ne!(Settings::default().strict(true), Settings::default());
+    /// ```
     pub fn strict(self, strict: bool) -> Settings {
         Settings { strict, ..self }
     }
 
     /// `OFFLOAD_EMULATE=gpu`: the device gets a discrete GPU's kernel shapes, and real copies.
+    ///
+    /// ```
+    /// # use offload::Settings;
+    /// assert_ne!(Settings::default().emulate_gpu(true), Settings::default());
+    /// ```
     pub fn emulate_gpu(self, emulate_gpu: bool) -> Settings {
         Settings { emulate_gpu, ..self }
     }
 
     /// `OFFLOAD_MEMORY`: at most this many bytes are allocated on each device.
+    ///
+    /// ```
+    /// # use offload::Settings;
+    /// assert_ne!(Settings::default().memory(512 << 20), Settings::default());
+    /// ```
     pub fn memory(self, bytes: impl Into<Option<u64>>) -> Settings {
         Settings { memory: bytes.into(), ..self }
     }
 
     /// `OFFLOAD_EXPLAIN`: each loop says once where and how it ran, and why.
+    ///
+    /// ```
+    /// # use offload::Settings;
+    /// assert_ne!(Settings::default().explain(true), Settings::default());
+    /// ```
     pub fn explain(self, explain: bool) -> Settings {
         Settings { explain, ..self }
     }
 
     /// `OFFLOAD_PROFILE`: commands are timed, and reported at exit.
+    ///
+    /// ```
+    /// # use offload::{Profile, Settings};
+    /// assert_ne!(Settings::default().profile(Profile::Table), Settings::default());
+    /// ```
     pub fn profile(self, profile: Profile) -> Settings {
         Settings { profile, ..self }
     }
 
     /// `OFFLOAD_CHECK`: the plain loop runs as well, and the first difference is reported.
+    ///
+    /// ```
+    /// # use offload::Settings;
+    /// assert_ne!(Settings::default().check(true), Settings::default());
+    /// ```
     pub fn check(self, check: bool) -> Settings {
         Settings { check, ..self }
     }
 
     /// `OFFLOAD_KEEP`: each kernel's source, build log and binary are written to this folder.
+    ///
+    /// ```
+    /// # use {offload::Settings, std::path::PathBuf};
+    /// assert_ne!(Settings::default().keep(PathBuf::from("kernels")), Settings::default());
+    /// ```
     pub fn keep(self, folder: impl Into<Option<PathBuf>>) -> Settings {
         Settings { keep: folder.into(), ..self }
     }
 
     /// `OFFLOAD_CACHE`: where built kernels are kept between runs.
+    ///
+    /// ```
+    /// # use offload::{Cache, Settings};
+    /// assert_ne!(Settings::default().cache(Cache::Off), Settings::default());
+    /// ```
     pub fn cache(self, cache: Cache) -> Settings {
         Settings { cache, ..self }
     }

@@ -64,7 +64,7 @@ impl Check {
     }
 
     /// Called when the plain loop has run to its end.
-    pub fn compare(mut self: Box<Self>) {
+    pub fn compare(mut self) {
         let finding = match self.found.take() {
             Some(Ok(found)) => found.0.iter().find_map(|part| self.difference(part)),
             Some(Err(at)) => {

@@ -109,7 +109,7 @@ pub(crate) fn call(at: Location, traffic: Option<Traffic>) {
     });
 }
 
-/// Notes that a program is ready, which began at `start`. One from the cache is no build.
+/// Notes the work on a program since `start`: a build, or else loading or saving its binary.
 pub(crate) fn build(at: Location, start: Instant, cached: bool) {
     let took = start.elapsed();
     note(|record| {
@@ -144,7 +144,13 @@ impl Record {
         let took = Duration::from_nanos(times.end.saturating_sub(times.start));
         let row = self.rows.entry(at).or_default();
         match command {
-            Command::Kernel => row.kernels += 1,
+            Command::Kernel { builds } => {
+                row.kernels += 1;
+                if builds {
+                    row.build_time +=
+                        Duration::from_nanos(times.start.saturating_sub(times.queued));
+                }
+            }
             Command::Upload(bytes) => row.uploaded += bytes as u64,
             Command::Download(bytes) => row.downloaded += bytes as u64,
             Command::Internal(_) => {}

@@ -95,8 +95,8 @@ impl Timeline {
         for span in &self.spans {
             let (kind, bytes) = match span.activity {
                 Activity::Build { cached: false } => ("build", None),
-                Activity::Build { cached: true } => ("load", None),
-                Activity::Command(Command::Kernel) => ("kernel", None),
+                Activity::Build { cached: true } => ("cache", None),
+                Activity::Command(Command::Kernel { .. }) => ("kernel", None),
                 Activity::Command(Command::Upload(bytes)) => ("upload", Some(bytes)),
                 Activity::Command(Command::Download(bytes)) => ("download", Some(bytes)),
                 Activity::Command(Command::Internal(bytes)) => ("copy", Some(bytes)),
