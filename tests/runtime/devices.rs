@@ -12,11 +12,14 @@ fn show_choice() {
 
 /// A child that sees pocl's two kinds of CPU device, and nothing else.
 fn with_two_devices() -> Child {
-    Child::new().env("OCL_ICD_VENDORS", "pocl.icd").env("POCL_DEVICES", "basic pthread")
+    Child::new()
+        .env("OCL_ICD_VENDORS", "pocl.icd")
+        .env("OCL_ICD_FILENAMES", "")
+        .env("POCL_DEVICES", "basic pthread")
 }
 
 fn without_drivers() -> Child {
-    Child::new().env("OCL_ICD_VENDORS", "/nonexistent")
+    Child::new().env("OCL_ICD_VENDORS", "/nonexistent").env("OCL_ICD_FILENAMES", "")
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn it_shows_each_device_and_which_is_chosen() {
 
 #[test]
 fn with_no_device_it_says_what_to_install() {
-    let child = Child::new().env("OCL_ICD_VENDORS", "/nonexistent");
+    let child = Child::new().env("OCL_ICD_VENDORS", "/nonexistent").env("OCL_ICD_FILENAMES", "");
     let Some(run) = child.run(|| print!("{}", offload::devices())) else { return };
     assert_has(&run.stdout, &["No OpenCL", "pocl-opencl-icd"]);
 }

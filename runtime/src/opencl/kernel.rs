@@ -109,16 +109,13 @@ impl Kernel {
         let variant = Variant { group: grid.group, small_grid };
         let is_first = !state.launched.contains(&variant);
         let builds = is_first && queue.context().adapter.properties.is_pocl();
+        let command = Some(Command::Kernel { builds });
         // SAFETY: by this function's contract. Both lists have one entry.
-        queue.enqueue(
-            "clEnqueueNDRangeKernel",
-            Some(Command::Kernel { builds }),
-            |done| unsafe {
-                let (queue, kernel) = (queue.handle.0, self.handle.0);
-                let (items, group) = (&grid.items, &grid.group);
-                ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), items, group, 0, null(), done)
-            },
-        )?;
+        queue.enqueue("clEnqueueNDRangeKernel", command, |done| unsafe {
+            let (queue, kernel) = (queue.handle.0, self.handle.0);
+            let (items, group) = (&grid.items, &grid.group);
+            ffi::clEnqueueNDRangeKernel(queue, kernel, 1, null(), items, group, 0, null(), done)
+        })?;
         if is_first {
             state.launched.push(variant);
         }

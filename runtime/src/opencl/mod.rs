@@ -7,6 +7,7 @@ mod buffer;
 mod context;
 #[cfg(not(target_os = "macos"))]
 mod entry_points;
+mod environment;
 mod error;
 mod event;
 #[cfg(feature = "interop")]

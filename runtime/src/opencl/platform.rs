@@ -1,6 +1,6 @@
 //! Lists the devices of every platform, with what they say of themselves.
 
-use super::{Handle, info, signals};
+use super::{Handle, environment, info, signals};
 use ocl::core::ffi::*;
 use offload_compiler::target::{Family, Target};
 use std::ptr;
@@ -56,14 +56,12 @@ pub(crate) fn has_loader() -> bool {
 /// Every usable device, in the loader's order. The first call starts the drivers.
 pub(crate) fn adapters() -> &'static [Adapter] {
     static ADAPTERS: OnceLock<Vec<Adapter>> = OnceLock::new();
-    ADAPTERS.get_or_init(|| {
-        signals::keeping_handlers(|| {
-            // SAFETY: `handles` passes room for as many handles as it says.
-            let platforms =
-                handles(|room, list, count| unsafe { clGetPlatformIDs(room, list, count) });
-            platforms.into_iter().flat_map(devices).collect()
-        })
-    })
+    let discover = || {
+        // SAFETY: `handles` passes room for as many handles as it says.
+        let platforms = handles(|room, list, count| unsafe { clGetPlatformIDs(room, list, count) });
+        platforms.into_iter().flat_map(devices).collect()
+    };
+    ADAPTERS.get_or_init(|| signals::keeping_handlers(|| environment::keeping_lists(discover)))
 }
 
 /// A failure means that there are none: a broken driver must not hide the others.
