@@ -7,6 +7,7 @@ mod atomic;
 mod clauses;
 mod conflict;
 mod distance;
+mod header;
 mod place;
 mod polynomial;
 mod reduction;
@@ -48,6 +49,7 @@ pub fn check(unit: &mut Unit) -> Vec<Diagnostic> {
             let mut excused = atomic::check_targets(root, names, &mut errors);
             excused.extend(reduction::rewrite(root, names, &mut errors));
             clauses::collapse(root, &mut errors);
+            header::check(&root.iterator, &mut errors);
             let trace = trace::of_loop(unit);
             clauses::data(unit, &trace, &mut errors);
             conflict::find(&trace, &excused, &mut errors);

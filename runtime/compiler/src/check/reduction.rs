@@ -51,6 +51,8 @@ struct Reducer<'a> {
     clause: &'a ReductionClause,
     operand: &'a Place,
     name: String,
+    /// The loop indexes the operand.
+    is_array: bool,
     updated: bool,
     /// Only the first is reported: the others tend to follow from it.
     error: Option<Diagnostic>,
@@ -58,11 +60,17 @@ struct Reducer<'a> {
 
 impl<'a> Reducer<'a> {
     fn new(clause: &'a ReductionClause, operand: &'a Place, names: Names) -> Self {
-        Reducer { clause, operand, name: operand.name(names), updated: false, error: None }
+        let name = operand.name(names);
+        Reducer { clause, operand, name, is_array: false, updated: false, error: None }
     }
 
     /// Says whether the loop writes the operand. A loop that only reads it is no reduction.
     fn run(mut self, header: &Expr, body: &mut Block, errors: &mut Vec<Diagnostic>) -> bool {
+        visit::in_block(body, &mut |expr| {
+            let is_element =
+                |e: &Expr| matches!(e.kind, ExprKind::Index { .. }) && self.is_operand(e);
+            self.is_array = self.is_array || visit::any(expr, is_element);
+        });
         visit::in_block_mut(body, &mut |expr| self.rewrite(expr));
         let mut uses = Vec::new();
         if self.updated {
@@ -190,7 +198,8 @@ impl<'a> Reducer<'a> {
     }
 
     fn example(&self) -> String {
-        let (name, sign) = (&self.name, sign(self.clause.operator));
+        let name = format!("{}{}", self.name, if self.is_array { "[k]" } else { "" });
+        let sign = sign(self.clause.operator);
         match self.clause.operator {
             ReductionOperator::Min => format!("if v < {name} {{ {name} = v }}"),
             ReductionOperator::Max => format!("if v > {name} {{ {name} = v }}"),

@@ -145,7 +145,14 @@ impl<'a> Tracer<'a> {
                 Header { item: pair(Item::Ready(Value::Number(position)), inner.item), ..inner }
             }
             (Rev, []) => {
-                let last = self.unknown();
+                let last = match &receiver.kind {
+                    ExprKind::Range { start: Some(start), end: Some(end), inclusive } => {
+                        let (start, end) = (self.number(start), self.number(end));
+                        let span = self.sum(&end, -1, &start);
+                        self.sum(&span, i64::from(*inclusive) - 1, &1.into())
+                    }
+                    _ => self.unknown(),
+                };
                 let position = self.sum(&last, -1, &position);
                 self.header(receiver, position)
             }
