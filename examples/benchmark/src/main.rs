@@ -13,6 +13,7 @@ mod options;
 mod outcome;
 mod peer;
 mod probe;
+mod process;
 mod programs;
 mod report;
 mod rows;
@@ -28,6 +29,7 @@ use device::Device;
 use options::{Options, Table};
 
 fn main() -> Result<ExitCode> {
+    process::remember_environment();
     let options = Options::parse();
     if let Some(probe) = options.probe {
         probe::serve(probe, options.small)?;
@@ -52,7 +54,7 @@ fn main() -> Result<ExitCode> {
 
     let machine = report::machine(device.name, table, options.small);
     println!("{machine}\n{}", report::HEADING);
-    let results = supervisor::run(&options, table, rows, |row, outcome| {
+    let results = supervisor::run(&options, device.name, table, rows, |row, outcome| {
         println!("{}", report::line(row, outcome));
     })?;
     if let Some(path) = &options.markdown {

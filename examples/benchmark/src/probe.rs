@@ -1,7 +1,7 @@
 //! Measurements that need a process of their own, fresh or with other settings.
 
 use std::ffi::OsStr;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -20,7 +20,7 @@ impl Probe {
     /// Runs the probe in a new process, and gives its figures.
     pub fn ask(self, small: bool, environment: &[(&str, &OsStr)]) -> Result<Vec<f64>> {
         let name = self.to_possible_value().expect("no probe is skipped");
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = crate::process::again()?;
         command.args(["--probe", name.get_name()]).args(small.then_some("--small"));
         let output = command.envs(environment.iter().copied()).stderr(Stdio::inherit()).output()?;
         ensure!(output.status.success(), "it ended with {}", output.status);

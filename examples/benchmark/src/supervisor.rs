@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -17,6 +17,7 @@ use crate::worker::{Message, Orders};
 
 pub fn run(
     options: &Options,
+    device: &str,
     table: Table,
     rows: Vec<Row>,
     mut show: impl FnMut(&Row, &Outcome),
@@ -31,7 +32,8 @@ pub fn run(
         let batch = waiting.iter().take_while(|row| row.settings == settings);
         let rows: Vec<_> = batch.map(|row| row.name.to_owned()).collect();
         let (small, peers) = (options.small, peers.clone());
-        let orders = Orders { table, rows, skip: skip.clone(), small, peers };
+        let orders =
+            Orders { device: device.to_owned(), table, rows, skip: skip.clone(), small, peers };
         let mut worker = Worker::start(&orders, settings)?;
         for name in &orders.rows {
             let outcome = match worker.next_outcome(Duration::from_secs(options.timeout)) {
@@ -63,7 +65,7 @@ struct Worker {
 
 impl Worker {
     fn start(orders: &Orders, settings: Settings) -> Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = crate::process::again()?;
         command.arg("--worker").arg(serde_json::to_string(orders)?).stdout(Stdio::piped());
         match settings {
             Settings::Strict => command.env("OFFLOAD_STRICT", "1"),

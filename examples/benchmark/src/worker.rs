@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Operand, duplicate};
@@ -11,10 +11,12 @@ use crate::native::Libraries;
 use crate::options::Table;
 use crate::outcome::Outcome;
 use crate::peer::Peer;
-use crate::rows::{self, Row};
+use crate::rows::{self, Row, Settings};
 
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
+    /// The device that the table names.
+    pub device: String,
     pub table: Table,
     pub rows: Vec<String>,
     pub skip: Vec<Peer>,
@@ -87,6 +89,9 @@ pub fn serve(orders: Orders) -> Result<()> {
         libraries.wait();
     }
     for row in &rows {
+        let device = offload::device_name().unwrap_or("the host");
+        let as_named = device == orders.device || row.settings == Settings::Default;
+        ensure!(as_named, "this process would run on {device}, not on {}", orders.device);
         let outcome = (row.run)(&Setup { orders: &orders, row, libraries: &libraries });
         Message::Finished(outcome).send();
     }
