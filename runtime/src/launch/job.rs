@@ -151,10 +151,6 @@ impl Job {
         &self.values
     }
 
-    pub fn operands(&self) -> &Operands {
-        &self.operands
-    }
-
     pub fn proof(&self) -> &Proof {
         &self.plan.proof
     }

@@ -14,6 +14,7 @@ mod prints;
 mod search;
 mod site;
 mod snapshot;
+mod stand_in;
 mod worth;
 
 pub(crate) use execute::Bindings;
@@ -22,6 +23,7 @@ pub(crate) use observe::count_kernels;
 pub use observe::{LastSchedule, kernels_launched, last_schedule};
 pub(crate) use prepared::Plan;
 pub use site::LoopSite;
+pub use stand_in::{Room, StandIn};
 
 use crate::describe::place::{self, Capture, Place};
 use crate::memory;

@@ -81,13 +81,9 @@ impl Pinned {
         Ok(Pinned { buffer, address, queue })
     }
 
-    /// Valid for [`Pinned::bytes`] bytes, until this is dropped.
+    /// Valid until this is dropped.
     pub fn address(&self) -> *mut u8 {
         self.address.0.cast()
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.buffer.bytes
     }
 }
 
