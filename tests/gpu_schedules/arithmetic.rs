@@ -1,7 +1,7 @@
 //! Operations at the values where C and Rust part ways.
 
 use offload::offload;
-use offload_tests::{agree, bits};
+use offload_tests::{agree, agree_by, assert_close, bits};
 
 macro_rules! integers {
     ($($ty:ident),*) => {$(
@@ -82,5 +82,23 @@ fn floats_round_as_on_the_host() {
         let mut out = vec![[0.0; 8]; pairs.len()];
         apply(&mut out, &pairs);
         bits(out.as_flattened())
+    });
+}
+
+#[test]
+fn constant_powers_keep_their_special_cases() {
+    #[offload]
+    fn apply(out: &mut [[f64; 5]], values: &[f64]) {
+        for (out, &x) in out.iter_mut().zip(values) {
+            *out = [x.powf(-0.5), x.powf(-1.5), x.powf(3.0), x.powi(5), x.powi(-2)];
+        }
+    }
+    let work = || {
+        let mut out = vec![[0.0; 5]; edges().len()];
+        apply(&mut out, &edges());
+        out
+    };
+    agree_by(work, |_, plain, found| {
+        assert_close(plain.as_flattened(), found.as_flattened(), 1e-14)
     });
 }

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::types::{literal, name};
 use crate::ir::*;
-use crate::scalar::Scalar;
+use crate::scalar::{Constant, Scalar};
 use std::fmt;
 
 /// Displays with the parentheses that it needs as an operand.
@@ -78,6 +78,12 @@ impl Writer<'_> {
         match *op {
             Op::Copy(a) => of(a),
             Op::Unary(op, a) => unary(op, ty, lanes, of(a)),
+            Op::Binary(Binary::Pow, a, b) if b == Constant::float(ty, -0.5).into() => {
+                Expr::call("rsqrt", &[of(a)])
+            }
+            Op::Binary(Binary::Rem, a, b) if ty == Scalar::F64 && self.target.runs_on_cpu => {
+                self.exact_remainder(a, b)
+            }
             Op::Binary(op, a, b) if ty.is_float() => float_binary(op, of(a), of(b)),
             Op::Binary(op, a, b) => {
                 integer_binary(op, ty, lanes, self.exact.contains(&var), of(a), of(b))

@@ -1,8 +1,9 @@
 //! Rewrites the operations that OpenCL C lacks, or that drivers get wrong, in terms of others.
 //!
 //! Afterwards a `Cast` from a float to an integer is only reached with a value in range, no `bool`
-//! is loaded, stored or ordered, and no address has lanes.
+//! is loaded, stored or ordered, no address has lanes, and a power of -1/2 stands for `rsqrt`.
 
+use super::power;
 use crate::ir::*;
 use crate::kernel::rewrite;
 use crate::scalar::{Constant, Scalar};
@@ -55,26 +56,10 @@ fn operation(b: &mut Builder, var: Var, op: &Op) -> Option<Atom> {
             let (negative, negated) = (b.compare(Comparison::Lt, x, zero), b.unary(Unary::Neg, x));
             b.select(negative, negated, x)
         }
-        Op::Binary(Binary::PowInt, x, Atom::Const(n)) if n.as_integer().abs() <= 16 => {
-            power(b, x, n.as_integer())
-        }
+        Op::Binary(op @ (Binary::Pow | Binary::PowInt), x, y) => power::expand(b, op, x, y)?,
         Op::Overflows(op, x, y) => overflows(b, op, x, y)?,
         _ => return None,
     })
-}
-
-/// A small power by squaring, as the host computes it. `pown` takes fifty times as long.
-fn power(b: &mut Builder, x: Atom, exponent: i128) -> Atom {
-    let one = Constant::float(b.ty(x), 1.0).into();
-    let (mut product, mut square, mut left) = (None, x, exponent.abs());
-    while left > 0 {
-        if left & 1 == 1 {
-            product = Some(product.map_or(square, |product| b.mul(product, square)));
-        }
-        (square, left) = (b.mul(square, square), left >> 1);
-    }
-    let product = product.unwrap_or(one);
-    if exponent < 0 { b.div(one, product) } else { product }
 }
 
 /// A `bool` as 0 or 1.
@@ -106,7 +91,7 @@ fn store(b: &mut Builder, address: Address, value: Atom) {
     }
 }
 
-fn lane(b: &mut Builder, atom: Atom, k: u8) -> Atom {
+pub fn lane(b: &mut Builder, atom: Atom, k: u8) -> Atom {
     if b.symbols.lanes(atom) == 1 { atom } else { b.op(b.ty(atom), Op::Lane(atom, k)) }
 }
 

@@ -7,7 +7,9 @@ mod inline;
 mod legalize;
 mod memory;
 mod names;
+mod power;
 mod prune;
+mod quirks;
 mod statement;
 mod types;
 mod vector;
@@ -15,6 +17,7 @@ mod vector;
 pub(crate) use fuse::{Fusion, fuse};
 pub(crate) use memory::private_bytes;
 pub(crate) use names::kernel_name;
+pub(crate) use power::is_simple_power;
 pub(crate) use prune::prune;
 
 use crate::ir::*;
@@ -53,6 +56,9 @@ pub(crate) fn source<'a>(
             fuse(&mut symbols, &mut body, fusion);
         }
         legalize::legalize(&mut symbols, &mut body);
+        if target.runs_on_cpu {
+            quirks::avoid(&mut symbols, &mut body);
+        }
         prune(&mut body);
         preamble.note_types(&symbols, &body);
         let mut writer = Writer {
@@ -86,7 +92,11 @@ pub(crate) fn source<'a>(
     }
     let exact = if target.exact_division { " -cl-fp32-correctly-rounded-divide-sqrt" } else { "" };
     // A driver may print its warnings, and none of them is the user's to mend.
-    Text { source: source + &kernels, options: format!("-w{exact}") }
+    let mut options = format!("-w{exact}");
+    if let Some(most) = module.registers.filter(|_| target.nvidia) {
+        options += &format!(" -cl-nv-maxrregcount={most}");
+    }
+    Text { source: source + &kernels, options }
 }
 
 /// What comes before the kernels.

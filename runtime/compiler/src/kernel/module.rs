@@ -17,6 +17,8 @@ pub struct Module {
     pub polled: Vec<Label>,
     /// Read-only buffers that go in constant memory.
     pub constants: Vec<BufferId>,
+    /// The most registers for an item, where the driver takes such a limit.
+    pub registers: Option<u64>,
     /// The variables that hold the start and the end of the launch's window.
     pub window: Option<[Var; 2]>,
     pub(super) scratch: Vec<(BufferId, Role)>,
@@ -87,6 +89,7 @@ impl Module {
             fast_math,
             polled: Vec::new(),
             constants: Vec::new(),
+            registers: None,
             window: None,
             scratch: Vec::new(),
         }

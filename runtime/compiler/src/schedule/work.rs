@@ -85,6 +85,7 @@ pub fn cost(op: &Op) -> f64 {
     match op {
         Op::Copy(_) | Op::Read(_) | Op::Bits(_) => 0.0,
         Op::Unary(Unary::Math(_), _) => 20.0,
+        Op::Binary(op, _, exponent) if crate::emit::is_simple_power(*op, *exponent) => 4.0,
         Op::Binary(Binary::Pow | Binary::PowInt | Binary::Atan2 | Binary::Hypot, ..) => 30.0,
         Op::Unary(Unary::Sqrt, _) | Op::Binary(Binary::Div | Binary::Rem, ..) => 8.0,
         _ => 1.0,

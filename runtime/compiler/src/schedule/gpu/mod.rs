@@ -12,6 +12,7 @@ mod grid;
 mod jam;
 mod linear;
 mod narrow;
+mod reuse;
 mod space;
 mod staging;
 mod sweep;

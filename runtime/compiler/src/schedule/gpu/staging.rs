@@ -3,161 +3,14 @@
 //! The loop runs a few rounds at a time. While the group works on one batch, the loads of the next
 //! are on their way to registers, and then go to the other half of the local arrays.
 
-use super::access::{WIDE, wide_lanes};
+use super::access::WIDE;
 use super::jam::Jam;
-use super::linear::Forms;
+use super::reuse::Side;
 use super::space::Space;
 use super::sweep::{Tile, digits};
 use crate::ir::*;
-use crate::kernel::Given;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::Request;
-use crate::schedule::restructure::{Effects, prune, slice};
-use std::collections::{BTreeSet, HashMap};
-
-/// What a value depends on, as a set of bits. The first two are the axes x and y.
-const AXES: [u8; 2] = [1, 2];
-const ROUND: u8 = 4;
-/// A load that changes with the round.
-const STREAM: u8 = 8;
-/// A cell, or memory that the nest writes.
-const STATE: u8 = 16;
-
-/// An outermost loop of a body, and what it shares along each axis.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Reuse {
-    pub label: Label,
-    pub sides: [Side; 2],
-}
-
-/// The values that change with the round and along one axis, and not along the other.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Side {
-    /// Those that the rest of the loop uses.
-    values: Vec<Var>,
-    /// The loads that they come from.
-    loads: Vec<Var>,
-    /// Memory is contiguous from round to round, rather than along the axis.
-    by_rounds: bool,
-    /// The scalars in one load.
-    lanes: u64,
-}
-
-impl Reuse {
-    pub fn find<'a>(
-        request: &Request,
-        symbols: &Symbols,
-        space: &'a Space,
-        forms: &Forms,
-        given: &Given,
-    ) -> Option<(Reuse, &'a For)> {
-        let axes = [space.x(), space.y()?];
-        let written = Effects::of(&space.body).stored;
-        let mut needs = HashMap::from([0, 1].map(|k| (axes[k].counter, AXES[k])));
-        space.body.iter().find_map(|stmt| {
-            note(&mut needs, stmt, &written);
-            let StmtKind::For(each) = &stmt.kind else { return None };
-            given.value(each.start).and(given.value(each.end))?;
-            needs.insert(each.counter, ROUND);
-            each.body.iter().for_each(|stmt| note(&mut needs, stmt, &written));
-            let side = |k: usize| {
-                let mut side = Side::new(each, &needs, AXES[k])?;
-                let along = (axes[k].counter, axes[k].start(given), axes[k].trips(given));
-                side.widen(request, symbols, forms, each, along, given.number(each.start));
-                Some(side)
-            };
-            let sides = [side(0)?, side(1)?];
-            let escapes = Effects::of(&each.body).escapes;
-            escapes.is_empty().then_some((Reuse { label: each.label, sides }, each))
-        })
-    }
-}
-
-fn note(needs: &mut HashMap<Var, u8>, stmt: &Stmt, written: &BTreeSet<BufferId>) {
-    let StmtKind::Let(var, op) = &stmt.kind else { return };
-    let operands = op.operands().into_iter().filter_map(|atom| needs.get(&atom.var()?));
-    let inherited = operands.fold(0, |all, one| all | one);
-    let own = match op {
-        Op::Load(address) if written.contains(&address.buffer) => STATE,
-        Op::Load(_) if inherited & ROUND != 0 => STREAM,
-        Op::Read(_) => STATE,
-        _ => 0,
-    };
-    needs.insert(*var, inherited | own);
-}
-
-impl Side {
-    fn new(each: &For, needs: &HashMap<Var, u8>, axis: u8) -> Option<Side> {
-        let belongs = |var: &Var| needs.get(var) == Some(&(axis | ROUND | STREAM));
-        let (mut values, mut loads) = (BTreeSet::new(), Vec::new());
-        walk(&each.body, &mut |stmt| match stmt.kind {
-            StmtKind::Let(var, Op::Load(_)) if belongs(&var) => loads.push(var),
-            StmtKind::Let(var, _) if belongs(&var) => {}
-            _ => stmt.for_each_operand(|atom| values.extend(atom.var().filter(belongs))),
-        });
-        let values: Vec<_> = values.into_iter().collect();
-        (!loads.is_empty() && !values.is_empty()).then_some(Side {
-            values,
-            loads,
-            by_rounds: false,
-            lanes: 1,
-        })
-    }
-
-    /// Finds the direction in which the loads are contiguous, and makes them wide if all are aligned.
-    fn widen(
-        &mut self,
-        request: &Request,
-        symbols: &Symbols,
-        forms: &Forms,
-        each: &For,
-        (counter, start, trips): (Var, u64, u64),
-        first_round: u64,
-    ) {
-        let loads = each.body.iter().filter_map(|stmt| match stmt.kind {
-            StmtKind::Let(var, Op::Load(address)) if self.loads.contains(&var) => {
-                Some((var, address))
-            }
-            _ => None,
-        });
-        let loads: Vec<_> = loads.collect();
-        let first = forms.of(loads[0].1.index);
-        self.by_rounds =
-            first.is_some_and(|i| i.along(each.counter).abs() < i.along(counter).abs());
-        let (along, start) =
-            if self.by_rounds { (each.counter, first_round) } else { (counter, start) };
-        let lanes = |&(var, address): &(Var, Address)| {
-            let lanes = wide_lanes(request, symbols, address.buffer, symbols.vars[var].ty)?;
-            let (lanes, index) = (i128::from(lanes.min(4)), forms.of(address.index)?);
-            let phase =
-                forms.phase(&index, lanes, |c| (c == along).then_some((start.into(), lanes)));
-            let whole = self.by_rounds || i128::from(trips) % lanes == 0;
-            (index.along(along) == 1 && phase == Some(0) && whole).then_some(lanes as u64)
-        };
-        self.lanes = loads.iter().map(|load| lanes(load).unwrap_or(1)).min().unwrap_or(1);
-    }
-
-    /// The size of the largest value.
-    pub fn widest(&self, symbols: &Symbols) -> usize {
-        self.values.iter().map(|&var| symbols.vars[var].ty.size()).max().unwrap_or(1)
-    }
-
-    /// The scalars from one round to the next in a local array. Items that write across the rounds
-    /// would otherwise meet in one bank.
-    fn pitch(&self, span: u64) -> u64 {
-        span + if self.by_rounds { 4 } else { 0 }
-    }
-
-    pub fn local_bytes(&self, symbols: &Symbols, span: u64, depth: u64) -> u64 {
-        let bytes: usize = self.values.iter().map(|&var| symbols.vars[var].ty.size()).sum();
-        2 * depth * self.pitch(span) * bytes as u64
-    }
-
-    /// Whether `items` can share the loads of a batch evenly.
-    pub fn divides(&self, span: u64, depth: u64, items: u64) -> bool {
-        (span * depth).is_multiple_of(items * self.lanes)
-    }
-}
+use crate::schedule::restructure::{prune, slice};
 
 /// One side of a tile, in one kernel.
 pub struct Panel<'a> {
@@ -176,8 +29,10 @@ pub struct Pipeline<'a> {
     pub tile: &'a Tile<'a>,
     pub panels: [Panel<'a>; 2],
     pub items: u64,
-    /// The rounds in a batch.
+    /// The rounds in a batch. The loop has at least one batch.
     pub depth: u64,
+    /// Some rounds are left after the last whole batch.
+    pub remainder: bool,
 }
 
 /// One load's worth of a panel, which this item brings in for every batch.
@@ -217,16 +72,17 @@ impl Pipeline<'_> {
             let odd = b.cast(b.ty(tile.item), odd);
             b.mul(odd, tile.number(self.depth))
         };
+        // The last batch is brought in twice. A branch around that costs a sixth of a product's speed.
+        let last = b.sub(batches, one);
         let fetch = |b: &mut Builder, batch: Atom| {
-            let (exists, first) =
-                (b.compare(Comparison::Lt, batch, batches), first_round(b, batch));
-            b.when(exists, |b| stages.iter().for_each(|stage| self.fetch(b, stage, each, first)));
+            let batch = b.min(batch, last);
+            let first = first_round(b, batch);
+            stages.iter().for_each(|stage| self.fetch(b, stage, each, first));
+            first
         };
-        let deposit = |b: &mut Builder, batch: Atom| {
-            let (exists, first) =
-                (b.compare(Comparison::Lt, batch, batches), first_round(b, batch));
+        let deposit = |b: &mut Builder, batch: Atom, first: Atom| {
             let half = half(b, batch);
-            b.when(exists, |b| stages.iter().for_each(|s| self.deposit(b, s, each, first, half)));
+            stages.iter().for_each(|stage| self.deposit(b, stage, each, first, half));
             b.push(StmtKind::Barrier);
         };
         let staged = |stmt: &&Stmt| {
@@ -234,11 +90,11 @@ impl Pipeline<'_> {
         };
         let mut rest: Block = each.body.iter().filter(|stmt| !staged(stmt)).cloned().collect();
         prune(&mut rest);
-        fetch(b, zero);
-        deposit(b, zero);
+        let fetched = fetch(b, zero);
+        deposit(b, zero, fetched);
         b.for_each(zero, batches, |b, batch| {
             let next = b.add(batch, one);
-            fetch(b, next);
+            let fetched = fetch(b, next);
             let (first, half) = (first_round(b, batch), half(b, batch));
             let mut rounds = b.make_for(tile.number(0), tile.number(self.depth), |b, round| {
                 let row = b.add(half, round);
@@ -249,10 +105,12 @@ impl Pipeline<'_> {
             });
             rounds.unroll = true;
             b.push(StmtKind::For(rounds));
-            deposit(b, next);
+            deposit(b, next, fetched);
         });
-        let left = first_round(b, batches);
-        jam.rounds(b, each, left);
+        if self.remainder {
+            let left = first_round(b, batches);
+            jam.rounds(b, each, left);
+        }
     }
 
     fn stage<'a>(&self, b: &mut Builder, panel: &'a Panel, each: &For) -> Stage<'a> {

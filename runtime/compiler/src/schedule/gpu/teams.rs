@@ -1,5 +1,7 @@
 //! Teams: several items share one point, and split an inner reduction whose order may change.
 
+use super::access::Accesses;
+use super::jam::Jam;
 use super::space::Space;
 use super::sweep::{Cut, Sweep, Tile, digits};
 use crate::interpret::identity;
@@ -16,6 +18,8 @@ pub struct Teams {
     /// The items in a team, and the teams in a group.
     pub size: u64,
     pub count: u64,
+    /// If there are any, the scalars of one element are loaded together.
+    pub accesses: Option<Accesses>,
 }
 
 /// An outermost loop of a body that only combines values into cells.
@@ -177,6 +181,10 @@ impl Teams {
             let step = b.add(offset, one);
             note_step(b, tile, step);
             renamer.vars.insert(each.counter, b.add(start, offset));
+            if let Some(accesses) = &self.accesses {
+                return Jam::new(&each.body, [vec![0], vec![0]], renamer, accesses)
+                    .block(b, &each.body);
+            }
             let body = renamer.block(b.symbols, &each.body);
             b.block.extend(body);
         });

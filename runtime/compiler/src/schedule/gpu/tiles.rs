@@ -3,8 +3,9 @@
 
 use super::access::Accesses;
 use super::jam::Jam;
+use super::reuse::Reuse;
 use super::space::Space;
-use super::staging::{Panel, Pipeline, Reuse};
+use super::staging::{Panel, Pipeline};
 use super::sweep::{Cut, Sweep, digits};
 use crate::ir::*;
 use crate::kernel::{Kernel, Module};
@@ -12,6 +13,9 @@ use std::fmt;
 
 /// The 32 items that run in step lie in a compact block, so they read few values between them.
 const WARP: [u64; 2] = [8, 4];
+
+/// The words of registers in one of NVIDIA's compute units.
+const REGISTER_FILE: u64 = 1 << 16;
 
 /// Pairs are along x, then along y.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,8 +40,13 @@ pub struct Tiles {
     pub blocking: Blocking,
     /// An item's points lie in runs of this many.
     pub run: u64,
+    /// The words of the cells that one point carries through the loop.
+    pub words: u64,
     /// Empty unless the space is a whole number of runs wide.
     pub accesses: Accesses,
+    /// The space is not a whole number of tiles, and the loop not a whole number of batches.
+    pub overhangs: bool,
+    pub remainder: bool,
 }
 
 impl Tiles {
@@ -49,6 +58,9 @@ impl Tiles {
 
     pub fn kernel(&self, module: &mut Module, space: &Space, sweep: Sweep) -> Kernel {
         let (Blocking { spans, each, depth }, run) = (self.blocking, self.run);
+        // Two groups on a compute unit cover each other's barriers.
+        module.registers = Some(REGISTER_FILE / 2 / self.blocking.items())
+            .filter(|&most| most < 256 && self.words * each[0] * each[1] <= most / 2);
         sweep.kernel(module, space, &self.cut(space), |b, tile| {
             let warps = [0, 1].map(|k| spans[k] / each[k] / WARP[k]);
             let at = digits(b, tile.item, &[warps[1], warps[0], WARP[1], WARP[0]]);
@@ -70,7 +82,7 @@ impl Tiles {
                 for &within in &within {
                     let offset = b.add(tile.corner[axis], within);
                     inside[k].push(tile.holds(b, axis, offset));
-                    let offset = b.min(offset, last);
+                    let offset = if self.overhangs { b.min(offset, last) } else { offset };
                     counters.push(tile.counter(b, axis, offset));
                 }
                 jam.bind(space.axes[axis].counter, k, &counters);
@@ -78,8 +90,9 @@ impl Tiles {
                 Panel { side: &self.reuse.sides[k], axis, span: spans[k], runs, run }
             });
             let points = inside[1].iter().flat_map(|&y| inside[0].iter().map(move |&x| (x, y)));
-            jam.valid = Some(points.map(|(x, y)| b.and(x, y)).collect());
-            let pipeline = Pipeline { space, tile, panels, items: self.blocking.items(), depth };
+            jam.valid = self.overhangs.then(|| points.map(|(x, y)| b.and(x, y)).collect());
+            let (items, remainder) = (self.blocking.items(), self.remainder);
+            let pipeline = Pipeline { space, tile, panels, items, depth, remainder };
             let write = |jam: &mut Jam, b: &mut Builder, each: &For| pipeline.write(jam, b, each);
             jam.special = Some((self.reuse.label, &write));
             jam.block(b, &space.body);

@@ -8,7 +8,7 @@ use crate::schedule::gpu::Shape;
 use crate::schedule::gpu::access::{Accesses, WIDE, plain_access, wide_lanes};
 use crate::schedule::gpu::grid::{Grid, Patch};
 use crate::schedule::restructure::Effects;
-use crate::schedule::work::cost;
+use crate::schedule::work::cost as cost_of;
 use crate::target::Family;
 use std::collections::HashSet;
 
@@ -18,7 +18,7 @@ const START: f64 = 60.0;
 /// The cost of one access by neighbouring items to neighbouring elements, and to distant ones.
 pub(super) const ACCESS: f64 = 4.0;
 pub(super) const SCATTERED: f64 = 32.0;
-/// With more words than this loaded in one block, fewer items are resident.
+/// With more words than this in the wide loads of one block, fewer items are resident.
 const REGISTERS: f64 = 48.0;
 /// The most statements in a jammed body.
 const STATEMENTS: u64 = 6000;
@@ -79,8 +79,10 @@ impl Setting<'_> {
         let mut size = 0;
         walk(&self.space.body, &mut |_| size += 1);
         let start = i128::from(self.space.x().start(self.given));
-        let mut runs = vec![(1, 0)];
-        runs.extend(self.aligned_run());
+        let aligned = self.aligned_run();
+        // Single points gain from starting on a line as well, where rows are short.
+        let lead = aligned.filter(|_| self.space.y().is_some()).map_or(0, |(_, lead)| lead);
+        let runs = [(1, lead)].into_iter().chain(aligned);
         let mut shapes = Vec::new();
         for (run, lead) in runs {
             let first = start - i128::from(lead);
@@ -164,13 +166,20 @@ impl Setting<'_> {
                     (self.block_cost(&self.space.body, &offsets, accesses) + START) / points;
                 // A warp with one item on an edge waits for that item's points, one by one.
                 let (along, run) = (self.space.x().trips(self.given), grid.patch.run);
-                let ragged =
-                    u64::from(grid.lead > 0) + u64::from(!(along + grid.lead).is_multiple_of(run));
+                let ragged = u64::from(!grid.lead.is_multiple_of(run))
+                    + u64::from(!(along + grid.lead).is_multiple_of(run));
                 let on_edge = ((ragged * 32 * run) as f64 / along.max(1) as f64).min(1.0);
-                together + on_edge * (plain + START)
+                // Where memory sets the pace, fewer points an item keep more items in flight.
+                let crowding = if self.is_light() { points } else { 0.0 };
+                together + crowding + on_edge * (plain + START)
             }
         };
-        let needed = if self.is_light() { RESIDENT } else { RESIDENT / 2.0 };
+        // The rounds of a loop overlap each other, unless a long operation branches in between.
+        let branches = any(
+            &self.space.body,
+            &mut |stmt| matches!(&stmt.kind, StmtKind::Let(var, op) if cost_of(op) >= 8.0 && self.symbols.vars[*var].ty.is_float()),
+        );
+        let needed = if self.is_light() || branches { RESIDENT } else { RESIDENT * 0.375 };
         (cost * self.waste(&grid.cut(), needed), Shape::Grid(grid))
     }
 
@@ -207,13 +216,13 @@ impl Setting<'_> {
                         }
                         None => (count, 1.0),
                     };
-                    words += if loads { moved * size / 4.0 } else { 0.0 };
+                    words += if loads && lanes > 1.0 { moved * size / 4.0 } else { 0.0 };
                     let near =
                         self.step(address).is_some_and(|step| step as f64 * size <= WIDE as f64);
                     moved / lanes * if near { ACCESS } else { SCATTERED }
                 }
                 (StmtKind::Let(var, _), _) if self.forms.of(*var).is_some() => 0.5,
-                (StmtKind::Let(_, op), _) => count * cost(op),
+                (StmtKind::Let(_, op), _) => count * cost_of(op),
                 _ => stmt.blocks().map(inside).sum(),
             };
         }

@@ -4,13 +4,14 @@ use super::grids::{ACCESS, SCATTERED};
 use super::{RESIDENT, Setting};
 use crate::ir::*;
 use crate::schedule::gpu::Shape;
+use crate::schedule::gpu::access::Accesses;
 use crate::schedule::gpu::teams::{Inner, Teams};
 use crate::schedule::work::cost;
 use std::collections::HashSet;
 
 const ITEMS: u64 = 256;
 /// What it costs a member to start, to wait at the barrier and to be added up.
-const MEMBER: f64 = 40.0;
+const MEMBER: f64 = 140.0;
 
 impl Setting<'_> {
     pub(super) fn teams(&self) -> Vec<(f64, Shape)> {
@@ -29,11 +30,15 @@ impl Setting<'_> {
             return Vec::new();
         }
         let rounds = self.rounds(each);
+        let start = self.space.x().start(self.given).into();
+        let accesses = (!self.space.ordered)
+            .then(|| Accesses::new(self.request, self.symbols, self.space, self.forms, start, 1));
         let priced = |size: u64| {
-            let teams = Teams { reduction: reduction.clone(), size, count: items / size };
+            let (reduction, accesses) = (reduction.clone(), accesses.clone());
+            let teams = Teams { reduction, size, count: items / size, accesses };
             let busy = (rounds / size as f64).ceil() * size as f64;
             let cost = busy * self.round_cost(each, size) + MEMBER * size as f64;
-            (cost * self.waste(&teams.cut(self.space), RESIDENT), Shape::Teams(teams))
+            (cost * self.waste(&teams.cut(self.space), 1.5 * RESIDENT), Shape::Teams(teams))
         };
         [2, 4, 8, 16, 32, 256].into_iter().filter(|&size| size <= items).map(priced).collect()
     }
@@ -53,7 +58,7 @@ impl Setting<'_> {
                 Some(address) => {
                     let step = self.forms.of(address.index).map(|index| index.along(each.counter));
                     let near = step.map_or(consecutive.contains(&address.index), |s| s.abs() <= 4);
-                    if near { ACCESS.max(2.0 * SCATTERED / size as f64) } else { SCATTERED }
+                    if near { ACCESS + SCATTERED / 2.0 / size as f64 } else { SCATTERED }
                 }
             };
         });

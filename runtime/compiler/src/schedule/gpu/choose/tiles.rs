@@ -5,17 +5,15 @@ use super::grids::ACCESS;
 use crate::ir::*;
 use crate::schedule::gpu::Shape;
 use crate::schedule::gpu::access::{Accesses, WIDE};
-use crate::schedule::gpu::staging::Reuse;
+use crate::schedule::gpu::reuse::Reuse;
 use crate::schedule::gpu::tiles::{Blocking, Tiles};
 use crate::schedule::restructure::Effects;
 use crate::schedule::work::cost;
 
 /// Of two that cost the same, the earlier was the faster on an H100.
-const BLOCKINGS: [Blocking; 10] = [
+const BLOCKINGS: [Blocking; 8] = [
     Blocking { spans: [128, 128], each: [8, 16], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 16], depth: 16 },
-    Blocking { spans: [128, 256], each: [8, 16], depth: 8 },
-    Blocking { spans: [256, 128], each: [16, 8], depth: 8 },
     Blocking { spans: [128, 128], each: [16, 8], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 16 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 8 },
@@ -60,6 +58,7 @@ impl Setting<'_> {
             let local =
                 sides().map(|(side, span)| side.local_bytes(symbols, span, depth)).sum::<u64>();
             local + 8 * blocking.items() <= request.target.local_bytes
+                && depth <= given.trips(each.start, each.end)
                 && blocking.items() <= self.most_items()
                 && sides().all(|(side, span)| side.divides(span, depth, blocking.items()))
                 && columns * rows * words <= REGISTERS
@@ -67,11 +66,20 @@ impl Setting<'_> {
         };
         let priced = |blocking: Blocking| {
             let [columns, rows] = blocking.each.map(|each| each as f64);
-            let reads = ACCESS * (columns + rows) / run as f64 / (columns * rows);
+            let reads = ACCESS / 2.0 * (columns + rows) / run as f64 / (columns * rows);
             let staging =
-                blocking.spans.iter().map(|&span| 4.0 * ACCESS / span as f64).sum::<f64>();
+                blocking.spans.iter().map(|&span| 2.0 * ACCESS / span as f64).sum::<f64>();
             let cost = self.rounds(each) * (arithmetic + reads + staging) + 8.0 * ACCESS;
-            let tiles = Tiles { reuse: reuse.clone(), blocking, run, accesses: accesses.clone() };
+            let mut sides = space.axes.iter().rev().zip(blocking.spans);
+            let tiles = Tiles {
+                reuse: reuse.clone(),
+                blocking,
+                run,
+                words,
+                accesses: accesses.clone(),
+                overhangs: sides.any(|(axis, span)| !axis.trips(given).is_multiple_of(span)),
+                remainder: !given.trips(each.start, each.end).is_multiple_of(blocking.depth),
+            };
             (cost * self.waste(&tiles.cut(space), 256.0), Shape::Tiles(tiles))
         };
         BLOCKINGS.into_iter().filter(fits).map(priced).collect()

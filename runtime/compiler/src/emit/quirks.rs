@@ -1,0 +1,62 @@
+//! Ways round what pocl 3.1 and its LLVM get wrong.
+
+use super::Writer;
+use super::expression::Expr;
+use super::legalize::lane;
+use crate::ir::*;
+use crate::kernel::rewrite;
+use crate::scalar::{Constant, Scalar};
+
+/// pocl's `fmod` never returns for a quotient above 1e300. This is long division of the
+/// significands, eleven bits at a time, which is all the room that a word has above them.
+const REMAINDER: &str = "\
+double exact_remainder(double x, double y)
+{
+    if (!isfinite(x) || isnan(y) || y == 0.0) return NAN;
+    if (fabs(x) < fabs(y)) return x;
+    ulong rest = as_ulong(fabs(x)), divisor = as_ulong(fabs(y));
+    int high = max((int)(rest >> 52), 1) - 1, low = max((int)(divisor >> 52), 1) - 1;
+    divisor -= (ulong)low << 52;
+    rest = (rest - ((ulong)high << 52)) % divisor;
+    for (int left = high - low; left > 0; left -= 11) rest = (rest << min(left, 11)) % divisor;
+    ulong unit = low < 52 ? 1ul << low : (ulong)(low - 51) << 52;
+    return copysign((double)rest * as_double(unit), x);
+}
+";
+
+/// Afterwards a remainder of `f64`s has one lane.
+pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
+    rewrite(symbols, block, &mut |b, stmt| {
+        let StmtKind::Let(var, op) = &stmt.kind else { return b.block.push(stmt) };
+        let Register { ty, lanes, .. } = b.symbols.vars[*var];
+        let minus_zero = ty.is_float().then(|| Atom::from(Constant::float(ty, -0.0)));
+        let op = match *op {
+            Op::Binary(Binary::Rem, x, y) if ty == Scalar::F64 && lanes > 1 => {
+                let mut remainder = |k| {
+                    let (x, y) = (lane(b, x, k), lane(b, y, k));
+                    b.rem(x, y)
+                };
+                Op::Pack((0..lanes).map(&mut remainder).collect())
+            }
+            // LLVM takes `x < 0.0 ? -0.0 : x` for a maximum, which is -0.0 where `x` is 0.0.
+            Op::Select(condition, x, y) if [Some(x), Some(y)].contains(&minus_zero) => {
+                let [size, sign] = [0.0, -1.0].map(|instead| {
+                    let arm = |a| {
+                        if Some(a) == minus_zero { Constant::float(ty, instead).into() } else { a }
+                    };
+                    b.select(condition, arm(x), arm(y))
+                });
+                Op::Binary(Binary::CopySign, size, sign)
+            }
+            _ => return b.block.push(stmt),
+        };
+        b.push(StmtKind::Let(*var, op));
+    });
+}
+
+impl Writer<'_> {
+    pub(super) fn exact_remainder(&mut self, x: Atom, y: Atom) -> Expr {
+        self.preamble.definitions.insert("exact_remainder".into(), REMAINDER.into());
+        Expr::tight(format!("exact_remainder({}, {})", self.atom(x).text, self.atom(y).text))
+    }
+}
