@@ -64,8 +64,13 @@ thread_local! {
 /// While it lives, this thread's commands count towards one loop.
 pub(crate) struct Attribution(Option<Location>);
 
-pub(crate) fn attribute(at: Location) -> Attribution {
-    Attribution(LOOP.replace(Some(at)))
+pub(crate) fn attribute(at: impl Into<Option<Location>>) -> Attribution {
+    Attribution(LOOP.replace(at.into()))
+}
+
+/// The loop that this thread works for.
+pub(crate) fn attributed() -> Option<Location> {
+    LOOP.get()
 }
 
 impl Drop for Attribution {
@@ -128,7 +133,7 @@ pub(crate) fn record(queue: &'static Queue, command: Command, queued: Instant, e
     static AFTER_THE_DRIVER: Once = Once::new();
     AFTER_THE_DRIVER.call_once(report_at_exit);
     note(|record| {
-        record.pending.push_back(Pending { at: LOOP.get(), queue, command, queued, event });
+        record.pending.push_back(Pending { at: attributed(), queue, command, queued, event });
         while record.pending.front().is_some_and(|oldest| oldest.event.has_ended()) {
             record.resolve_oldest();
         }
