@@ -175,6 +175,8 @@ impl Lowerer {
             "new" => Some(Function::ComplexNew),
             "from_polar" => Some(Function::FromPolar),
             "from_bits" => Some(Function::FromBits),
+            "from_le_bytes" | "from_ne_bytes" => Some(Function::FromLeBytes),
+            "from_be_bytes" => Some(Function::FromBeBytes),
             _ => None,
         };
         self.expect_companion(&written);

@@ -10,11 +10,11 @@ use syn::{Expr, ExprMethodCall};
 fn closure_arity(method: Method) -> Option<u32> {
     use Method::*;
     match method {
-        Then | UnwrapOrElse => Some(0),
-        Map | Filter | Any | All | Position | Find | ForEach | IsSomeAnd | MapOr | AndThen => {
-            Some(1)
-        }
-        Fold => Some(2),
+        Then | ThenWith | UnwrapOrElse | OrElse => Some(0),
+        Map | Filter | Any | All | Position | Find | ForEach | IsSomeAnd | MapOr | AndThen
+        | IsNoneOr | MapOrElse | FilterMap | TakeWhile | SkipWhile | FindMap | Rposition
+        | MinByKey | MaxByKey => Some(1),
+        Fold | Reduce | MinBy | MaxBy => Some(2),
         _ => None,
     }
 }
@@ -40,6 +40,10 @@ fn has_decoy(method: Method) -> bool {
             | Unwrap
             | Expect
             | UnwrapOr
+            | UnwrapOrDefault
+            | Nth
+            | AsRef
+            | AsMut
     );
     !plain && closure_arity(method).is_none()
 }

@@ -116,6 +116,7 @@ macro_rules! methods {
 
         pub mod companions {
             pub use super::{Constructs as _, Creates as _, Defaults as _, FromBits as _};
+            pub use super::FromBytes as _;
             pub use super::{FloatConstants as _, FloatLimits as _, Limits as _, Ones as _};
             $(pub use super::{[<$number Methods>] as _, [<$number Behind>] as _};)*
             $(pub use super::{[<$slice Methods>] as _, [<$slice Behind>] as _};)*
@@ -149,8 +150,12 @@ methods! {
             ln_1p() log(_) log2() log10() hypot(_) sin() cos() tan() asin() acos() atan() atan2(_)
             sin_cos() sinh() cosh() tanh() asinh() acosh() atanh() to_degrees() to_radians()
             is_nan() is_finite() is_infinite() is_normal() is_sign_positive() is_sign_negative()
+            is_subnormal()
         ]
-        Primitive [Primitive] [round_ties_even() rem_euclid(_) div_euclid(_) to_bits() midpoint(_)]
+        Primitive [Primitive] [
+            round_ties_even() rem_euclid(_) div_euclid(_) to_bits() midpoint(_) next_up()
+            next_down() to_le_bytes() to_be_bytes() to_ne_bytes()
+        ]
         Integer [Integer] [
             pow(_) abs_diff(_) rem_euclid(_) div_euclid(_) midpoint(_) isqrt() ilog2() ilog10()
             count_ones() count_zeros() leading_zeros() trailing_zeros() leading_ones()
@@ -160,15 +165,26 @@ methods! {
             saturating_add(_) saturating_sub(_) saturating_mul(_) saturating_pow(_)
             checked_add(_) checked_sub(_) checked_mul(_) checked_div(_) checked_rem(_) checked_neg()
             checked_shl(_) checked_shr(_) checked_pow(_) checked_rem_euclid(_) checked_div_euclid(_)
-            overflowing_add(_) overflowing_sub(_) overflowing_mul(_)
+            overflowing_add(_) overflowing_sub(_) overflowing_mul(_) overflowing_div(_)
+            overflowing_rem(_) overflowing_neg() overflowing_shl(_) overflowing_shr(_)
+            overflowing_pow(_) overflowing_div_euclid(_) overflowing_rem_euclid(_)
+            wrapping_div_euclid(_) wrapping_rem_euclid(_) saturating_div(_) unbounded_shl(_)
+            unbounded_shr(_) ilog(_) checked_ilog(_) checked_ilog2() checked_ilog10() to_le_bytes()
+            to_be_bytes() to_ne_bytes()
         ]
         Signed [Signed] [
             abs() signum() unsigned_abs() is_positive() is_negative() cast_unsigned() wrapping_abs()
-            saturating_neg() saturating_abs() checked_abs()
+            saturating_neg() saturating_abs() checked_abs() overflowing_abs() checked_isqrt()
+            wrapping_add_unsigned(_) saturating_add_unsigned(_) checked_add_unsigned(_)
+            overflowing_add_unsigned(_) wrapping_sub_unsigned(_) saturating_sub_unsigned(_)
+            checked_sub_unsigned(_) overflowing_sub_unsigned(_)
         ]
         Unsigned [Unsigned] [
             div_ceil(_) next_multiple_of(_) is_multiple_of(_) is_power_of_two() next_power_of_two()
             cast_signed() wrapping_add_signed(_) saturating_add_signed(_) checked_add_signed(_)
+            overflowing_add_signed(_) wrapping_sub_signed(_) saturating_sub_signed(_)
+            checked_sub_signed(_) overflowing_sub_signed(_) checked_next_power_of_two()
+            checked_next_multiple_of(_)
         ]
     }
     slices {
@@ -177,7 +193,7 @@ methods! {
         ]
         SliceMut unique [
             get_mut(_) swap(_ _) fill(_) copy_from_slice(_) split_at_mut(_) iter_mut() chunks_mut(_)
-            chunks_exact_mut(_)
+            chunks_exact_mut(_) first_mut() last_mut() reverse()
         ]
     }
     others {
@@ -201,17 +217,22 @@ methods! {
         Grid shared [T: Grid + ?Sized] T, [
             dim() nrows() ncols() len() is_empty() get(_) get_mut(_) iter() iter_mut()
         ]
-        Ordering value [] Ordering, [then(_)]
+        Ordering value [] Ordering, [
+            then(_) then_with(_) reverse() is_lt() is_le() is_gt() is_ge() is_eq() is_ne()
+        ]
         Iterable value [T: Iterable] T, [into_iter()]
         Iterator value [T: Iterator] T, [
             zip(_) enumerate() copied() cloned() skip(_) take(_) step_by(_) rev() map(_) filter(_)
             sum() product() fold(_ _) count() any(_) all(_) position(_) find(_) for_each(_) min()
-            max() last()
+            max() last() filter_map(_) take_while(_) skip_while(_) find_map(_) rposition(_) nth(_)
+            reduce(_) min_by(_) max_by(_) min_by_key(_) max_by_key(_)
         ]
         Option value [T] Option<T>, [
             is_some() is_none() is_some_and(_) unwrap() expect(_) unwrap_or(_) unwrap_or_else(_)
-            map(_) map_or(_ _) and_then(_) or(_) zip(_) filter(_) copied() cloned()
+            map(_) map_or(_ _) and_then(_) or(_) zip(_) filter(_) copied() cloned() or_else(_)
+            is_none_or(_) unwrap_or_default() map_or_else(_ _)
         ]
+        OptionBorrowed shared [T] Option<T>, [as_ref() as_mut()]
     }
 }
 
@@ -233,6 +254,7 @@ macro_rules! functions {
 functions! {
     Constructs [T: Value] Complex<T>, [new(_ _) from_polar(_ _) i()]
     FromBits [T: Primitive] T, [from_bits(_)]
+    FromBytes [T: num_traits::FromBytes] T, [from_le_bytes(_) from_be_bytes(_) from_ne_bytes(_)]
     Creates [T: Zero] T, [zero()]
     Ones [T: One] T, [one()]
     Defaults [T: Default] T, [default()]

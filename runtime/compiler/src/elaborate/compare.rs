@@ -281,6 +281,17 @@ impl Elaborator<'_> {
             return Ok(if greatest { ir.max(*a, *b) } else { ir.min(*a, *b) }.into());
         }
         let descends = self.compare(Comparison::Lt, b.shared().place(), a.shared().place())?;
+        self.keep(greatest, descends, a, b)
+    }
+
+    /// The greater or the lesser of two values, given whether `a` is greater than `b`.
+    pub(super) fn keep(
+        &mut self,
+        greatest: bool,
+        descends: Atom,
+        a: Value,
+        b: Value,
+    ) -> Flow<Value> {
         let (low, high) = if greatest { (a, b) } else { (b, a) };
         self.branch(descends, |_| Ok(low), |_| Ok(high))
     }

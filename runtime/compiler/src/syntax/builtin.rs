@@ -41,6 +41,8 @@ methods! {
     IsInfinite="is_infinite", IsNormal="is_normal", IsSignPositive="is_sign_positive",
     IsSignNegative="is_sign_negative", ToBits="to_bits", TotalCmp="total_cmp",
     PartialCmp="partial_cmp", Midpoint="midpoint",
+    IsSubnormal="is_subnormal", NextUp="next_up", NextDown="next_down", ToLeBytes="to_le_bytes",
+    ToBeBytes="to_be_bytes", ToNeBytes="to_ne_bytes",
     // Integers.
     Pow="pow", AbsDiff="abs_diff", UnsignedAbs="unsigned_abs", IsPositive="is_positive",
     IsNegative="is_negative", Isqrt="isqrt", Ilog2="ilog2", Ilog10="ilog10", DivCeil="div_ceil",
@@ -63,11 +65,31 @@ methods! {
     CheckedDivEuclid="checked_div_euclid", CheckedAddSigned="checked_add_signed",
     OverflowingAdd="overflowing_add", OverflowingSub="overflowing_sub",
     OverflowingMul="overflowing_mul",
+    OverflowingDiv="overflowing_div", OverflowingRem="overflowing_rem",
+    OverflowingNeg="overflowing_neg", OverflowingAbs="overflowing_abs",
+    OverflowingShl="overflowing_shl", OverflowingShr="overflowing_shr",
+    OverflowingPow="overflowing_pow", OverflowingDivEuclid="overflowing_div_euclid",
+    OverflowingRemEuclid="overflowing_rem_euclid", WrappingDivEuclid="wrapping_div_euclid",
+    WrappingRemEuclid="wrapping_rem_euclid", SaturatingDiv="saturating_div",
+    OverflowingAddSigned="overflowing_add_signed", WrappingSubSigned="wrapping_sub_signed",
+    SaturatingSubSigned="saturating_sub_signed", CheckedSubSigned="checked_sub_signed",
+    OverflowingSubSigned="overflowing_sub_signed", WrappingAddUnsigned="wrapping_add_unsigned",
+    SaturatingAddUnsigned="saturating_add_unsigned", CheckedAddUnsigned="checked_add_unsigned",
+    OverflowingAddUnsigned="overflowing_add_unsigned", WrappingSubUnsigned="wrapping_sub_unsigned",
+    SaturatingSubUnsigned="saturating_sub_unsigned", CheckedSubUnsigned="checked_sub_unsigned",
+    OverflowingSubUnsigned="overflowing_sub_unsigned", UnboundedShl="unbounded_shl",
+    UnboundedShr="unbounded_shr", Ilog="ilog", CheckedIlog="checked_ilog",
+    CheckedIlog2="checked_ilog2", CheckedIlog10="checked_ilog10", CheckedIsqrt="checked_isqrt",
+    CheckedNextPowerOfTwo="checked_next_power_of_two",
+    CheckedNextMultipleOf="checked_next_multiple_of",
     // `num_traits::ToPrimitive`, and conversions of any value.
     ToF32="to_f32", ToF64="to_f64", ToI32="to_i32", ToI64="to_i64", ToU32="to_u32", ToU64="to_u64",
     ToUsize="to_usize", Clone="clone", Into="into",
     // `bool`.
     Then="then", ThenSome="then_some",
+    // `Ordering`, which has `then` and `reverse` too.
+    IsLt="is_lt", IsLe="is_le", IsGt="is_gt", IsGe="is_ge", IsEq="is_eq", IsNe="is_ne",
+    ThenWith="then_with",
     // `Complex`.
     Conj="conj", Norm="norm", NormSqr="norm_sqr", L1Norm="l1_norm", Arg="arg", Scale="scale",
     Unscale="unscale", Inv="inv", Powu="powu",
@@ -77,6 +99,7 @@ methods! {
     AsSlice="as_slice", AsMutSlice="as_mut_slice", SplitAt="split_at", SplitAtMut="split_at_mut",
     Iter="iter", IterMut="iter_mut", IntoIter="into_iter", Windows="windows", Chunks="chunks",
     ChunksMut="chunks_mut", ChunksExact="chunks_exact", ChunksExactMut="chunks_exact_mut",
+    FirstMut="first_mut", LastMut="last_mut", Reverse="reverse",
     // `ndarray`.
     Dim="dim", Nrows="nrows", Ncols="ncols",
     // Iterators, which have `min`, `max` and `last` too.
@@ -84,15 +107,20 @@ methods! {
     StepBy="step_by", Rev="rev", Map="map", Filter="filter", Sum="sum", Product="product",
     Fold="fold", Count="count", Any="any", All="all", Position="position", Find="find",
     ForEach="for_each",
+    FilterMap="filter_map", TakeWhile="take_while", SkipWhile="skip_while", FindMap="find_map",
+    Rposition="rposition", Nth="nth", Reduce="reduce", MinBy="min_by", MaxBy="max_by",
+    MinByKey="min_by_key", MaxByKey="max_by_key",
     // `Option`, which has `map`, `filter` and `copied` too.
     IsSome="is_some", IsNone="is_none", IsSomeAnd="is_some_and", Unwrap="unwrap", Expect="expect",
     UnwrapOr="unwrap_or", UnwrapOrElse="unwrap_or_else", MapOr="map_or", AndThen="and_then",
     Or="or",
+    OrElse="or_else", IsNoneOr="is_none_or", UnwrapOrDefault="unwrap_or_default",
+    MapOrElse="map_or_else", AsRef="as_ref", AsMut="as_mut",
 }
 
 impl Method {
     pub fn needs_result_type(self) -> bool {
-        matches!(self, Method::Into | Method::Sum | Method::Product)
+        matches!(self, Method::Into | Method::Sum | Method::Product | Method::UnwrapOrDefault)
     }
 }
 
@@ -113,6 +141,9 @@ pub enum Function {
     From,
     /// `f32::from_bits`.
     FromBits,
+    /// `u32::from_le_bytes`, and `from_ne_bytes`.
+    FromLeBytes,
+    FromBeBytes,
     /// `Complex::new`.
     ComplexNew,
     /// `Complex::from_polar`.
@@ -121,6 +152,7 @@ pub enum Function {
 
 impl Function {
     pub fn needs_result_type(self) -> bool {
-        matches!(self, Function::FromFn | Function::From | Function::FromBits)
+        use Function::*;
+        matches!(self, FromFn | From | FromBits | FromLeBytes | FromBeBytes)
     }
 }

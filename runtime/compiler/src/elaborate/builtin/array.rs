@@ -29,9 +29,13 @@ impl Elaborator<'_> {
                     inside => Ok(self.selected(&array, &selection)?.reference().some_if(inside)),
                 }
             }
-            (First | Last, []) if len == count(0) => Ok(Value::NONE),
-            (First | Last, []) => {
-                let index = if method == First { count(0) } else { ir.sub(len, count(1)) };
+            (First | FirstMut | Last | LastMut, []) if len == count(0) => Ok(Value::NONE),
+            (First | FirstMut | Last | LastMut, []) => {
+                let index = if matches!(method, First | FirstMut) {
+                    count(0)
+                } else {
+                    ir.sub(len, count(1))
+                };
                 Ok(self.element(&array, index)?.reference().some_if(ir.lt(count(0), len)))
             }
             (Fill, [value]) => self.for_each_index(len, &mut |this, k| {
@@ -77,6 +81,11 @@ impl Elaborator<'_> {
                 let (a, b) = (self.index(&array, a.clone())?, self.index(&array, b.clone())?);
                 self.swap(&a, &b)
             }
+            (Reverse, []) => self.for_each_index(ir.div(len, count(2)), &mut |this, k| {
+                let opposite = this.element(&array, ir.sub(ir.sub(len, count(1)), k))?;
+                let near = this.element(&array, k)?;
+                this.swap(&near, &opposite).map(drop)
+            }),
             (SplitAt | SplitAtMut, [middle]) => {
                 let middle = self.size(middle.clone())?;
                 ir.require(ir.le(middle, len), "mid > len")?;

@@ -5,7 +5,7 @@ use crate::elaborate::loops::Directions;
 use crate::elaborate::value::{Form, Place, Value};
 use crate::elaborate::writer::{FALSE, TRUE, count, number};
 use crate::elaborate::{Elaborator, Flow};
-use crate::ir::Atom;
+use crate::ir::{Atom, Comparison};
 use crate::syntax::{Arithmetic, Method, Site};
 use crate::types::{StructKind, Type};
 
@@ -38,6 +38,9 @@ impl<'a> Elaborator<'a> {
             }
             (Map, [closure], _) => Stage::Map(closure.clone()),
             (Filter, [closure], _) => Stage::Filter(closure.clone()),
+            (FilterMap, [closure], _) => Stage::FilterMap(closure.clone()),
+            (TakeWhile, [closure], _) => Stage::TakeWhile(closure.clone()),
+            (SkipWhile, [closure], _) => Stage::SkipWhile(closure.clone()),
             (Copied | Cloned, [], _) => Stage::Copied,
             (Enumerate, [], _) => Stage::Enumerate,
             (Skip, [n], _) => Stage::Skip(self.size(n.clone())?),
@@ -57,6 +60,42 @@ impl<'a> Elaborator<'a> {
             this.jump_if(done, trip.out)
         })?;
         self.read_slot(accumulator)
+    }
+
+    /// Folds what `prepare` makes of the items, starting from the first.
+    fn reduce(
+        &mut self,
+        chain: &Chain,
+        prepare: &mut dyn FnMut(&mut Self, Value) -> Flow<Value>,
+        step: &mut dyn FnMut(&mut Self, Value, Value) -> Flow<Value>,
+    ) -> Flow<Value> {
+        self.fold(chain, Value::NONE, &mut |this, so_far, item| {
+            let item = prepare(this, item)?;
+            let next = match so_far {
+                Value::Option(any, Some(so_far)) => this.branch(
+                    any,
+                    |this| step(this, *so_far, item.shared()),
+                    |_| Ok(item.shared()),
+                )?,
+                _ => item,
+            };
+            Ok((next.some(), FALSE))
+        })
+    }
+
+    /// Makes references to numbers point to copies. Keeping the value from one trip to the next, and
+    /// not its address, leaves the array's accesses analysable.
+    fn detach(&mut self, item: Value) -> Flow<Value> {
+        match item {
+            Value::Ref(place) if matches!(place.ty(), Some(Type::Scalar(_))) => {
+                Ok(Place::Value(self.load(&place)?).reference())
+            }
+            Value::Parts(Form::Tuple, parts) => {
+                let parts = parts.into_iter().map(|part| self.detach(part));
+                parts.collect::<Flow<Vec<_>>>().map(Value::tuple)
+            }
+            item => Ok(item),
+        }
     }
 
     fn consume(
@@ -94,8 +133,11 @@ impl<'a> Elaborator<'a> {
                     Ok((answer.into(), if method == All { ir.not(answer) } else { answer }))
                 })
             }
-            (Position, [test]) => {
-                let chain = self.adapt(chain.clone(), Stage::Enumerate)?;
+            (Position | Rposition, [test]) => {
+                let mut chain = self.adapt(chain.clone(), Stage::Enumerate)?;
+                if method == Rposition {
+                    chain = self.reverse(chain)?;
+                }
                 self.fold(&chain, Value::NONE, &mut |this, _, pair| {
                     let [position, x] = &this.parts(pair)?[..] else {
                         return this.no_method(method);
@@ -108,20 +150,48 @@ impl<'a> Elaborator<'a> {
                 let found = this.accepts(test, x.shared().place().reference())?;
                 Ok((x.some_if(found), found))
             }),
-            (Min | Max, []) => self.fold(chain, Value::NONE, &mut |this, best, item| {
-                // Keeping the value, and not its address, leaves the array's accesses analysable.
-                let borrowed = matches!(item, Value::Ref(_));
-                let item = this.ordered(method, item)?;
-                let best = match best {
-                    Value::Option(any, Some(best)) => {
-                        let best = this.data(*best)?;
-                        let better = this.extreme(method == Max, best, item.shared())?;
-                        this.branch(any, |_| Ok(better), |_| Ok(item))?
-                    }
-                    _ => item,
+            (FindMap, [step]) => {
+                self.fold(chain, Value::NONE, &mut |this, _, x| match this.invoke(step, vec![x])? {
+                    found @ Value::Option(some, _) => Ok((found, some)),
+                    _ => this.no_method(method),
+                })
+            }
+            (Nth, [n]) => {
+                let skip = Stage::Skip(self.size(n.clone())?);
+                let rest = self.adapt(chain.clone(), skip)?;
+                self.fold(&rest, Value::NONE, &mut |_, _, x| Ok((x.some(), TRUE)))
+            }
+            (Reduce, [step]) => self
+                .reduce(chain, &mut |_, x| Ok(x), &mut |this, a, b| this.invoke(step, vec![a, b])),
+            (Min | Max, []) => self.reduce(
+                chain,
+                &mut |this, x| this.ordered(method, x.shared()).and_then(|_| this.detach(x)),
+                &mut |this, a, b| this.extreme(method == Max, a, b),
+            ),
+            (MinBy | MaxBy, [compare]) => {
+                self.reduce(chain, &mut Self::detach, &mut |this, a, b| {
+                    let pair = [&a, &b].map(|x| x.shared().place().reference());
+                    let Value::Enum(_, order) = this.invoke(compare, pair.into())? else {
+                        return this.no_method(method);
+                    };
+                    this.keep(method == MaxBy, ir.lt(ir.like(order, 0), order), a, b)
+                })
+            }
+            (MinByKey | MaxByKey, [key]) => {
+                let keyed = &mut |this: &mut Self, x: Value| {
+                    let key = this.invoke(key, vec![x.shared().place().reference()])?;
+                    Ok(Value::tuple([this.ordered(method, key)?, this.detach(x)?]))
                 };
-                Ok((if borrowed { Place::Value(best).reference() } else { best }.some(), FALSE))
-            }),
+                let best = self.reduce(chain, keyed, &mut |this, a, b| {
+                    let (first, second) =
+                        (this.part(&a.shared().place(), 0)?, this.part(&b.shared().place(), 0)?);
+                    let descends = this.compare(Comparison::Lt, second, first)?;
+                    this.keep(method == MaxByKey, descends, a, b)
+                })?;
+                let Value::Option(any, Some(best)) = best else { return Ok(best) };
+                let item = self.part(&best.place(), 1)?;
+                Ok(self.load(&item)?.some_if(any))
+            }
             _ => self.no_method(method),
         }
     }

@@ -1,4 +1,4 @@
-//! `From`, and the conversions of `num_traits` that may fail.
+//! `From`, numbers as bytes, and the conversions of `num_traits` that may fail.
 
 use crate::elaborate::value::{Form, Value};
 use crate::elaborate::writer::{TRUE, Writer, number};
@@ -23,6 +23,17 @@ pub fn primitive_target(method: Method) -> Option<Scalar> {
 }
 
 impl Writer {
+    /// The bytes of a number, the least significant first unless `big`.
+    pub fn bytes(&self, x: Atom, big: bool) -> Value {
+        let ty = self.ty(x);
+        let bits = self.bits(ty.unsigned(), x);
+        let byte = |k: usize| {
+            let k = if big { ty.size() - 1 - k } else { k };
+            self.cast(Scalar::U8, self.shr(bits, self.like(bits, 8 * k as i128))).into()
+        };
+        Value::Parts(Form::Array, (0..ty.size()).map(byte).collect())
+    }
+
     /// `Some(x as target)`, unless the whole part of `x` is beyond an integer `target`.
     pub fn to_primitive(&self, x: Atom, target: Scalar) -> Value {
         let ty = self.ty(x);
@@ -41,6 +52,28 @@ impl Writer {
 }
 
 impl Elaborator<'_> {
+    /// The number of the type at `result` that has these bytes.
+    pub(super) fn assemble(
+        &mut self,
+        bytes: Value,
+        big: bool,
+        result: Option<Site>,
+    ) -> Flow<Value> {
+        let (ir, mut atoms) = (self.ir, Vec::new());
+        let Type::Scalar(ty) = self.result_type(result)? else {
+            return ir.unsupported("making this from bytes");
+        };
+        self.flatten(bytes, &mut atoms)?;
+        if big {
+            atoms.reverse();
+        }
+        let whole = ty.unsigned();
+        let bits = atoms.into_iter().zip(0..).fold(number(whole, 0), |bits, (byte, k)| {
+            ir.or(bits, ir.shl(ir.cast(whole, byte), number(whole, 8 * k)))
+        });
+        Ok(ir.bits(ty, bits).into())
+    }
+
     /// `From::from` or `NumCast::from`, into the type at `result`.
     pub(super) fn convert(&mut self, value: Value, result: Option<Site>) -> Flow<Value> {
         let ir = self.ir;

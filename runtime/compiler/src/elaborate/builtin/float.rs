@@ -86,6 +86,15 @@ impl Writer {
         self.is_negative(self.bits(self.ty(x).signed(), x))
     }
 
+    fn next_up(&self, x: Atom) -> Atom {
+        let ty = self.ty(x);
+        let bits = self.bits(ty.signed(), x);
+        let one = self.like(bits, 1);
+        let moved = self.select(self.is_negative(bits), self.sub(bits, one), self.add(bits, one));
+        let next = self.bits(ty, self.select(self.is_zero(x), one, moved));
+        self.select(self.lt(x, self.float_like(x, f32::INFINITY, f64::INFINITY)), next, x)
+    }
+
     /// An integer that orders floats as `total_cmp` does.
     fn total_key(&self, x: Atom) -> Atom {
         let ty = self.ty(x).signed();
@@ -113,6 +122,12 @@ impl Writer {
             (IsFinite, []) => self.is_finite(x),
             (IsInfinite, []) => self.is_infinite(x),
             (IsNormal, []) => self.is_normal(x),
+            (IsSubnormal, []) => {
+                let tiny = self.and(self.is_finite(x), self.not(self.is_normal(x)));
+                self.and(tiny, self.not(self.is_zero(self.bits(ty.unsigned(), self.abs(x)))))
+            }
+            (NextUp, []) => self.next_up(x),
+            (NextDown, []) => self.neg(self.next_up(self.neg(x))),
             (IsSignNegative | IsNegative, []) => self.is_sign_negative(x),
             (IsSignPositive | IsPositive, []) => self.not(self.is_sign_negative(x)),
             (ToBits, []) => self.bits(ty.unsigned(), x),

@@ -1,80 +1,19 @@
 //! The methods of the integer types.
 
 use super::convert::primitive_target;
-use crate::elaborate::loops::Directions;
+use super::overflow::policy_of;
 use crate::elaborate::value::Value;
-use crate::elaborate::writer::{FALSE, Writer, count, number};
+use crate::elaborate::writer::{Writer, count, number};
 use crate::elaborate::{Elaborator, Flow};
-use crate::ir::{Atom, Binary, FaultKind, Unary};
+use crate::ir::{Atom, Binary, Unary};
 use crate::scalar::Scalar;
 use crate::syntax::{Arithmetic, Method};
 
 const NOT_POSITIVE: &str = "argument of integer logarithm must be positive";
 
-/// What a `wrapping_`, `checked_`, `saturating_` or `overflowing_` method does on overflow.
-#[derive(Clone, Copy, PartialEq)]
-enum Policy {
-    Wrap,
-    Check,
-    Saturate,
-    Report,
-}
-
-/// The operations that come under several policies.
-#[derive(Clone, Copy)]
-enum Operation {
-    Binary(Binary),
-    Euclid(Binary),
-    AddSigned,
-    Neg,
-    Abs,
-    Pow,
-}
-
-fn policy_of(method: Method) -> Option<(Policy, Operation)> {
-    use {Binary::*, Method as M, Operation as O, Policy::*};
-    Some(match method {
-        M::WrappingAdd => (Wrap, O::Binary(Add)),
-        M::WrappingSub => (Wrap, O::Binary(Sub)),
-        M::WrappingMul => (Wrap, O::Binary(Mul)),
-        M::WrappingDiv => (Wrap, O::Binary(Div)),
-        M::WrappingRem => (Wrap, O::Binary(Rem)),
-        M::WrappingShl => (Wrap, O::Binary(Shl)),
-        M::WrappingShr => (Wrap, O::Binary(Shr)),
-        M::WrappingNeg => (Wrap, O::Neg),
-        M::WrappingAbs => (Wrap, O::Abs),
-        M::WrappingPow => (Wrap, O::Pow),
-        M::WrappingAddSigned => (Wrap, O::AddSigned),
-        M::SaturatingAdd => (Saturate, O::Binary(Add)),
-        M::SaturatingSub => (Saturate, O::Binary(Sub)),
-        M::SaturatingMul => (Saturate, O::Binary(Mul)),
-        M::SaturatingNeg => (Saturate, O::Neg),
-        M::SaturatingAbs => (Saturate, O::Abs),
-        M::SaturatingPow => (Saturate, O::Pow),
-        M::SaturatingAddSigned => (Saturate, O::AddSigned),
-        M::CheckedAdd => (Check, O::Binary(Add)),
-        M::CheckedSub => (Check, O::Binary(Sub)),
-        M::CheckedMul => (Check, O::Binary(Mul)),
-        M::CheckedDiv => (Check, O::Binary(Div)),
-        M::CheckedRem => (Check, O::Binary(Rem)),
-        M::CheckedShl => (Check, O::Binary(Shl)),
-        M::CheckedShr => (Check, O::Binary(Shr)),
-        M::CheckedDivEuclid => (Check, O::Euclid(Div)),
-        M::CheckedRemEuclid => (Check, O::Euclid(Rem)),
-        M::CheckedNeg => (Check, O::Neg),
-        M::CheckedAbs => (Check, O::Abs),
-        M::CheckedPow => (Check, O::Pow),
-        M::CheckedAddSigned => (Check, O::AddSigned),
-        M::OverflowingAdd => (Report, O::Binary(Add)),
-        M::OverflowingSub => (Report, O::Binary(Sub)),
-        M::OverflowingMul => (Report, O::Binary(Mul)),
-        _ => return None,
-    })
-}
-
 impl Writer {
     /// `x.rem_euclid(y)` or `x.div_euclid(y)`, for operands that can be divided.
-    fn euclid(&self, op: Binary, x: Atom, y: Atom) -> Atom {
+    pub fn euclid(&self, op: Binary, x: Atom, y: Atom) -> Atom {
         let (plain, rest) = (self.binary(op, x, y), self.rem(x, y));
         if !self.ty(x).is_signed() {
             return plain;
@@ -107,6 +46,24 @@ impl Writer {
         let root = self.shr(self.add(guess, self.div(n, guess)), one);
         let root = self.min(root, number(wide, (1 << (wide.bits() / 2)) - 1));
         self.cast(self.ty(x), self.sub(root, self.cast(wide, self.lt(n, self.mul(root, root)))))
+    }
+
+    fn ilog2(&self, x: Atom) -> Atom {
+        let top = number(Scalar::U32, (self.ty(x).bits() - 1).into());
+        self.sub(top, self.bit_count(Unary::LeadingZeros, x))
+    }
+
+    fn ilog10(&self, x: Atom) -> Atom {
+        (1..=self.ty(x).limits().1.ilog10()).fold(number(Scalar::U32, 0), |digits, power| {
+            self.add(digits, self.cast(Scalar::U32, self.le(self.like(x, 10i128.pow(power)), x)))
+        })
+    }
+
+    /// One less than the next power of two, which always fits.
+    fn below_power_of_two(&self, x: Atom) -> Atom {
+        let one = self.like(x, 1);
+        let ones = self.shr(self.like(x, -1), self.unary(Unary::LeadingZeros, self.sub(x, one)));
+        self.select(self.le(x, one), self.like(x, 0), ones)
     }
 
     fn bit_count(&self, op: Unary, x: Atom) -> Atom {
@@ -151,23 +108,40 @@ impl Elaborator<'_> {
             (SwapBytes, []) => ir.mirror(x, 8),
             (IsPowerOfTwo, []) => ir.eq(ir.unary(Unary::CountOnes, x), one),
             (NextPowerOfTwo, []) => {
-                let ones = ir.shr(ir.like(x, -1), ir.unary(Unary::LeadingZeros, ir.sub(x, one)));
-                ir.arithmetic(Arithmetic::Add, ir.select(ir.le(x, one), zero, ones), one)?
+                ir.arithmetic(Arithmetic::Add, ir.below_power_of_two(x), one)?
+            }
+            (CheckedNextPowerOfTwo, []) => {
+                let power = ir.add(ir.below_power_of_two(x), one);
+                return Ok(Value::from(power).some_if(ir.ne(power, zero)));
             }
             (Isqrt, []) => {
                 ir.require(ir.le(zero, x), "argument of integer square root cannot be negative")?;
                 ir.isqrt(x)
             }
-            (Ilog2, []) => {
+            (CheckedIsqrt, []) => return Ok(Value::from(ir.isqrt(x)).some_if(ir.le(zero, x))),
+            (Ilog2, []) => ir.require(ir.lt(zero, x), NOT_POSITIVE).map(|()| ir.ilog2(x))?,
+            (Ilog10, []) => ir.require(ir.lt(zero, x), NOT_POSITIVE).map(|()| ir.ilog10(x))?,
+            (CheckedIlog2, []) => return Ok(Value::from(ir.ilog2(x)).some_if(ir.lt(zero, x))),
+            (CheckedIlog10, []) => return Ok(Value::from(ir.ilog10(x)).some_if(ir.lt(zero, x))),
+            (Ilog, &[base]) => {
+                ir.require(ir.lt(one, base), "base of integer logarithm must be at least 2")?;
                 ir.require(ir.lt(zero, x), NOT_POSITIVE)?;
-                let top = number(Scalar::U32, (ty.bits() - 1).into());
-                ir.sub(top, ir.bit_count(Unary::LeadingZeros, x))
+                self.ilog(x, base)?
             }
-            (Ilog10, []) => {
-                ir.require(ir.lt(zero, x), NOT_POSITIVE)?;
-                (1..=ty.limits().1.ilog10()).fold(number(Scalar::U32, 0), |digits, power| {
-                    ir.add(digits, ir.cast(Scalar::U32, ir.le(ir.like(x, 10i128.pow(power)), x)))
-                })
+            (CheckedIlog, &[base]) => {
+                let defined = ir.and(ir.lt(one, base), ir.lt(zero, x));
+                return Ok(Value::from(self.ilog(x, base)?).some_if(defined));
+            }
+            (CheckedNextMultipleOf, &[y]) if !ty.is_signed() => {
+                let rest = ir.rem(x, ir.max(y, one));
+                let more = ir.select(ir.is_zero(rest), zero, ir.sub(y, rest));
+                let fails = ir.or(ir.is_zero(y), ir.overflows(Binary::Add, x, more));
+                return Ok(Value::from(ir.add(x, more)).some_if(ir.not(fails)));
+            }
+            (UnboundedShl, &[n]) => ir.select(ir.shift_fits(x, n), ir.shl(x, ir.cast(ty, n)), zero),
+            (UnboundedShr, &[n]) => {
+                let fill = ir.select(ir.is_negative(x), ir.like(x, -1), zero);
+                ir.select(ir.shift_fits(x, n), ir.shr(x, ir.cast(ty, n)), fill)
             }
             (_, []) => {
                 let target = primitive_target(method).map_or_else(|| self.no_method(method), Ok)?;
@@ -214,86 +188,17 @@ impl Elaborator<'_> {
         Ok(atom.into())
     }
 
-    fn under_policy(
-        &mut self,
-        policy: Policy,
-        operation: Operation,
-        x: Atom,
-        y: Atom,
-    ) -> Flow<Value> {
+    /// How often `base`, or two if that is more, goes into `x`.
+    fn ilog(&mut self, x: Atom, base: Atom) -> Flow<Atom> {
         let ir = self.ir;
-        let ty = ir.ty(x);
-        // The wrapped result, whether it is wrong, and if so whether the true one is too low.
-        let (wrapped, fails, low) = match operation {
-            Operation::Binary(Binary::Sub) if !ty.is_signed() => {
-                (ir.sub(x, y), ir.lt(x, y), ir.not(FALSE))
-            }
-            Operation::Binary(op @ (Binary::Add | Binary::Sub)) => {
-                (ir.binary(op, x, y), ir.overflows(op, x, y), ir.is_negative(x))
-            }
-            Operation::Binary(op @ Binary::Mul) => {
-                (ir.mul(x, y), ir.overflows(op, x, y), ir.is_negative(ir.xor(x, y)))
-            }
-            Operation::Binary(op @ (Binary::Shl | Binary::Shr)) => {
-                (ir.binary(op, x, ir.cast(ty, y)), ir.not(ir.shift_fits(x, y)), FALSE)
-            }
-            Operation::Binary(op) | Operation::Euclid(op) => {
-                if policy == Policy::Wrap {
-                    let kind = if op == Binary::Div { Arithmetic::Div } else { Arithmetic::Rem };
-                    ir.check(FaultKind::ZeroDivisor(kind), ir.ne(y, ir.like(y, 0)), &[])?;
-                }
-                // Dividing `MIN` by one gives just what wrapping gives for minus one.
-                let fails = ir.or(ir.is_zero(y), ir.quotient_overflows(x, y));
-                let y = ir.select(fails, ir.like(y, 1), y);
-                let euclid = matches!(operation, Operation::Euclid(_));
-                (if euclid { ir.euclid(op, x, y) } else { ir.binary(op, x, y) }, fails, FALSE)
-            }
-            Operation::AddSigned => {
-                let sum = ir.add(x, ir.cast(ty, y));
-                (sum, ir.xor(ir.lt(sum, x), ir.is_negative(y)), ir.is_negative(y))
-            }
-            Operation::Neg if !ty.is_signed() => (ir.neg(x), ir.not(ir.is_zero(x)), FALSE),
-            Operation::Neg => (ir.neg(x), ir.is_least(x), FALSE),
-            Operation::Abs => (ir.abs(x), ir.is_least(x), FALSE),
-            Operation::Pow => {
-                let (power, overflows) = self.power(x, y)?;
-                let odd = ir.not(ir.is_zero(ir.and(y, ir.like(y, 1))));
-                (power, overflows, ir.and(ir.is_negative(x), odd))
-            }
-        };
-        let (least, greatest) = ty.limits();
-        Ok(match (policy, operation) {
-            (Policy::Wrap, _) => wrapped.into(),
-            // In this form the analysis can bound an index.
-            (Policy::Saturate, Operation::Binary(Binary::Sub)) if !ty.is_signed() => {
-                ir.sub(ir.max(x, y), y).into()
-            }
-            (Policy::Saturate, _) => ir
-                .select(fails, ir.select(low, number(ty, least), number(ty, greatest)), wrapped)
-                .into(),
-            (Policy::Check, _) => Value::from(wrapped).some_if(ir.not(fails)),
-            (Policy::Report, _) => Value::tuple([wrapped.into(), fails.into()]),
-        })
-    }
-
-    /// The wrapped power, and whether it wrapped.
-    fn power(&mut self, base: Atom, exponent: Atom) -> Flow<(Atom, Atom)> {
-        let ir = self.ir;
-        let exponent = ir.cast(Scalar::U64, exponent);
-        let digits = ir.sub(count(64), ir.unary(Unary::LeadingZeros, exponent));
-        let (power, wrapped) = (ir.declare(ir.like(base, 1)), ir.declare(FALSE));
-        let times = |factor: Atom| {
-            let before = ir.read(power);
-            ir.write(wrapped, ir.or(ir.read(wrapped), ir.overflows(Binary::Mul, before, factor)));
-            ir.write(power, ir.mul(before, factor));
-        };
-        // From the highest digit down, every partial power is at most the whole in size.
-        self.counted((count(0), digits), &Directions::NONE, &mut |_, k, _| {
-            let digit = ir.and(ir.shr(exponent, ir.sub(ir.sub(digits, count(1)), k)), count(1));
-            times(ir.read(power));
-            times(ir.select(ir.is_zero(digit), ir.like(base, 1), base));
+        let base = ir.max(base, ir.like(x, 2));
+        let (rest, digits) = (ir.declare(x), ir.declare(number(Scalar::U32, 0)));
+        self.repeat(count(ir.ty(x).bits() as usize), &mut |this, _, trip| {
+            this.jump_if(ir.lt(ir.read(rest), base), trip.out)?;
+            ir.write(rest, ir.div(ir.read(rest), base));
+            ir.write(digits, ir.add(ir.read(digits), number(Scalar::U32, 1)));
             Ok(())
         })?;
-        Ok((ir.read(power), ir.read(wrapped)))
+        Ok(ir.read(digits))
     }
 }

@@ -7,6 +7,7 @@ mod convert;
 mod float;
 mod integer;
 mod option;
+mod overflow;
 
 pub use complex::Complex;
 
@@ -14,11 +15,14 @@ use super::compare::ordering;
 use super::expr::Usage;
 use super::operator::overloads;
 use super::value::{Form, Place, Value};
+use super::writer::number;
 use super::{Elaborator, Flow};
-use crate::ir::{Comparison, FaultKind};
+use crate::ir::{Atom, Comparison, FaultKind};
 use crate::scalar::Scalar;
 use crate::syntax::{Expr, Function, Method, Site};
 use crate::types::Type;
+use std::any::TypeId;
+use std::cmp::Ordering;
 
 impl Elaborator<'_> {
     pub(super) fn method(
@@ -32,6 +36,10 @@ impl Elaborator<'_> {
         let writes = matches!(
             method,
             GetMut
+                | FirstMut
+                | LastMut
+                | Reverse
+                | AsMut
                 | Swap
                 | Fill
                 | CopyFromSlice
@@ -53,7 +61,11 @@ impl Elaborator<'_> {
             let arguments = self.values(arguments)?;
             return self.array_method(method, place, &arguments);
         }
-        if matches!(method, Any | All | Position | Find)
+        if matches!(method, AsRef | AsMut) && self.holds_option(&place) {
+            let (some, payload) = self.payload(&place)?;
+            return Ok(payload.map_or(Value::NONE, |payload| payload.reference().some_if(some)));
+        }
+        if matches!(method, Any | All | Position | Rposition | Find | FindMap | Nth)
             && matches!(place, Place::Slot(_) | Place::Host(_))
         {
             return self.ir.refuse(format!(
@@ -67,6 +79,13 @@ impl Elaborator<'_> {
             (Clone, Value::Ref(_) | Value::Host(_), _) => self.no_method(method),
             (Clone, _, []) => Ok(receiver),
             (Into, _, []) => self.convert(receiver, result),
+            (ToLeBytes | ToNeBytes | ToBeBytes, Value::Scalar(x), []) => {
+                Ok(self.ir.bytes(*x, method == ToBeBytes))
+            }
+            (UnwrapOrDefault, Value::Option(..), []) => match self.result_type(result)? {
+                Type::Scalar(ty) => self.unwrap_or_else(receiver, |_| Ok(number(ty, 0).into())),
+                _ => self.no_method(method),
+            },
             (_, Value::Iterator(_) | Value::Parts(Form::Range { .. }, _), _) => {
                 self.chain_method(method, receiver, &arguments, result)
             }
@@ -94,13 +113,33 @@ impl Elaborator<'_> {
             (_, Value::Parts(Form::Complex, _), _) => {
                 self.complex_method(method, receiver, &arguments)
             }
-            (Then, Value::Enum(layout, first), [Value::Enum(_, second)])
-                if layout.id == std::any::TypeId::of::<std::cmp::Ordering>() =>
-            {
-                Ok(ordering(self.ir.select(self.ir.is_zero(*first), *second, *first)))
+            (_, Value::Enum(layout, tag), _) if layout.id == TypeId::of::<Ordering>() => {
+                self.ordering_method(method, *tag, &arguments)
             }
             _ => self.no_method(method),
         }
+    }
+
+    fn ordering_method(&mut self, method: Method, tag: Atom, arguments: &[Value]) -> Flow<Value> {
+        let ir = self.ir;
+        let comparison = match (method, arguments) {
+            (Method::Reverse, []) => return Ok(ordering(ir.neg(tag))),
+            (Method::Then | Method::ThenWith, [next]) => {
+                let next = |this: &mut Self| match method {
+                    Method::Then => Ok(next.clone()),
+                    _ => this.invoke(next, Vec::new()),
+                };
+                return self.branch(ir.is_zero(tag), next, |_| Ok(ordering(tag)));
+            }
+            (Method::IsLt, []) => Comparison::Lt,
+            (Method::IsLe, []) => Comparison::Le,
+            (Method::IsGt, []) => Comparison::Gt,
+            (Method::IsGe, []) => Comparison::Ge,
+            (Method::IsEq, []) => Comparison::Eq,
+            (Method::IsNe, []) => Comparison::Ne,
+            _ => return self.no_method(method),
+        };
+        Ok(ir.compare(comparison, tag, ir.like(tag, 0)).into())
     }
 
     fn no_method<T>(&self, method: Method) -> Flow<T> {
@@ -184,6 +223,9 @@ impl Elaborator<'_> {
                 Type::Scalar(ty) if ty.size() == ir.ty(bits).size() => Ok(ir.bits(ty, bits).into()),
                 _ => ir.unsupported("this `from_bits`"),
             },
+            (Function::FromLeBytes | Function::FromBeBytes, [bytes]) => {
+                self.assemble(bytes.clone(), function == Function::FromBeBytes, result)
+            }
             (Function::ComplexNew, [re, im]) => {
                 Ok(Value::complex(self.atom(re.clone())?, self.atom(im.clone())?))
             }

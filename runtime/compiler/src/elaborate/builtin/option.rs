@@ -64,6 +64,15 @@ impl Elaborator<'_> {
             (IsSome, []) => Ok(flag.into()),
             (IsNone, []) => Ok(ir.not(flag).into()),
             (IsSomeAnd, [test]) => self.split(option, call(test), give(&FALSE.into())),
+            (IsNoneOr, [test]) => self.split(option, call(test), give(&TRUE.into())),
+            (MapOrElse, [make, step]) => {
+                self.split(option, call(step), |this| this.invoke(make, Vec::new()))
+            }
+            (OrElse, [make]) => self.split(
+                option,
+                |_, payload| Ok(payload.some()),
+                |this| this.invoke(make, Vec::new()),
+            ),
             (Unwrap, []) => self.unwrap_or_else(option, |_| {
                 ir.require(FALSE, "called `Option::unwrap()` on a `None` value")
                     .and(Err(Stop::Diverged))

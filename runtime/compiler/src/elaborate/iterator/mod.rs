@@ -61,6 +61,9 @@ enum Items {
 pub enum Stage {
     Map(Value),
     Filter(Value),
+    FilterMap(Value),
+    TakeWhile(Value),
+    SkipWhile(Value),
     Copied,
     Enumerate,
     Skip(Atom),
@@ -71,6 +74,13 @@ pub enum Stage {
         other: Box<Chain>,
         leads: bool,
     },
+}
+
+impl Stage {
+    /// Whether it treats an item alike whatever came before.
+    fn is_stateless(&self) -> bool {
+        matches!(self, Stage::Map(_) | Stage::Filter(_) | Stage::FilterMap(_) | Stage::Copied)
+    }
 }
 
 /// How a slice is cut up.
@@ -258,8 +268,7 @@ impl Elaborator<'_> {
             ir.require(ir.ne(step, count(0)), "assertion failed: step != 0")?;
         }
         let skips = matches!(stage, Stage::Skip(_) | Stage::StepBy(_));
-        let staged = matches!(stage, Stage::Filter(_)) || !chain.stages.is_empty();
-        if staged || skips && self.has_effects(source)? {
+        if !chain.stages.is_empty() || skips && self.has_effects(source)? {
             chain.stages.push(stage);
             return Ok(chain);
         }
@@ -282,7 +291,9 @@ impl Elaborator<'_> {
             Stage::Zip { other, .. } => {
                 Indexed::new(ir.min(len, other.source.count), Items::Zip(inner, other.source))
             }
-            Stage::Filter(_) => inner,
+            Stage::Filter(_) | Stage::FilterMap(_) | Stage::TakeWhile(_) | Stage::SkipWhile(_) => {
+                return Ok(Chain { source: inner, stages: vec![stage] });
+            }
         };
         Ok(adapted.into())
     }
@@ -296,9 +307,7 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn reverse(&mut self, chain: Chain) -> Flow<Chain> {
-        let counts =
-            |stage: &Stage| !matches!(stage, Stage::Map(_) | Stage::Filter(_) | Stage::Copied);
-        if chain.stages.iter().any(counts) || self.trims_effects(&chain.source)? {
+        if !chain.stages.iter().all(Stage::is_stateless) || self.trims_effects(&chain.source)? {
             return self.ir.refuse("a device cannot reverse this iterator; put `rev` before `map`");
         }
         self.require_exact(&chain.source)?;

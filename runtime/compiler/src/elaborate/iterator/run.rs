@@ -2,7 +2,7 @@
 
 use super::{Chain, Indexed, Items, Stage};
 use crate::elaborate::flow::Exit;
-use crate::elaborate::loops::{Body, Directions};
+use crate::elaborate::loops::{Body, Directions, Trip};
 use crate::elaborate::value::Value;
 use crate::elaborate::writer::count;
 use crate::elaborate::{Elaborator, Flow, Stop};
@@ -59,7 +59,7 @@ impl<'a> Elaborator<'a> {
     }
 
     /// Passes an item through a stage, which has so far been given `seen`.
-    fn pass(&mut self, stage: &Stage, item: Value, seen: Option<Cell>, next: Exit) -> Flow<Value> {
+    fn pass(&mut self, stage: &Stage, item: Value, seen: Option<Cell>, trip: Trip) -> Flow<Value> {
         let ir = self.ir;
         let position = seen.map_or(count(0), |seen| {
             let position = ir.read(seen);
@@ -78,10 +78,27 @@ impl<'a> Elaborator<'a> {
             Stage::Filter(closure) => {
                 ir.not(self.accepts(closure, item.shared().place().reference())?)
             }
+            Stage::FilterMap(closure) => {
+                let option = self.invoke(closure, vec![item])?;
+                return self.unwrap_or_else(option, |this| this.jump(trip.next, Value::UNIT));
+            }
+            Stage::TakeWhile(closure) => {
+                let goes_on = self.accepts(closure, item.shared().place().reference())?;
+                return self.jump_if(ir.not(goes_on), trip.out).map(|()| item);
+            }
+            Stage::SkipWhile(closure) => {
+                // The count stays at zero for as long as items are skipped.
+                let test =
+                    |this: &mut Self| this.accepts(closure, item.shared().place().reference());
+                let skips = self.and_then(ir.is_zero(position), test)?;
+                seen.into_iter()
+                    .for_each(|seen| ir.write(seen, ir.select(skips, count(0), count(1))));
+                skips
+            }
             Stage::Skip(first) => ir.lt(position, *first),
             Stage::StepBy(step) => ir.ne(ir.rem(position, *step), count(0)),
         };
-        self.jump_if(dropped, next).map(|()| item)
+        self.jump_if(dropped, trip.next).map(|()| item)
     }
 
     /// What a predicate says of `argument`.
@@ -103,13 +120,13 @@ impl<'a> Elaborator<'a> {
     ) -> Flow<Value> {
         let mut item = self.item(&chain.source, counter, chain.source.limits().is_some())?;
         for stage in &chain.stages {
-            if !matches!(stage, Stage::Map(_) | Stage::Filter(_) | Stage::Copied) {
+            if !stage.is_stateless() {
                 return self.ir.refuse(
                     "each item of its header depends on those before; move `filter` and `map` \
                      into the body",
                 );
             }
-            item = self.pass(stage, item, None, next)?;
+            item = self.pass(stage, item, None, Trip { out: next, next })?;
         }
         Ok(item)
     }
@@ -122,10 +139,7 @@ impl<'a> Elaborator<'a> {
         body: Body<'_, 'a, Value>,
     ) -> Flow<()> {
         let ir = self.ir;
-        let counter = |stage: &Stage| match stage {
-            Stage::Map(_) | Stage::Filter(_) | Stage::Copied => None,
-            _ => Some(ir.declare(count(0))),
-        };
+        let counter = |stage: &Stage| (!stage.is_stateless()).then(|| ir.declare(count(0)));
         let stages: Vec<_> = chain.stages.iter().map(|stage| (stage, counter(stage))).collect();
         self.counted(chain.range(), how, &mut |this, k, trip| {
             // A stage that has had enough stops the loop before another item is made.
@@ -141,7 +155,7 @@ impl<'a> Elaborator<'a> {
             }
             let mut item = this.item(&chain.source, k, chain.source.limits().is_some())?;
             for (stage, seen) in &stages {
-                item = this.pass(stage, item, *seen, trip.next)?;
+                item = this.pass(stage, item, *seen, trip)?;
             }
             body(this, item, trip)
         })
