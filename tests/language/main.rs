@@ -1,1 +1,34 @@
-//! Tests: language.
+//! Every construct and method that a loop may contain, against the plain loop.
+
+// The point is to spell things in every way that people do, tidy or not.
+#![allow(clippy::all)]
+
+mod arrays;
+mod calls;
+mod complex;
+mod control;
+mod faults;
+mod floats;
+mod grids;
+mod integers;
+mod iterators;
+mod limits;
+mod reductions;
+mod references;
+mod values;
+
+/// `n` scattered numbers below `limit`.
+fn scattered(n: usize, limit: usize) -> Vec<usize> {
+    let mut random = fastrand::Rng::with_seed(n as u64);
+    (0..n).map(|_| random.usize(..limit)).collect()
+}
+
+/// `n` scattered numbers between -50 and 50.
+fn signed(n: usize) -> Vec<i32> {
+    scattered(n, 101).into_iter().map(|k| k as i32 - 50).collect()
+}
+
+/// Every pair of `values`.
+fn pairs<T: Copy>(values: &[T]) -> Vec<(T, T)> {
+    values.iter().flat_map(|&x| values.iter().map(move |&y| (x, y))).collect()
+}
