@@ -18,7 +18,7 @@ use toolchain::Toolchain;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Enough loops for a program to repay its link, and few enough for rustc to stay small.
-const BATCH: usize = 200;
+const BATCH: usize = 300;
 
 fn main() -> ExitCode {
     match Options::parse(std::env::args().skip(1)).and_then(|options| run(&options)) {

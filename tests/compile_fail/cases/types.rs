@@ -1,0 +1,92 @@
+use offload::offload;
+use std::collections::{BTreeSet, HashMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, offload::Value)]
+struct Metres(f32);
+
+impl Metres {
+    fn doubled(self) -> Metres {
+        Metres(2.0 * self.0)
+    }
+}
+
+fn halve(x: f32) -> f32 {
+    x / 2.0
+}
+
+#[offload]
+fn no_routines(a: &mut [f32], b: &mut [Metres], same: &mut [bool]) {
+    for i in 0..a.len() {
+        a[i] = halve(a[i]);
+        b[i] = b[i].doubled();
+        same[i] = b[i] == Metres(1.0);
+    }
+}
+
+#[offload]
+fn rows(m: &[Vec<f32>], out: &mut [f32]) {
+    for i in 0..out.len() {
+        out[i] = m[i][0];
+    }
+}
+
+#[offload]
+fn table(m: &HashMap<usize, f32>, out: &mut [f32]) {
+    for i in 0..out.len() {
+        out[i] = m[&i];
+    }
+}
+
+#[offload]
+fn set(keys: &BTreeSet<u32>) {
+    for key in keys {
+        assert!(*key > 0);
+    }
+}
+
+#[offload]
+fn wide(big: u128, out: &mut [u64]) {
+    for i in 0..out.len() {
+        out[i] = big as u64;
+    }
+}
+
+#[offload]
+fn shown(a: &[f32]) {
+    for i in 0..a.len() {
+        println!("{:?}", i..4);
+    }
+}
+
+#[offload(present(a))]
+fn absent(a: &mut [f32]) {
+    for i in 0..a.len() {
+        a[i] = 0.0;
+    }
+}
+
+#[derive(Clone, Copy, offload::Value)]
+struct Labelled {
+    label: char,
+}
+
+mod shadowed {
+    trait Floor {
+        fn floor(&self) -> f32;
+    }
+
+    impl Floor for f32 {
+        fn floor(&self) -> f32 {
+            0.0
+        }
+    }
+
+    #[offload::offload]
+    fn floors(a: &[f32], out: &mut [f32]) {
+        for (x, y) in a.iter().zip(out) {
+            *y = x.floor();
+        }
+    }
+}
+
+fn main() {}
