@@ -21,13 +21,13 @@ fn agreeing(arguments: &[&str]) -> u32 {
 #[test]
 fn a_batch_agrees_in_each_mode() {
     if has_device() {
-        assert!(agreeing(&["0..32", "--shrink", "0"]) >= 24);
+        assert!(agreeing(&["0..32", "--shrink", "0", "--jobs", "2"]) >= 24);
     }
 }
 
 #[test]
 fn a_batch_has_no_race_and_no_stray_access() {
     if has_program("oclgrind") {
-        assert!(agreeing(&["32..64", "--shrink", "0", "--oclgrind"]) >= 24);
+        assert!(agreeing(&["32..96", "--shrink", "0", "--oclgrind"]) >= 40);
     }
 }

@@ -88,7 +88,9 @@ impl Batch {
         let mut command =
             Command::new(if options.oclgrind { Path::new("oclgrind") } else { &self.program });
         if options.oclgrind {
-            command.arg("--data-races").arg(&self.program).arg("--small");
+            // Its optimiser emits intrinsics, such as `llvm.abs`, that its interpreter lacks.
+            command.args(["--data-races", "--build-options", "-cl-opt-disable"]);
+            command.arg(&self.program).arg("--simulated");
             command.env("OFFLOAD_TESTS_MODES", "emulated");
         }
         command.args(["--jobs", &options.jobs.to_string()]).args(flags);

@@ -45,7 +45,8 @@ impl Toolchain {
             let paths = items(&message["linked_paths"]).filter_map(Value::as_str);
             arguments.extend(paths.map(|path| format!("-L{path}")));
             let mut files = items(&message["filenames"]).filter_map(Value::as_str);
-            if let Some(name @ ("fastrand" | "offload" | "offload_tests")) = message["target"]["name"].as_str()
+            if let Some(name @ ("fastrand" | "offload" | "offload_tests")) =
+                message["target"]["name"].as_str()
                 && let Some(library) = files.find(|file| file.ends_with(".rlib"))
             {
                 let folder = Path::new(library).parent().ok_or("a library has no folder")?;

@@ -12,7 +12,8 @@ const CANDIDATES: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Effort {
     pub thorough: bool,
-    pub small: bool,
+    /// The device is Oclgrind: slow, and without an exact division of `f32`.
+    pub simulated: bool,
 }
 
 /// A setting that must not change any result.
@@ -48,13 +49,15 @@ type Outcome = Result<Run, Panic>;
 pub fn compare(case: &Case, modes: &[Mode], effort: Effort) -> Result<Agreement, String> {
     let mut agreement = Agreement::WithoutKernel;
     for trial in 0..TRIALS {
-        let run = || outcome(case, Run::new(case.seed.wrapping_mul(TRIALS) + trial, effort.small));
+        let run =
+            || outcome(case, Run::new(case.seed.wrapping_mul(TRIALS) + trial, effort.simulated));
         let plain = on_host(run);
+        let strict = !case.may_conflict && !effort.simulated;
         let bytes = plain.as_ref().map_or(0, |run| run.bytes);
         for &mode in modes {
             for variation in variations(case.seed, mode, effort) {
                 let (found, kernels) =
-                    settings(case, mode, variation, bytes).scope(|| counting_kernels(run));
+                    settings(mode, strict, variation, bytes).scope(|| counting_kernels(run));
                 if let Some(difference) = difference(&plain, &found) {
                     return Err(format!("{mode:?}, {variation:?}, trial {trial}: {difference}"));
                 }
@@ -95,8 +98,8 @@ fn variations(seed: u64, mode: Mode, effort: Effort) -> Vec<Variation> {
     }
 }
 
-fn settings(case: &Case, mode: Mode, variation: Variation, bytes: usize) -> Settings {
-    let settings = mode.settings().cache(Cache::Off).strict(!case.may_conflict);
+fn settings(mode: Mode, strict: bool, variation: Variation, bytes: usize) -> Settings {
+    let settings = mode.settings().cache(Cache::Off).strict(strict);
     match variation {
         Variation::Candidate(number) => settings.candidate(number),
         // Not every loop can be cut into slabs.
