@@ -128,8 +128,8 @@ fn certain(trace: &Trace, id: LoopId, write: &Access, other: &Access) -> Option<
         let which = match distance {
             -1 => "the next iteration".to_owned(),
             1 => "the previous iteration".to_owned(),
-            ..=0 => format!("the iteration {} later", distance.unsigned_abs()),
-            _ => format!("the iteration {distance} earlier"),
+            ..=0 => format!("the iteration {} steps later", distance.unsigned_abs()),
+            _ => format!("the iteration {distance} steps earlier"),
         };
         let message = format!(
             "this writes an element of `{name}` that {which} {verb}, so the iterations cannot run \
