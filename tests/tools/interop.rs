@@ -30,7 +30,7 @@ fn reverse_groups(from: &Array<u32>, to: &mut Array<u32>) -> Result<(), Error> {
 #[offload]
 fn add_index(values: &mut Array<u32>) {
     for i in 0..values.len() {
-        values[i] += i as u32;
+        values[i] = values[i].wrapping_add(i as u32);
     }
 }
 

@@ -38,6 +38,15 @@ fn the_table_agrees_with_pocls_own_trace() {
 }
 
 #[test]
+fn copies_that_several_threads_make_count_towards_their_loop() {
+    let Some(child) = on_emulated_gpu() else { return };
+    let large = || crate::smooth(&vec![0.0; 1 << 21], &mut vec![0.0; 1 << 21]);
+    let Some(run) = child.env("OFFLOAD_PROFILE", "1").run(large) else { return };
+    assert_eq!([row(&run.stderr)["up"], row(&run.stderr)["down"]], ["8.0 MiB"; 2]);
+    assert!(!run.stderr.contains("(host code)"), "{run:?}");
+}
+
+#[test]
 fn plain_calls_are_counted_without_a_device() {
     let child = Child::new().env("OFFLOAD_DEVICE", "host").env("OFFLOAD_PROFILE", "1");
     let Some(run) = child.run(smooth_once) else { return };

@@ -61,7 +61,13 @@ impl Host<'_> {
     ) -> Option<TokenStream> {
         self.complete_captures(&mut lowered)?;
         let captured: Vec<Captured> = lowered.captures().cloned().collect();
-        let captures: Vec<_> = captured.iter().map(|capture| self.capture(capture)).collect();
+        let stand_ins: Vec<_> =
+            (0..captured.len() as u64).map(|position| numbered("stand_in", position)).collect();
+        let (copies, captures): (Vec<_>, Vec<_>) = captured
+            .iter()
+            .zip(&stand_ins)
+            .map(|(capture, name)| self.capture(capture, name))
+            .unzip();
         for usage in self.regions.iter_mut().flat_map(|region| &mut region.clauses) {
             usage.fresh &= !captured.iter().any(|capture| usage.concerns(capture));
         }
@@ -70,6 +76,7 @@ impl Host<'_> {
         let shadow = lowered.finish(&describer, self.errors);
         let (private, allow, block) = (private(), allow_all(), self.time_block());
         let condition = directive.condition.clone().unwrap_or_else(|| parse_quote!(true));
+        let wanted = hidden("condition");
         let site = quote_spanned!(root.for_token.span=> ::core::file!(), ::core::line!());
         // Under `if` the plain loop is meant for little work, which should not fetch whole arrays.
         let places = captured.iter().filter(|_| directive.condition.is_none());
@@ -77,16 +84,22 @@ impl Host<'_> {
         Some(quote!({
             let #describer = #private::Slot::NEW;
             #allow
+            let #wanted: bool = #condition;
+            #(#copies)*
+            #allow
             let #launch = {
                 static __OFFLOAD_SITE: #private::LoopSite = #private::LoopSite::new(#site);
                 let #list = [#(#captures),*];
                 // SAFETY: the captures are those that the shadow describes, and the borrow checker
                 // lets the plain loop do to them all that a kernel will.
-                unsafe { #private::launch(&__OFFLOAD_SITE, #private::describer(#describer), &#list, #block, #condition) }
+                unsafe { #private::launch(&__OFFLOAD_SITE, #private::describer(#describer), &#list, #block, #wanted) }
             };
             if #launch.runs_plain() {
                 #plain
+                #(#stand_ins.refresh();)*
                 #launch.finish();
+            } else {
+                #(#stand_ins.put_back();)*
             }
             #shadow
             #operands
@@ -109,16 +122,25 @@ impl Host<'_> {
         complete
     }
 
-    fn capture(&mut self, capture: &Captured) -> TokenStream {
-        let (private, place) = (private(), &capture.place);
+    /// The statements that make a capture's stand-in, and the capture.
+    fn capture(&mut self, capture: &Captured, stand_in: &syn::Ident) -> (TokenStream, TokenStream) {
+        let (private, allow, place) = (private(), allow_all(), &capture.place);
         let address = match capture.meaning {
             Meaning::Closure(closure) => Place::new(numbered("closure", closure.0)),
             _ => place.clone(),
         };
-        match self.held_name(capture.meaning, place) {
-            Some(name) => quote!(#private::Capture::held(&raw const #address, #name)),
-            None => quote!(#private::Capture::new(&raw const #address)),
-        }
+        let (held, capture) = match self.held_name(capture.meaning, place) {
+            Some(name) => {
+                (quote!(Some(#name)), quote!(#private::Capture::held(#stand_in.address(), #name)))
+            }
+            None => (quote!(None), quote!(#private::Capture::new(#stand_in.address()))),
+        };
+        let (room, at) = (hidden("room"), hidden("place"));
+        let copy = quote! {
+            #allow let (#room, #at) = (#private::Room::empty(), &raw const #address);
+            #allow let #stand_in = unsafe { #private::StandIn::new(#at, &#room, ::core::option::Option::#held) };
+        };
+        (copy, capture)
     }
 
     /// A function's clause is for whichever loops use its operand. A loop's own must name something.

@@ -7,7 +7,7 @@
 
 use super::mentions::identifiers;
 use crate::attributes::strip_loop;
-use crate::names::{Private, allow_all, located, numbered, plain};
+use crate::names::{Private, allow_all, plain};
 use crate::place::{Place, bare};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -55,10 +55,16 @@ struct Candidate {
 }
 
 impl Candidate {
+    /// With the macro's own hygiene, a bad index would panic at the attribute's line.
+    fn name(&self, number: usize, at: Span) -> syn::Ident {
+        let span = self.place.root.span().located_at(at);
+        quote::format_ident!("__offload_plain_{number}", span = span)
+    }
+
     fn borrow(&self, number: usize) -> TokenStream {
         let at = self.written.or(self.indexed).unwrap_or_else(Span::call_site);
         let (private, allow, name, place) =
-            (Private(at), allow_all(), numbered("plain", number as u64), &self.place);
+            (Private(at), allow_all(), self.name(number, at), &self.place);
         let elements = match self.written {
             Some(_) => quote_spanned! {at=>
                 let #name = #place.__reborrow();
@@ -105,9 +111,7 @@ impl Walk {
         let same = |it: &Candidate| it.place.root == place.root && it.place.fields == place.fields;
         let (number, at) = (self.candidates.iter().position(same)?, place.root.span());
         if self.rewrite {
-            let name = numbered("plain", number as u64);
-
-            *expr = Place::new(located(&name, at)).to_expr();
+            *expr = Place::new(self.candidates[number].name(number, at)).to_expr();
         }
         Some((&mut self.candidates[number], at))
     }

@@ -70,7 +70,10 @@ impl Uses {
         for hook in self.hooks_of(&place.root) {
             let fields = held::fields(place);
             self.hooks.push(match hook {
-                Hook::Guard(guard) => quote!(#guard.settle(#fields);),
+                // The span gives `OFFLOAD_EXPLAIN` the line that brings the array back.
+                Hook::Guard(guard) => {
+                    quote::quote_spanned!(place.root.span()=> #guard.settle(#fields);)
+                }
                 Hook::Flush(steps) => {
                     quote!(if !#private::is_number(&raw const #place) { #steps.flush(); })
                 }
@@ -183,7 +186,8 @@ impl Uses {
         };
         let [Hook::Guard(guard)] = &self.hooks_of(&place.root)[..] else { return false };
         self.visit_expr_mut(&mut access.index);
-        let mut call: syn::ExprMethodCall = syn::parse_quote!(#guard.touch());
+        let mut call: syn::ExprMethodCall =
+            syn::parse_quote_spanned!(place.root.span()=> #guard.touch());
         let (fields, allow) = (held::fields(&place), allow_all());
         let fields = block_of(vec![finished(quote!(#allow let fields: &[&str] = #fields; fields))]);
         call.args.extend([fields, take(&mut access.index)]);

@@ -35,6 +35,10 @@ pub(crate) use ids;
 pub struct Table<I, T>(Vec<T>, PhantomData<I>);
 
 impl<I: Id, T> Table<I, T> {
+    pub fn with_capacity(entries: usize) -> Self {
+        Table(Vec::with_capacity(entries), PhantomData)
+    }
+
     pub fn push(&mut self, entry: T) -> I {
         self.0.push(entry);
         I::new(self.0.len() - 1)

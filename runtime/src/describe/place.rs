@@ -113,7 +113,7 @@ pub(crate) unsafe fn locate<'a>(
     paths: &Table<PathId, Path>,
     captures: &[Capture<'a>],
 ) -> Table<PathId, Place<'a>> {
-    let mut places = Table::<PathId, Place>::default();
+    let mut places = Table::<PathId, Place>::with_capacity(paths.len());
     for path in paths.values() {
         let place = match (path.parent.map(|parent| &places[parent]), &path.step) {
             (None, Step::Capture(id)) => Place::of(&captures[id.index()]),
