@@ -29,17 +29,17 @@ enum Variation {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
     /// Its loops were empty or in conflict, or the host foresaw their faults.
-    WithoutKernel,
-    InKernel,
-    OnFaultOfKernel,
+    Trivial,
+    OnResults,
+    OnFault,
 }
 
 impl Agreement {
     pub fn words(self) -> &'static str {
         match self {
-            Agreement::WithoutKernel => "stayed on the host",
-            Agreement::InKernel => "agreed",
-            Agreement::OnFaultOfKernel => "agreed on a fault",
+            Agreement::Trivial => "stayed on the host",
+            Agreement::OnResults => "agreed",
+            Agreement::OnFault => "agreed on a fault",
         }
     }
 }
@@ -47,7 +47,7 @@ impl Agreement {
 type Outcome = Result<Run, Panic>;
 
 pub fn compare(case: &Case, modes: &[Mode], effort: Effort) -> Result<Agreement, String> {
-    let mut agreement = Agreement::WithoutKernel;
+    let mut agreement = Agreement::Trivial;
     for trial in 0..TRIALS {
         let run =
             || outcome(case, Run::new(case.seed.wrapping_mul(TRIALS) + trial, effort.simulated));
@@ -62,11 +62,7 @@ pub fn compare(case: &Case, modes: &[Mode], effort: Effort) -> Result<Agreement,
                     return Err(format!("{mode:?}, {variation:?}, trial {trial}: {difference}"));
                 }
                 if kernels > 0 {
-                    let now = if plain.is_ok() {
-                        Agreement::InKernel
-                    } else {
-                        Agreement::OnFaultOfKernel
-                    };
+                    let now = if plain.is_ok() { Agreement::OnResults } else { Agreement::OnFault };
                     agreement = agreement.max(now);
                 }
             }

@@ -144,7 +144,12 @@ pub fn same(a: &Expr, b: &Expr) -> bool {
     match (&a.kind, &b.kind) {
         (Deref(a), _) => same(a, b),
         (_, Deref(b)) => same(a, b),
+        (Literal(_, LiteralType::Written(a)), Literal(_, LiteralType::Written(b))) if a != b => {
+            false
+        }
         (Literal(a, _), Literal(b, _)) => a == b,
+        // Nothing around a chain of casts fixes the type in the middle, and it is unknown here.
+        (Cast(inner, _), _) if matches!(inner.kind, Cast(..)) => false,
         (Local(a), Local(b)) => a == b,
         (Capture(a), Capture(b)) => a == b,
         (Constant { name: a, .. }, Constant { name: b, .. }) => a == b,

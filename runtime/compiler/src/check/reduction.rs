@@ -178,7 +178,7 @@ impl<'a> Reducer<'a> {
             ),
             _ if self.assigns_operand(expr) => format!(
                 "this is not an update of `{name}` that a reduction can combine in any order: \
-                 write it as `{example}`"
+                 write it as `{example}`, with anything repeated computed once by `let`"
             ),
             _ => return,
         };
