@@ -1,5 +1,6 @@
 //! Runs one piece of work on several threads.
 
+use crate::report::profile;
 use crate::settings;
 use std::cell::Cell;
 use std::ops::Range;
@@ -29,8 +30,9 @@ pub(crate) fn run<R: Send>(threads: usize, work: impl Fn(usize) -> R + Sync) -> 
         return vec![work(0)];
     }
     let (active, share) = (settings::current(), (copiers() / threads).max(1));
+    let at = profile::attributed();
     let member = |number| {
-        let _scope = active.enter();
+        let _scope = (active.enter(), profile::attribute(at));
         let before = SHARE.replace(Some(share));
         let result = work(number);
         SHARE.set(before);
