@@ -111,7 +111,7 @@ fn lines_come_in_loop_order() {
     #[offload]
     fn announce(x: &[u32]) {
         for i in 0..x.len() {
-            if x[i] % 40_000 == 0 {
+            if x[i] % 40_000 == 7 {
                 println!("{i}: {}", x[i]);
             }
         }
@@ -120,7 +120,7 @@ fn lines_come_in_loop_order() {
     let x = noise(2 * LEN, 0);
     let run = Child::new().run(|| mode.run_with(|it| it.memory(4 << 20), || announce(&x)));
     let Some(run) = run else { return };
-    let chosen = x.iter().enumerate().filter(|(_, x)| *x % 40_000 == 0);
+    let chosen = x.iter().enumerate().filter(|(_, x)| *x % 40_000 == 7);
     assert_eq!(run.stdout, chosen.map(|(i, x)| format!("{i}: {x}\n")).collect::<String>());
 }
 

@@ -53,7 +53,8 @@ impl Pattern {
     ) -> Result<()> {
         let (size, buffer) = (self.0.len(), block.buffer());
         block.before_write(queue)?;
-        if size.is_power_of_two() && size <= 128 && (range.start | range.end | offset) % size == 0 {
+        let whole = (range.start | range.end | offset).is_multiple_of(size);
+        if size.is_power_of_two() && size <= 128 && whole {
             // SAFETY: the bytes only go to the driver, which copies them.
             let pattern = unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), size) };
             queue.fill(buffer, offset, range.len(), pattern)?;
