@@ -11,7 +11,7 @@ fn ring(n: usize, steps: usize) -> Vec<f32> {
     for _ in 0..steps {
         #[offload]
         for i in 0..n {
-            b[i] = 0.5 * (a[(i + n - 1) % n] + a[(i + 1) % n]);
+            b[i] = 0.5 * (a[i] + if i == 0 { a[n - 1] } else { a[i - 1] });
         }
         std::mem::swap(&mut a, &mut b);
     }

@@ -46,9 +46,10 @@ pub fn analyse(
     window: Option<Window>,
 ) -> Result<Proof, Conflict> {
     let (survey, relevance) = (&survey::survey(nest), &relevance::relevance(nest));
-    let budget = &mut Budget::new();
     let Trace { model, mut vars, max_trips, mut checks } =
-        trace::trace(Subject { nest, values, window, survey, relevance }, budget);
+        trace::trace(Subject { nest, values, window, survey, relevance }, &mut Budget::new());
+    // Checks that were hard to prove must not cost the loop its parallelism.
+    let budget = &mut Budget::new();
 
     let facts = |(label, shape): (Label, &Shape)| LoopFacts {
         order: Order::Seq,

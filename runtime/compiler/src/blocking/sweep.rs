@@ -1,7 +1,7 @@
 //! One loop as a sweep over the rows of its arrays.
 
-use super::distance;
 use super::stencil::Stencil;
+use super::{distance, length};
 use crate::Table;
 use crate::analysis::{Interval, Proof, Sizes, Touch, Window};
 use crate::ir::{Atom, BufferId, For, Label, Nest, StmtKind, Values, any};
@@ -13,6 +13,9 @@ use std::ops::Range;
 
 /// Positions, strides and offsets stay below this, so that their sums and small multiples fit.
 const LIMIT: i128 = 1 << 48;
+
+/// A reach of so many rows counts as fixed in an array of any size.
+const NEAR: i64 = 8;
 
 /// An innermost loop with literal bounds and no more trips runs over the parts of a cell.
 const MAX_PARTS: i128 = 8;
@@ -187,16 +190,16 @@ fn rows(nest: &Nest, proof: &Proof, buffer: BufferId, axis: &Axis, store: Touch)
     if !(1..LIMIT).contains(&stride) {
         return None;
     }
-    let trips = i128::from(axis.counters.end - axis.counters.start);
     let reach = |touch: Touch| {
         let Interval { low, high } = touch.offsets([(axis.label, stride)])?;
         let rows = Interval { low, high: high + touch.width() - 1 }.map(|at| at.div_euclid(stride));
-        // An index that wraps round or runs backwards has a bound too, but as large as the array.
-        let fixed =
-            touch.stride(axis.label) == stride || rows.high - rows.low <= (trips / 2).max(2);
         let (stride, written) =
             (stride as i64 * buffers[buffer].unit() as i64, touch.writes().then_some(rows));
-        (fixed && rows.magnitude() < LIMIT).then_some(Reach { stride, touched: rows, written })
+        (rows.magnitude() < LIMIT).then_some(Reach { stride, touched: rows, written })
     };
-    touches.map(reach).reduce(|a, b| a?.join(b?))?
+    let reach = touches.clone().map(reach).reduce(|a, b| a?.join(b?))??;
+    // An index that wraps round or runs backwards has a bound too, but one as large as the array.
+    let near = i128::from((length(&axis.counters) / 2).max(NEAR));
+    let in_step = touches.clone().all(|touch| touch.stride(axis.label) == stride);
+    (in_step || reach.touched.high - reach.touched.low <= near).then_some(reach)
 }

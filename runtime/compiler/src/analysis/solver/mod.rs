@@ -39,9 +39,9 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// For one analysis: about a second of an optimised build.
+    /// For one phase of an analysis.
     pub fn new() -> Budget {
-        Budget { total: 8_000_000, question: 0 }
+        Budget { total: 4_000_000, question: 0 }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -81,7 +81,7 @@ impl Problem {
     }
 
     pub fn solve(self, budget: &mut Budget) -> Verdict {
-        budget.allow(200_000);
+        budget.allow(100_000);
         self.search(budget)
     }
 
