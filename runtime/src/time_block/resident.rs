@@ -13,16 +13,17 @@ use std::ops::Range;
 pub fn run(batch: &Batch, sequence: &Sequence) -> Result<Attempt, Stop> {
     let Batch { device, depth, at, ref operands, ref footprints, .. } = *batch;
     let aligned = |array| operands.alignment(buffer(array), device) >= 16;
-    let passes = blocking::passes(sequence, depth, &device.target, &aligned);
-    if passes.iter().all(|pass| matches!(pass, Pass::Single(_))) {
+    let mut passes = blocking::passes(sequence, depth, &device.target, &aligned).peekable();
+    // No later pass has more stages to choose from than the first.
+    if !matches!(passes.peek(), Some(Pass::Fused(_))) {
         return Ok(Attempt::Declined);
     }
     let queue = device.queue(Lane::Compute)?;
     let Ok(lease) = operands.lease(device, queue, footprints) else { return Ok(Attempt::Declined) };
     let spares = batch.array_ids().map(|_| None).collect();
     let mut run = Run { batch, queue, lease: &lease, spares };
-    for pass in &passes {
-        let stages = match pass {
+    for pass in passes {
+        let stages = match &pass {
             Pass::Single(stage) => *stage..stage + 1,
             Pass::Fused(fusion) => match kernels::of(fusion, device, at) {
                 Some(kernel) if run.fused(fusion, &kernel)? => continue,
@@ -83,6 +84,7 @@ impl Run<'_, '_> {
             Err(Halt { midway: false, .. }) => return Ok(false),
             Err(halt) => return Err(halt.into()),
         }
+        self.queue.flush()?;
         count_kernels(plan.launches.len() as u64);
         for &array in &moves {
             self.spares[array].iter_mut().for_each(|spare| spare.is_current = !spare.is_current);

@@ -6,6 +6,7 @@ use crate::ir::{BufferId, Values, Var};
 use crate::kernel::{self, Module, Plan, Program, Unsupported};
 use crate::scalar::{Constant, Scalar};
 use crate::target::{Family, Target};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The private arrays of a fused kernel are never moved to device memory, so they must be small.
@@ -69,43 +70,47 @@ pub enum Side {
 
 /// The passes that run `sequence`, each of at most `depth` stages if that is given.
 /// `aligned` says whether the start of an array is aligned to 16 bytes on the device.
+///
+/// Each is worked out when it is asked for, so that the device can run the one before meanwhile.
 pub fn passes<'a>(
     sequence: &'a Sequence<'a>,
     depth: Option<usize>,
     target: &Target,
     aligned: &dyn Fn(ArrayId) -> bool,
-) -> Vec<Pass<'a>> {
+) -> impl Iterator<Item = Pass<'a>> {
     let period = Period::of(sequence).filter(|period| {
         sequence.stages[..period.stages].iter().all(|stage| {
             let private = crate::emit::private_bytes(&stage.nest.symbols, &stage.nest.root.body);
             private <= MAX_PRIVATE_BYTES && stage.nest.group.is_empty()
         })
     });
-    let fuse = |start: usize| {
+    let mut shapes = BTreeMap::new();
+    let mut fuse = move |start: usize| {
         let most = (sequence.stages.len() - start).min(depth.unwrap_or(usize::MAX));
-        let mut round = Round::new(sequence, period.as_ref()?, start..start + most);
+        let (period, asked) = (period.as_ref().filter(|_| most > 1)?, depth.is_some());
+        let mut round = Round::new(sequence, period, start..start + most);
         let (stages, tiling) = match target.family {
             Family::Cpu => {
-                let tiles = cache::Tiles::choose(sequence, &round, depth.is_some(), target)?;
+                let tiles = cache::Tiles::choose(sequence, &round, asked, target)?;
                 (tiles.stages, Tiling::Cache(tiles))
             }
             Family::Gpu => {
-                let tiles =
-                    registers::Tiles::choose(sequence, &round, depth.is_some(), target, aligned)?;
+                let choose = || registers::Shape::choose(sequence, &round, target, aligned);
+                let shape = shapes.entry(start % period.stages).or_insert_with(choose).clone()?;
+                let tiles = registers::Tiles::choose(sequence, &round, shape, asked)?;
                 (tiles.stages, Tiling::Registers(Box::new(tiles)))
             }
         };
         round.pass.end = start + stages;
         (stages > 1).then_some(Fusion { sequence, round, tiling })
     };
-    let (mut passes, mut next) = (Vec::new(), 0);
-    while next < sequence.stages.len() {
-        let fusion = fuse(next);
-        let end = fusion.as_ref().map_or(next + 1, |fusion| fusion.round.pass.end);
-        passes.push(fusion.map_or(Pass::Single(next), Pass::Fused));
-        next = end;
-    }
-    passes
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = Some(next).filter(|&start| start < sequence.stages.len())?;
+        let fusion = fuse(start);
+        next = fusion.as_ref().map_or(start + 1, |fusion| fusion.round.pass.end);
+        Some(fusion.map_or(Pass::Single(start), Pass::Fused))
+    })
 }
 
 impl Fusion<'_> {
@@ -150,6 +155,7 @@ impl Fusion<'_> {
         let (body, items) = match &self.tiling {
             Tiling::Cache(tiles) => (tiles.shape.kernel(symbols, &mut draft, &self.round), 1),
             Tiling::Registers(tiles) => {
+                module.registers = Some(registers::PER_ITEM);
                 (tiles.shape.kernel(symbols, &mut draft, &self.round), tiles.shape.items())
             }
         };

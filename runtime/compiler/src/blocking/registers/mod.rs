@@ -15,15 +15,19 @@ pub use shape::Shape;
 use super::fusion;
 use super::round::{Round, Slot};
 use super::stencil::{Cuboid, MAX_AXES, Point, Stencil, Tap};
-use super::{ArrayId, Sequence, ceil_div, hull, length};
+use super::{Sequence, ceil_div, hull, length};
 use crate::Table;
-use crate::target::Target;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// No deeper pass is looked at, unless it is asked for.
 const MAX_STAGES: usize = 64;
 /// The operations that a GPU does in the time in which it moves one byte of its memory.
 const OPERATIONS_A_BYTE: f64 = 8.0;
+
+/// With this many registers for an item, an NVIDIA core holds two groups: one computes while the
+/// other loads or stores.
+pub const PER_ITEM: u64 = 128;
 
 const NOWHERE: Cuboid = [0..0, 0..0, 0..0];
 
@@ -83,14 +87,7 @@ impl Traffic {
 
 impl Tiles {
     /// If the user has `asked` for a depth, it takes as many of the pass's stages as fit.
-    pub fn choose(
-        sequence: &Sequence,
-        round: &Round,
-        asked: bool,
-        target: &Target,
-        aligned: &dyn Fn(ArrayId) -> bool,
-    ) -> Option<Tiles> {
-        let shape = Shape::choose(sequence, round, target, aligned)?;
+    pub fn choose(sequence: &Sequence, round: &Round, shape: Shape, asked: bool) -> Option<Tiles> {
         let tile = shape.tile();
         let most = if asked { round.pass.len() } else { round.pass.len().min(MAX_STAGES) };
         // Each depth, with the share of a tile that its core is.
@@ -110,8 +107,14 @@ impl Tiles {
             // The time of a stage, where a single one takes `memory`. Most of a halo comes from the
             // cache, and an array that is moved costs two copies and the room for it.
             let (memory, compute) = (shape.bytes() * OPERATIONS_A_BYTE, shape.operations());
+            let (period, mut known) = (round.stages.len(), BTreeMap::new());
             let time = |(stages, core): (usize, f64)| {
-                let moves = traffic(stages).values().any(Traffic::is_moved);
+                // That depends only on the rounds on either side of the pass's end.
+                let end =
+                    (stages % period, stages.min(period), (round.pass.len() - stages).min(period));
+                let moves = *known
+                    .entry(end)
+                    .or_insert_with(|| traffic(stages).values().any(Traffic::is_moved));
                 let passes = (1.0 + 1.0 / core) / 2.0
                     + if moves { 2.0 * stages as f64 / round.pass.len() as f64 } else { 0.0 };
                 (stages, memory * passes / stages as f64 + compute / core)

@@ -50,6 +50,7 @@ pub struct StageShape {
     pub form: Form,
     /// The plane of each tap that is in registers.
     pub planes: BTreeMap<(BufferId, i64), Plane>,
+    radius: Point,
     operations: i64,
 }
 
@@ -145,9 +146,7 @@ impl Shape {
     /// is whole patches, so that no item of a row stores only a part of its own.
     pub(super) fn halo(&self, stages: usize) -> Point {
         let mut halo: Point = std::array::from_fn(|axis| {
-            let radius =
-                |stage: &StageShape| stage.taps().map(|(_, tap)| tap.offset[axis].abs()).max();
-            self.stages.iter().cycle().take(stages).filter_map(radius).sum()
+            self.stages.iter().cycle().take(stages).map(|stage| stage.radius[axis]).sum()
         });
         let [.., width] = self.patch;
         halo[MAX_AXES - 1] = ceil_div(halo[MAX_AXES - 1], width) * width;
@@ -222,5 +221,10 @@ fn stage(round: &Round, at: usize, planes: &BTreeSet<Plane>) -> Option<StageShap
         _ => {}
     });
     let operations = operations.max(form.taps.len() as i64);
-    Some(StageShape { planes: form.taps.iter().filter_map(plane).collect(), form, operations })
+    let planes = form.taps.iter().filter_map(plane).collect();
+    let mut stage = StageShape { planes, form, radius: [0; MAX_AXES], operations };
+    let radius =
+        |axis: usize| stage.taps().map(|(_, tap)| tap.offset[axis].abs()).max().unwrap_or(0);
+    stage.radius = std::array::from_fn(radius);
+    Some(stage)
 }
