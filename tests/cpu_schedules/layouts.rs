@@ -2,7 +2,7 @@
 
 use crate::{VECTORS, floats, forced, integers};
 use offload::offload;
-use offload_tests::bits;
+use offload_tests::{agree_by, assert_close, bits};
 
 #[test]
 fn steps_and_reversal() {
@@ -71,6 +71,25 @@ fn types_of_every_width_in_one_loop() {
         mix(&bytes, &mut flags, &mut wide, &mut halves);
         (flags, wide, halves)
     });
+}
+
+#[test]
+fn powers_of_vectors_keep_their_special_cases() {
+    #[offload]
+    fn raise(bases: &[f32], exponents: &[f32], out: &mut [f32]) {
+        for i in 0..out.len() {
+            out[i] = bases[i].powf(exponents[i]);
+        }
+    }
+    let special = [0.0, -0.0, 1.0, -1.0, -2.0, 3.0, 0.37, 90.5, f32::INFINITY, f32::NAN];
+    let bases: Vec<f32> = (0..4000).map(|i| special[i % 10]).collect();
+    let exponents: Vec<f32> = (0..4000).map(|i| special[i / 10 % 10]).collect();
+    let work = || {
+        let mut out = vec![0.0; 4000];
+        raise(&bases, &exponents, &mut out);
+        out
+    };
+    agree_by(work, |_, plain, found| assert_close(plain, found, 2e-6));
 }
 
 #[test]

@@ -132,3 +132,25 @@ fn lanes_capture_distinct_slots() {
         (next, slots)
     });
 }
+
+#[test]
+fn the_first_and_the_last_of_equal_extremes() {
+    #[offload(reduction(max: first), reduction(min: last))]
+    fn extremes(a: &[f32]) -> [(f32, usize); 2] {
+        let (mut first, mut last) = ((f32::NEG_INFINITY, 9), (f32::INFINITY, 9));
+        for i in 0..a.len() {
+            if a[i] > first.0 {
+                first = (a[i], i);
+            }
+            if a[i] <= last.0 {
+                last = (a[i], i);
+            }
+        }
+        [first, last]
+    }
+    forced("kernel", || {
+        let mut a = whole(3001, 1);
+        a[0] = f32::NAN;
+        [extremes(&a), extremes(&[f32::INFINITY; 700]), extremes(&[f32::NAN; 5])]
+    });
+}

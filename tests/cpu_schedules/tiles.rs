@@ -72,6 +72,44 @@ fn a_min_plus_product_that_stores_only_improvements() {
 }
 
 #[test]
+fn a_minimum_that_starts_from_a_nan() {
+    #[offload]
+    fn relax(a: &[f32], c: &mut [f32], n: usize) {
+        for i in 0..n {
+            for j in 0..n {
+                for l in 0..n {
+                    c[i * n + j] = c[i * n + j].min(a[i * n + l] + a[l * n + j]);
+                }
+            }
+        }
+    }
+    forced(TILES, || {
+        let (mut a, mut c) = (floats(70 * 70, 1), floats(70 * 70, 2));
+        a[..80].fill(f32::NAN);
+        (c[3], c[200]) = (f32::NAN, f32::NAN);
+        relax(&a, &mut c, 70);
+        bits(&c)
+    });
+}
+
+#[test]
+fn a_walk_down_columns_goes_in_strips() {
+    #[offload]
+    fn project(a: &[f32], x: &[f32], y: &mut [f32]) {
+        for j in 0..y.len() {
+            for l in 0..x.len() {
+                y[j] += a[l * y.len() + j] * x[l];
+            }
+        }
+    }
+    forced("local float", || {
+        let mut y = floats(331, 3);
+        project(&floats(21 * 331, 1), &floats(21, 2), &mut y);
+        bits(&y)
+    });
+}
+
+#[test]
 fn a_product_over_iterators() {
     #[offload]
     fn multiply(a: &[f32], b: &[f32], c: &mut [f32], n: usize, k: usize) {
@@ -132,6 +170,29 @@ fn a_convolution_of_several_channels_is_jammed() {
     forced(VECTORS, || {
         let mut out = floats(139 * 77, 3);
         convolve(&floats(5 * 84, 1), &floats(139 * 35, 2), &mut out, [139, 77, 7]);
+        bits(&out)
+    });
+}
+
+#[test]
+fn rows_of_a_filter_share_their_lines_and_keep_their_order() {
+    #[offload]
+    fn filter(image: &[f32], taps: &[f32], out: &mut [f32], [h, w, k]: [usize; 3]) {
+        for y in 0..h {
+            for x in 0..w {
+                let mut sum = 0.0;
+                for dy in 1..k {
+                    for dx in 0..k {
+                        sum += taps[dy * k + dx] * image[(y + dy) * (w + k) + x + dx];
+                    }
+                }
+                out[y * w + x] = sum;
+            }
+        }
+    }
+    forced(VECTORS, || {
+        let mut out = vec![0.0; 201 * 85];
+        filter(&floats(206 * 90, 1), &floats(25, 2), &mut out, [201, 85, 5]);
         bits(&out)
     });
 }

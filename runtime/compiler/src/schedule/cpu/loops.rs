@@ -1,10 +1,10 @@
 //! Runs a box of iterations as nested loops, some of them jammed or in vectors.
 
-use super::chunk::{Cut, end_of_chunk};
+use super::chunk::Cut;
+use super::rows::Rows;
 use super::vector::{Vectors, vectorise};
 use crate::ir::*;
-use crate::scalar::Constant;
-use crate::schedule::restructure::{Freedom, Stage, jam, take_invariants};
+use crate::schedule::restructure::{Freedom, Stage, take_invariants};
 
 /// A chunk of a loop with nothing but a few operations in it is at least this long.
 const LIGHT_CHUNK: u64 = 256;
@@ -16,7 +16,7 @@ pub struct Loops {
     /// None of these loops lies inside another.
     pub vectors: Vec<(Label, Vectors)>,
     /// An axis outside them all, of which so many iterations run at once.
-    pub jammed: Option<(Label, u8)>,
+    pub jammed: Option<Rows>,
     /// An axis that is cut into blocks together with the last.
     pub blocked: Option<Label>,
 }
@@ -36,7 +36,10 @@ impl Loops {
         let light = !any(&stage.body, &mut |stmt| stmt.label().is_some());
         let cuts = stage.axes.iter().enumerate().map(|(at, axis)| {
             let lanes = self.vectors_of(axis.label).map_or(1, |how| how.lanes[0]);
-            let copies = self.jammed.filter(|jammed| jammed.0 == axis.label).map_or(1, |j| j.1);
+            let copies = self
+                .jammed
+                .filter(|jammed| jammed.axis == axis.label)
+                .map_or(1, |rows| rows.copies);
             if self.blocked.is_some_and(|label| label == axis.label || at + 1 == stage.axes.len()) {
                 let most = BLOCK[usize::from(at + 1 == stage.axes.len())].max(lanes.into());
                 return Cut { granule: most, most };
@@ -58,11 +61,13 @@ impl Loops {
     pub fn block(&self, b: &mut Builder, block: Block, freedom: &mut Freedom, fast_math: bool) {
         for mut stmt in block {
             let how = stmt.label().and_then(|label| self.vectors_of(label));
-            let copies = self.jammed.filter(|jammed| Some(jammed.0) == stmt.label());
-            match (stmt.kind, how, copies) {
+            let rows = self.jammed.filter(|jammed| Some(jammed.axis) == stmt.label());
+            match (stmt.kind, how, rows) {
                 (StmtKind::For(each), Some(how), _) => vectorise(b, each, how, freedom, fast_math),
-                (StmtKind::For(each), _, Some((_, copies))) => {
-                    self.jam(b, each, copies.into(), freedom, fast_math);
+                (StmtKind::For(each), _, Some(rows)) => {
+                    rows.apply(b, each, freedom, |b, body, freedom| {
+                        self.block(b, body, freedom, fast_math)
+                    });
                 }
                 (kind, ..) => {
                     stmt.kind = kind;
@@ -76,40 +81,13 @@ impl Loops {
         }
     }
 
-    fn jam(
-        &self,
-        b: &mut Builder,
-        mut each: For,
-        copies: u64,
-        freedom: &mut Freedom,
-        fast_math: bool,
-    ) {
-        let trips = b.sub(each.end, each.start);
-        let rounds = b.div(trips, Constant::u64(copies));
-        b.for_each(Constant::u64(0), rounds, |b, round| {
-            // The driver would turn the loads of neighbouring iterations into slow gathers.
-            let mut counters = vec![b.add(each.start, round)];
-            for copy in 1..copies as usize {
-                counters.push(b.add(counters[copy - 1], rounds));
-            }
-            let jammed = jam(b.symbols, &each.body, each.counter, &counters, freedom);
-            let jammed = b.nested(|b| self.block(b, jammed, freedom, fast_math));
-            let jammed = Renamer::default().block(b.symbols, &jammed);
-            b.block.extend(jammed);
-        });
-        let done = b.mul(rounds, Constant::u64(copies));
-        each.start = end_of_chunk(b, each.start, done, each.end);
-        each.body = b.nested(|b| self.block(b, each.body, freedom, fast_math));
-        b.push(StmtKind::For(each));
-    }
-
     pub fn describe(&self, symbols: &Symbols) -> Vec<String> {
         let name = |label: Label| match symbols.labels.get(label) {
             Some(Some(name)) => format!("the loop over `{name}`"),
             _ => "a loop".to_owned(),
         };
-        let jammed = self.jammed.iter().map(|&(label, copies)| {
-            format!("{} is unrolled and jammed {copies} times", name(label))
+        let jammed = self.jammed.iter().map(|&Rows { axis, copies, .. }| {
+            format!("{} is unrolled and jammed {copies} times", name(axis))
         });
         let vectors = self.vectors.iter().map(|(label, how)| {
             let edges =

@@ -7,6 +7,7 @@ mod histogram;
 mod inner;
 mod loops;
 mod power;
+mod rows;
 mod sample;
 mod screen;
 mod search;

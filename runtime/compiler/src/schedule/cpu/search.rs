@@ -2,6 +2,7 @@
 
 use super::cost::{self, Costs, Lanes};
 use super::loops::{Loops, nest};
+use super::rows::Rows;
 use super::sample::Sample;
 use super::tile::Tiles;
 use super::vector::{self, Vectors, WIDEST};
@@ -22,8 +23,6 @@ const LONGEST_BODY: usize = 3000;
 /// Items for each core: enough to make up for a slow core, and for iterations of unequal length.
 const EVEN_ITEMS: u64 = 16;
 const UNEVEN_ITEMS: u64 = 256;
-/// The iterations that a jam runs at once.
-const JAMMED: u8 = 4;
 
 pub struct Search<'a> {
     pub symbols: Symbols,
@@ -90,12 +89,8 @@ impl Search<'_> {
         }
         let (mut shapes, blocked) = (Vec::new(), self.crossing(stage));
         for (cycles, vectors) in choices {
-            if let Some((label, gain)) = self.jam(stage, &fors, &vectors, sample) {
-                let jammed = Loops {
-                    vectors: vectors.clone(),
-                    jammed: Some((label, JAMMED)),
-                    blocked: None,
-                };
+            if let Some((rows, gain)) = Rows::find(self, stage, &vectors) {
+                let jammed = Loops { vectors: vectors.clone(), jammed: Some(rows), blocked: None };
                 shapes.push((cycles / gain, Shape::Loops(jammed)));
             }
             if !vectors.is_empty() || blocked.is_some() {
@@ -279,60 +274,6 @@ impl Search<'_> {
             })
         };
         addresses.find_map(near).map(|axis| axis.0)
-    }
-
-    /// An axis to jam, and the gain: its iterations each wait on a sum of their own, or load the
-    /// same vectors in an inner loop.
-    fn jam(
-        &self,
-        stage: &Stage,
-        fors: &[&For],
-        vectors: &[(Label, Vectors)],
-        sample: &Sample,
-    ) -> Option<(Label, f64)> {
-        let Effects { checks, prints, .. } = Effects::of(&stage.body);
-        let mut awkward = |stmt: &Stmt| match &stmt.kind {
-            StmtKind::Accumulate(_, values) => values.len() > 1,
-            StmtKind::Allocate(_) | StmtKind::Loop(..) => true,
-            _ => false,
-        };
-        let exact = self.given.proof.checks().is_empty() && !checks && !prints;
-        if !exact || cost::size(&stage.body) > 60 || any(&stage.body, &mut awkward) {
-            return None;
-        }
-        let (outer, vectorised) = match (vectors, &stage.axes[..]) {
-            ([], [.., last]) => (last, None),
-            ([(label, how)], [.., outer, last])
-                if *label == last.label && how.guesses.is_empty() =>
-            {
-                (outer, Some(self.strides(&stage.body, last.counter)))
-            }
-            _ => return None,
-        };
-        let along = self.strides(&stage.body, outer.counter);
-        let pays = |stmt: &Stmt| {
-            let StmtKind::For(inner) = &stmt.kind else { return false };
-            let shared = |stmt: &Stmt| match (&vectorised, stmt.address()) {
-                (Some(lanes), Some(at)) => {
-                    along.is_invariant(at.index) && !lanes.is_invariant(at.index)
-                }
-                _ => false,
-            };
-            let written = Effects::of(&inner.body).written;
-            !along.diverges(inner.label)
-                && matches!(written.len(), 1 | 2)
-                && match vectorised {
-                    Some(_) => any(&inner.body, &mut |stmt| shared(stmt)),
-                    None => written.iter().any(|&cell| self.symbols.cells[cell].ty.is_float()),
-                }
-        };
-        let trips = fors
-            .iter()
-            .find(|each| each.label == outer.label)
-            .and_then(|each| sample.trips(each))?;
-        let enough = trips >= u64::from(JAMMED) * u64::from(self.request.target.compute_units);
-        ((enough || self.request.exhaustive) && stage.body.iter().any(pays))
-            .then_some((outer.label, if vectorised.is_some() { 1.5 } else { 2.5 }))
     }
 }
 
