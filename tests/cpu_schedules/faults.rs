@@ -47,3 +47,22 @@ fn a_check_after_an_update_in_place_reports_the_first_value() {
         })
     });
 }
+
+#[test]
+fn a_lane_that_never_ends_hides_no_earlier_fault() {
+    #[offload]
+    fn settle(starts: &[u32], table: &[u32], out: &mut [u32]) {
+        for i in 0..starts.len() {
+            let mut value = starts[i];
+            while value > 9 {
+                value = if value == 777 { value } else { value / 2 };
+            }
+            out[i] = table[value as usize];
+        }
+    }
+    forced(VECTORS, || {
+        let mut starts = vec![16; 400];
+        (starts[33], starts[35]) = (9, 777);
+        panic_of(|| settle(&starts, &[0; 9], &mut [0; 400]))
+    });
+}

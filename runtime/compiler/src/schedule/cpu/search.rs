@@ -150,22 +150,8 @@ impl Search<'_> {
         let fast_math = self.request.nest.fast_math;
         let legal = self.freedom.carries_only_cells(each.label)
             && cost::size(&each.body) <= LONGEST_BODY
-            && vector::is_legal(
-                &self.symbols,
-                each,
-                &self.strides(&each.body, each.counter),
-                fast_math,
-            );
-        // The loops that may have to give up after a fault are known by their labels.
-        let endless = |stmt: &Stmt| match &stmt.kind {
-            StmtKind::For(inner) => self.given.proof.max_trips(inner.label) > 1 << 32,
-            kind => matches!(kind, StmtKind::Loop(..)),
-        };
-        let polled =
-            !self.given.proof.checks().is_empty() && any(&each.body, &mut |stmt| endless(stmt));
-        if !legal || polled {
-            return None;
-        }
+            && vector::is_legal(&self.symbols, each, fast_math);
+        let endless = vector::endless_loops(&each.body, self.given.proof).filter(|_| legal)?;
         // Two points that no straight border passes between, unless it cuts the loop in half.
         let samples = [(2, 6), (8, 4)].map(|(own, others)| {
             let tenths = |counter| if counter == each.counter { own } else { others };
@@ -193,7 +179,7 @@ impl Search<'_> {
         }
         let chains = effects.written.len() + usize::from(effects.accumulates);
         cycles += left * costs.round(&each.body, scalar) + 10.0 * chains as f64;
-        Some((Vectors { lanes, overlap, guesses }, cycles))
+        Some((Vectors { lanes, overlap, guesses, endless }, cycles))
     }
 
     /// The lanes that fill a register with the narrowest of the data.

@@ -231,9 +231,8 @@ impl<'a> Writer<'a> {
                 self.freedom.inherit(&names);
             });
             prune(&mut each.body);
-            let strides = Strides::along(b.symbols, &each.body, each.counter, self.freedom);
             let simple = !any(&each.body, &mut |stmt| matches!(stmt.kind, StmtKind::Allocate(_)));
-            let legal = vector::is_legal(b.symbols, &each, &strides, self.fast_math);
+            let legal = vector::is_legal(b.symbols, &each, self.fast_math);
             if in_vectors && simple && legal {
                 let how = Vectors::of(self.tiles.lanes);
                 vector::vectorise(b, each, &how, self.freedom, self.fast_math);

@@ -207,7 +207,7 @@ impl Assumer<'_> {
 }
 
 /// The check becomes a jump to the scalar loop, so its fault is never raised.
-fn require(b: &mut Builder, how: Comparison, x: Atom, y: Atom) {
+pub fn require(b: &mut Builder, how: Comparison, x: Atom, y: Atom) {
     let holds = b.compare(how, x, y);
     b.check(FaultKind::Standard("outside the interior"), holds, Vec::new());
 }

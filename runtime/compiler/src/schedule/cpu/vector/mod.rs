@@ -11,11 +11,13 @@ mod chain;
 mod control;
 mod interior;
 mod lanes;
+mod patience;
 mod split;
 mod widen;
 
 pub use access::NEAR;
 pub use interior::{assume, guesses};
+pub use patience::endless_loops;
 
 use crate::ir::*;
 use crate::schedule::restructure::{Effects, Freedom, without_continue};
@@ -36,32 +38,27 @@ pub struct Vectors {
     pub overlap: bool,
     /// What holds away from the loop's ends.
     pub guesses: Vec<(Var, Guess)>,
+    /// See [`endless_loops`].
+    pub endless: Vec<Label>,
 }
 
 impl Vectors {
     /// One width, and a scalar loop for what is left.
     pub fn of(lanes: u8) -> Vectors {
-        Vectors { lanes: vec![lanes], overlap: false, guesses: Vec::new() }
+        Vectors { lanes: vec![lanes], overlap: false, guesses: Vec::new(), endless: Vec::new() }
     }
 }
 
 /// Whether [`vectorise`] can take a loop whose iterations do not conflict in memory.
-pub fn is_legal(symbols: &Symbols, each: &For, strides: &Strides, fast_math: bool) -> bool {
+pub fn is_legal(symbols: &Symbols, each: &For, fast_math: bool) -> bool {
     let effects = Effects::of(&each.body);
-    // A lane that never finishes would keep an earlier one from reaching its fault.
-    let mut may_hang = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::Loop(..) => true,
-        StmtKind::For(inner) => strides.diverges(inner.label),
-        _ => false,
-    };
     let mut late = false;
     interior::while_undoable(&each.body, false, &mut |stmt, undoable| {
         late |= !undoable && matches!(stmt.kind, StmtKind::Check(_));
     });
     let mut breaks = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Break(to) if to == each.label);
     let leaves = effects.escapes.iter().any(|&to| to != each.label) || any(&each.body, &mut breaks);
-    let hides_a_fault = late || effects.checks && any(&each.body, &mut may_hang);
-    !(effects.prints || leaves || hides_a_fault) && chains(symbols, each, fast_math).is_some()
+    !(effects.prints || leaves || late) && chains(symbols, each, fast_math).is_some()
 }
 
 /// Whether running an iteration twice changes nothing, its reductions aside.
@@ -81,6 +78,9 @@ pub fn vectorise(
     each.body = without_continue(b.symbols, each.label, each.body, each.origin);
     let mut chains = chains(b.symbols, &each, fast_math).expect("the loop was found legal");
     let (mut body, same) = assume(b.symbols, &each.body, &how.guesses);
+    if !how.endless.is_empty() {
+        patience::limit(b.symbols, &mut body, &how.endless);
+    }
     chain::into_cells(b.symbols, &mut body, &mut chains);
     let strides = Strides::assuming(b.symbols, &body, each.counter, freedom, &same);
     let end = b.max(each.start, each.end);
