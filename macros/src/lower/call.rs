@@ -153,6 +153,7 @@ impl Lowerer {
             #result
         })};
         let site = self.answers.push(quote!(#private::function(#answer, #function)));
+        let name = source_text(&call.func);
         let callee = Callee::Path { name, builtin: builtin.map(|it| it.0), site };
         self.called(expr, callee, arguments, shadow)
     }
@@ -191,7 +192,8 @@ impl Lowerer {
             #result
         }));
         let site = self.answers.push(quote!(#private::callee(#answer)));
-        let callee = match Method::named(&name).filter(|_| !arguments.is_empty()) {
+        let (method, name) = (Method::named(&name), source_text(&call.func));
+        let callee = match method.filter(|_| !arguments.is_empty()) {
             Some(builtin) => Callee::Associated { name, builtin, site },
             None => Callee::Path { name, builtin: function, site },
         };

@@ -3,6 +3,7 @@
 use super::operator::operator_answer;
 use super::{Lowerer, Value, blamed, seen, unzip};
 use crate::extent::Extent;
+use crate::format::source_text;
 use crate::names::{Private, private};
 use crate::place::bare;
 use offload_compiler::syntax::{Callee, Closure, ExprKind, Function, Method};
@@ -26,6 +27,10 @@ fn attempt(expr: &Expr) -> Option<(Option<&ExprPath>, &Expr)> {
         },
         _ => None,
     }
+}
+
+fn spelling(path: Option<&ExprPath>, method: &str) -> String {
+    path.map_or_else(|| method.to_owned(), |path| source_text(&path.clone().into()))
 }
 
 impl Lowerer {
@@ -53,7 +58,8 @@ impl Lowerer {
             None => quote!(#inner.into()),
         };
         let site = self.answers.push(answer);
-        let callee = Callee::Path { name: "from".to_owned(), builtin: Some(Function::From), site };
+        let callee =
+            Callee::Path { name: spelling(path, "into"), builtin: Some(Function::From), site };
         self.called(expr, callee, vec![argument.node], seen(&to, &call, extent))
     }
 
@@ -112,7 +118,7 @@ impl Lowerer {
             .answers
             .push(quote_spanned!(extent.first=> #private::between_integers(#first, #second)));
         let callee =
-            Callee::Path { name: "try_from".to_owned(), builtin: Some(Function::From), site };
+            Callee::Path { name: spelling(path, "try_into"), builtin: Some(Function::From), site };
         self.called(expr, callee, vec![argument.node], seen(&to, &quote!(#attempt.ok()), extent))
     }
 }

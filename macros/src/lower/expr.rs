@@ -2,6 +2,7 @@
 
 use super::{Lowerer, Use, Value, unzip};
 use crate::extent::Extent;
+use crate::format::source_text;
 use crate::limits;
 use crate::place::member_name;
 use offload_compiler::syntax::ExprKind;
@@ -63,7 +64,7 @@ impl Lowerer {
             Expr::Repeat(repeat) => self.repeat(expr, repeat),
             Expr::Struct(literal) => self.structure(expr, literal),
             Expr::Range(range) => self.range(expr, range),
-            Expr::Const(block) => self.constant(expr, "const".to_owned(), quote!(#block), None),
+            Expr::Const(block) => self.constant(expr, source_text(expr), quote!(#block), None),
             Expr::Call(call) => self.call(expr, call),
             Expr::MethodCall(call) => {
                 self.fallible_conversion(expr, call).unwrap_or_else(|| self.method_call(expr, call))

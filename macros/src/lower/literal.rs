@@ -4,7 +4,7 @@ use super::{Lowerer, Value, seen};
 use crate::extent::Extent;
 use crate::place::bare;
 use offload_compiler::scalar::Scalar;
-use offload_compiler::syntax::{ExprKind, Literal, LiteralType, Site};
+use offload_compiler::syntax::{CastTarget, ExprKind, Literal, LiteralType, Site};
 use quote::quote;
 use syn::{Expr, Lit, Stmt, UnOp};
 
@@ -84,8 +84,9 @@ impl Lowerer {
         let site = self.ask_type(&slot, Extent::of(&cast.ty).first);
         let operand = self.cast_literal(&cast.expr, site).unwrap_or_else(|| self.expr(&cast.expr));
         let (inner, keyword, ty) = (&operand.shadow, &cast.as_token, &cast.ty);
+        let target = CastTarget { site, written: quote!(#ty).to_string() };
         let shadow = seen(&slot, &quote!(#inner #keyword #ty), extent);
-        let value = self.value(extent, ExprKind::Cast(operand.boxed(), site), shadow);
+        let value = self.value(extent, ExprKind::Cast(operand.boxed(), target), shadow);
         Value { slot: Some(slot), ..value.primitive(true) }
     }
 

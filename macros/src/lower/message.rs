@@ -37,7 +37,9 @@ impl Lowerer {
             .filter(|it| it.starts_with("assert"))
             .unwrap_or(&text)
         {
-            "cfg" => Ok(self.constant(at, "cfg".to_owned(), quote!(#call), None).primitive(true)),
+            "cfg" => Ok(self
+                .constant(at, format!("cfg!({})", call.tokens), quote!(#call), None)
+                .primitive(true)),
             "matches" => self.matches(call),
             "print" | "println" | "eprint" | "eprintln" => self.message(call, ExprKind::Print),
             "panic" | "unreachable" | "todo" | "unimplemented" => {

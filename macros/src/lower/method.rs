@@ -101,6 +101,8 @@ impl Lowerer {
             #result
         }));
         let site = self.answers.push(quote!(#private::callee(#answer)));
+        let name = format!("{name}{}", quote!(#own_generics));
+
         let value = self.called(expr, Callee::Method { name, builtin, site }, arguments, shadow);
         // Rust reports a method's panic at its name.
         self.anchors[value.node.at] = method.span();

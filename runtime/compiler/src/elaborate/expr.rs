@@ -114,7 +114,7 @@ impl Elaborator<'_> {
                 let left = self.scalar(left)?;
                 self.or_else(left, |this| this.scalar(right)).map(Value::from)
             }
-            ExprKind::Cast(operand, site) => self.cast(operand, *site),
+            ExprKind::Cast(operand, target) => self.cast(operand, target.site),
             ExprKind::Assign { place, value } => self.assign(place, value),
             ExprKind::Compound { op, place, value, site } => {
                 self.compound(*op, place, value, *site)

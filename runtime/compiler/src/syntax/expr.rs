@@ -60,8 +60,7 @@ pub enum ExprKind {
     },
     And(Box<Expr>, Box<Expr>),
     Or(Box<Expr>, Box<Expr>),
-    /// Fact: `Type`, the target.
-    Cast(Box<Expr>, Site),
+        Cast(Box<Expr>, CastTarget),
     /// Destructuring assignment arrives as a `let` and one of these for each part.
     Assign {
         place: Box<Expr>,
@@ -124,6 +123,13 @@ pub enum ExprKind {
     Print(Message),
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CastTarget {
+    /// Fact: `Type`.
+    pub site: Site,
+    pub written: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Literal {
     Bool(bool),
@@ -153,6 +159,7 @@ pub struct Call {
     pub result: Option<Site>,
 }
 
+/// A name is as it is written, with its path and generic arguments, so one name is one function.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Callee {
     /// `x.name(..)`. The receiver is borrowed or dereferenced as the method needs. Fact: `Routine`,
