@@ -124,3 +124,24 @@ fn a_scalar_that_a_device_wrote_is_current_as_an_input() {
     }
     assert_eq!(agree(chain)[999], 4 * 7 * 10);
 }
+
+#[test]
+fn captures_that_the_launch_copies_keep_their_meaning() {
+    #[offload]
+    fn work(values: &mut Vec<u32>, weights: Box<[u32]>, mut total: u32) -> (u32, u8) {
+        let (mut step, mut largest) = (1, 0u8);
+        #[offload(reduction(+: total), reduction(max: largest), if({ step += 1; true }))]
+        for i in 0..weights.len() {
+            values[i] += step * weights[i];
+            total += values[i];
+            largest = largest.max(i as u8);
+        }
+        values.push(total);
+        (total, largest)
+    }
+    let found = agree(|| {
+        let mut values = vec![1; 100];
+        (work(&mut values, [3; 100].into(), 5), values.len(), values[99])
+    });
+    assert_eq!(found, ((705, 99), 101, 7));
+}

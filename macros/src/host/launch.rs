@@ -2,6 +2,7 @@
 
 use super::header::Hoisted;
 use super::plain::plain_loop;
+use super::stand_in::StandIn;
 use super::{Host, block_of, take};
 use crate::directive::Directive;
 use crate::extent::Extent;
@@ -61,13 +62,15 @@ impl Host<'_> {
     ) -> Option<TokenStream> {
         self.complete_captures(&mut lowered)?;
         let captured: Vec<Captured> = lowered.captures().cloned().collect();
-        let stand_ins: Vec<_> =
-            (0..captured.len() as u64).map(|position| numbered("stand_in", position)).collect();
-        let (copies, captures): (Vec<_>, Vec<_>) = captured
-            .iter()
-            .zip(&stand_ins)
-            .map(|(capture, name)| self.capture(capture, name))
-            .unzip();
+        let (mut copies, mut captures) = (TokenStream::new(), Vec::new());
+        let (mut after_plain, mut after_device) = (TokenStream::new(), TokenStream::new());
+        for (number, capture) in captured.iter().enumerate() {
+            let (stand_in, capture) = self.capture(number, capture, &mut copies);
+            let (plain, device) = stand_in.endings();
+            after_plain.extend(plain);
+            after_device.extend(device);
+            captures.push(capture);
+        }
         for usage in self.regions.iter_mut().flat_map(|region| &mut region.clauses) {
             usage.fresh &= !captured.iter().any(|capture| usage.concerns(capture));
         }
@@ -85,7 +88,7 @@ impl Host<'_> {
             let #describer = #private::Slot::NEW;
             #allow
             let #wanted: bool = #condition;
-            #(#copies)*
+            #copies
             #allow
             let #launch = {
                 static __OFFLOAD_SITE: #private::LoopSite = #private::LoopSite::new(#site);
@@ -96,10 +99,10 @@ impl Host<'_> {
             };
             if #launch.runs_plain() {
                 #plain
-                #(#stand_ins.refresh();)*
+                #after_plain
                 #launch.finish();
             } else {
-                #(#stand_ins.put_back();)*
+                #after_device
             }
             #shadow
             #operands
@@ -122,25 +125,30 @@ impl Host<'_> {
         complete
     }
 
-    /// The statements that make a capture's stand-in, and the capture.
-    fn capture(&mut self, capture: &Captured, stand_in: &syn::Ident) -> (TokenStream, TokenStream) {
+    /// A capture's stand-in and the capture itself. The statements that they need go to `before`.
+    fn capture(
+        &mut self,
+        number: usize,
+        capture: &Captured,
+        before: &mut TokenStream,
+    ) -> (StandIn, TokenStream) {
         let (private, allow, place) = (private(), allow_all(), &capture.place);
         let address = match capture.meaning {
             Meaning::Closure(closure) => Place::new(numbered("closure", closure.0)),
             _ => place.clone(),
         };
-        let (held, capture) = match self.held_name(capture.meaning, place) {
-            Some(name) => {
-                (quote!(Some(#name)), quote!(#private::Capture::held(#stand_in.address(), #name)))
-            }
-            None => (quote!(None), quote!(#private::Capture::new(#stand_in.address()))),
-        };
-        let (room, at) = (hidden("room"), hidden("place"));
-        let copy = quote! {
-            #allow let (#room, #at) = (#private::Room::empty(), &raw const #address);
-            #allow let #stand_in = unsafe { #private::StandIn::new(#at, &#room, ::core::option::Option::#held) };
-        };
-        (copy, capture)
+        let name = self.held_name(capture.meaning, place).map(|value| {
+            let name = numbered("held", number as u64);
+            before.extend(quote!(#allow let #name = #value;));
+            quote!(#name)
+        });
+        let stand_in = StandIn::new(number, &address, name.clone());
+        before.extend(stand_in.making.clone());
+        let address = stand_in.address();
+        match name {
+            Some(name) => (stand_in, quote!(#private::Capture::held(#address, #name))),
+            None => (stand_in, quote!(#private::Capture::new(#address))),
+        }
     }
 
     /// A function's clause is for whichever loops use its operand. A loop's own must name something.

@@ -8,6 +8,7 @@ mod launch;
 mod mentions;
 mod plain;
 mod region;
+mod stand_in;
 mod swap;
 mod uses;
 mod walk;

@@ -1,5 +1,6 @@
 //! Swaps in a region, which rename arrays and move nothing.
 
+use super::stand_in::StandIn;
 use super::{Host, held};
 use crate::names::{allow_all, hidden, private};
 use crate::place::{Place, bare};
@@ -33,12 +34,15 @@ impl Side {
         }
     }
 
-    fn address(&self) -> TokenStream {
+    /// The statements that the address needs, and the address. `name` is the place's in the region.
+    fn address(&self, number: usize, name: TokenStream) -> (TokenStream, TokenStream) {
         let (private, place) = (private(), &self.place);
         if self.behind {
-            quote!((&&#private::Probe::of(&#place)).__swapped(&#place, || ()))
+            (quote!(), quote!((&&#private::Probe::of(&#place)).__swapped(&#place, || ())))
         } else {
-            quote!(&raw const #place)
+            // No array lies inside a pointer, so the address of a copy does as well.
+            let stand_in = StandIn::new(number, place, Some(name));
+            (stand_in.making.clone(), stand_in.address())
         }
     }
 }
@@ -76,9 +80,10 @@ impl Host<'_> {
         let [left, right] = sides.each_ref().map(|Side { place, .. }| {
             self.held_name(self.scope.meaning(&place.root), place).unwrap_or_else(held::nameless)
         });
-        let [x, y] = sides.map(|side| side.address());
         let (private, allow, block) = (private(), allow_all(), self.time_block());
         let (function, names, places) = (hidden("function"), hidden("names"), hidden("places"));
+        let (before_x, x) = sides[0].address(0, quote!(#names.0));
+        let (before_y, y) = sides[1].address(1, quote!(#names.1));
         let (callee, swap) = match &*expr {
             Expr::Call(syn::ExprCall { func, args, .. }) => {
                 (quote!(#func), quote!(#function(#args)))
@@ -89,7 +94,9 @@ impl Host<'_> {
             let #function = #callee;
             #allow {
                 use #private::probes::*;
-                let (#names, #places) = ((#left, #right), (#x, #y));
+                let #names = (#left, #right);
+                #before_x #before_y
+                let #places = (#x, #y);
                 // SAFETY: these two places are swapped next, and nothing comes between.
                 unsafe { #private::swap(&#function, #places.0, #places.1, #names.0, #names.1, #block) };
             };

@@ -46,11 +46,11 @@ impl<T> StandIn<T> {
         // SAFETY: the place is live, and the room fits it and any `Vec`. No copy is ever dropped.
         unsafe {
             if held.is_none() && points_to_vec::<T>() {
-                let vec = place.cast::<*const MaybeUninit<Vec<u8>>>().read();
-                second.cast::<MaybeUninit<Vec<u8>>>().copy_from_nonoverlapping(vec, 1);
+                let vec = place.cast::<*const MaybeUninit<Vec<u8>>>().read_unaligned();
+                copy(vec, second.cast());
                 first.cast::<*mut Words>().write(second);
             } else {
-                first.cast::<T>().copy_from_nonoverlapping(place, 1);
+                copy(place, first.cast());
             }
         }
         StandIn { place, copy: first.cast(), is_scalar }
@@ -70,7 +70,7 @@ impl<T> StandIn<T> {
         unsafe {
             let bytes = |at: *const T| std::slice::from_raw_parts(at.cast::<u8>(), size_of::<T>());
             if self.is_scalar && bytes(self.copy) != bytes(self.place) {
-                self.place.cast_mut().copy_from_nonoverlapping(self.copy, 1);
+                copy(self.copy, self.place.cast_mut());
             }
         }
     }
@@ -80,9 +80,17 @@ impl<T> StandIn<T> {
     pub fn refresh(&self) {
         if self.is_scalar {
             // SAFETY: both are live.
-            unsafe { self.copy.copy_from_nonoverlapping(self.place, 1) };
+            unsafe { copy(self.place, self.copy) };
         }
     }
+}
+
+/// # Safety
+/// Both must be live. They need not be aligned, since a place may lie in a packed struct.
+#[inline(always)]
+unsafe fn copy<T>(from: *const T, to: *mut T) {
+    // SAFETY: by this function's contract.
+    unsafe { to.cast::<u8>().copy_from_nonoverlapping(from.cast(), size_of::<T>()) }
 }
 
 /// A loop only ever follows these. A trait would need the type before rustc has inferred it, and
