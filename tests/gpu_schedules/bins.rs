@@ -45,3 +45,18 @@ fn narrow_updates_leave_their_neighbours_alone() {
         (bytes, shorts)
     });
 }
+
+#[test]
+fn a_lone_histogram_has_a_copy_for_each_bank() {
+    #[offload(reduction(^: bins))]
+    fn tally(bytes: &[u8], bins: &mut [u32; 64]) {
+        for (i, &byte) in bytes.iter().enumerate() {
+            bins[usize::from(byte / 4)] ^= i as u32;
+        }
+    }
+    every_candidate(&["32 copies"], || {
+        let mut bins = [9; 64];
+        tally(&(0..500u32).map(|i| (i * i) as u8).collect::<Vec<_>>(), &mut bins);
+        bins
+    });
+}

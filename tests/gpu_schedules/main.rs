@@ -23,7 +23,9 @@ fn every_candidate<R: PartialEq + Debug>(shapes: &[&str], work: impl Fn() -> R) 
         let found = mode.run_with(|settings| settings.candidate(candidate), &work);
         let schedule = last_schedule().expect("a kernel ran");
         let lines = schedule.lines.join("; ");
-        assert!(found == expected, "{mode:?}, candidate {candidate} differs: {lines}");
+        let brief = |result: &R| format!("{:.400}", format!("{result:?}"));
+        let (plain, got) = (brief(&expected), brief(&found));
+        assert!(found == expected, "{mode:?}, candidate {candidate} ({lines}):\n{plain}\n{got}");
         (schedule.candidates, lines)
     };
     let all = |mode: Mode| {

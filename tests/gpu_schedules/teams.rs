@@ -74,3 +74,24 @@ fn a_float_sum_keeps_its_order_without_leave() {
         bits(&y)
     });
 }
+
+#[test]
+fn several_points_share_a_team_under_fast_math() {
+    #[offload(fast_math)]
+    fn moments(out: &mut [[f64; 2]], points: &[[f32; 4]]) {
+        for i in 0..out.len() {
+            let (mut first, mut second) = (1.0, 0.0);
+            for other in points {
+                let apart = other[0] - points[i][0];
+                first += apart * other[1];
+                second -= f64::from(apart * other[2] * other[3]);
+            }
+            out[i] = [f64::from(first), second];
+        }
+    }
+    every_candidate(&["4 iterations a team"], || {
+        let mut out = vec![[0.0; 2]; 7];
+        moments(&mut out, whole(4 * 35, 1).as_chunks().0);
+        out
+    });
+}

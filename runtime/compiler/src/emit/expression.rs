@@ -79,7 +79,7 @@ impl Writer<'_> {
             Op::Copy(a) => of(a),
             Op::Unary(op, a) => unary(op, ty, lanes, of(a)),
             Op::Binary(Binary::Pow, a, b) if b == Constant::float(ty, -0.5).into() => {
-                Expr::call("rsqrt", &[of(a)])
+                self.reciprocal_root(a, lanes)
             }
             Op::Binary(Binary::Rem, a, b) if ty == Scalar::F64 && self.target.runs_on_cpu => {
                 self.exact_remainder(a, b)
@@ -113,6 +113,9 @@ impl Writer<'_> {
             Op::Cast(a) => of(a).convert(self.symbols.ty(a), ty, lanes),
             Op::Bits(a) => Expr::call(&format!("as_{}", name(ty, lanes)), &[of(a)]),
             Op::Read(cell) => Expr::tight(self.cell(cell)),
+            Op::Load(address) if self.shuffled.contains(&address.buffer) => {
+                self.shuffle(address, ty)
+            }
             Op::Load(address) => self.load(address, ty, lanes),
             Op::WorkItem(question, axis) => {
                 let function = match question {

@@ -8,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 const OPERATIONS: usize = 8;
 
 /// The temporaries that are used once, with nothing but other `Let`s between definition and use.
-pub fn inlined(symbols: &Symbols, body: &Block) -> HashSet<Var> {
+/// A shuffle stays a statement, since every item must reach it.
+pub fn inlined(symbols: &Symbols, body: &Block, shuffled: &[BufferId]) -> HashSet<Var> {
     let mut uses: HashMap<Var, usize> = HashMap::new();
     walk(body, &mut |stmt| {
         // The text of these operands stands twice, or is evaluated in every round.
@@ -38,7 +39,11 @@ pub fn inlined(symbols: &Symbols, body: &Block) -> HashSet<Var> {
             let product = register.ty.is_float() && matches!(op, Op::Binary(Binary::Mul, ..));
             let short = size < OPERATIONS || product && size < 4 * OPERATIONS;
             // One definition and one use.
-            if uses[var] == 2 && register.name.is_none() && short {
+            if uses[var] == 2
+                && register.name.is_none()
+                && short
+                && !stmt.address().is_some_and(|at| shuffled.contains(&at.buffer))
+            {
                 open.insert(*var, size);
             }
         }

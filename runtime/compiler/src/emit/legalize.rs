@@ -7,10 +7,12 @@ use super::power;
 use crate::ir::*;
 use crate::kernel::rewrite;
 use crate::scalar::{Constant, Scalar};
+use std::collections::HashMap;
 
 pub fn legalize(symbols: &mut Symbols, block: &mut Block) {
+    let floors = power::floors(block);
     rewrite(symbols, block, &mut |b, stmt| match &stmt.kind {
-        StmtKind::Let(var, op) => match operation(b, *var, op) {
+        StmtKind::Let(var, op) => match operation(b, *var, op, &floors) {
             Some(value) => b.push(StmtKind::Let(*var, Op::Copy(value))),
             None => b.block.push(stmt),
         },
@@ -19,7 +21,7 @@ pub fn legalize(symbols: &mut Symbols, block: &mut Block) {
     });
 }
 
-fn operation(b: &mut Builder, var: Var, op: &Op) -> Option<Atom> {
+fn operation(b: &mut Builder, var: Var, op: &Op, floors: &HashMap<Atom, f64>) -> Option<Atom> {
     let (ty, lanes) = (b.ty(var), b.symbols.lanes(var.into()));
     let zero = Constant::zero(ty);
     Some(match *op {
@@ -56,7 +58,9 @@ fn operation(b: &mut Builder, var: Var, op: &Op) -> Option<Atom> {
             let (negative, negated) = (b.compare(Comparison::Lt, x, zero), b.unary(Unary::Neg, x));
             b.select(negative, negated, x)
         }
-        Op::Binary(op @ (Binary::Pow | Binary::PowInt), x, y) => power::expand(b, op, x, y)?,
+        Op::Binary(op @ (Binary::Pow | Binary::PowInt), x, y) => {
+            power::expand(b, op, x, y, floors.contains_key(&x))?
+        }
         Op::Overflows(op, x, y) => overflows(b, op, x, y)?,
         _ => return None,
     })

@@ -77,6 +77,9 @@ impl Writer<'_> {
         walk(body, &mut |stmt| buffers.extend(stmt.address().map(|address| address.buffer)));
         for buffer in buffers {
             match &self.symbols.buffers[buffer].storage {
+                _ if self.shuffled.contains(&buffer) => {
+                    self.put(format!("{} {};", stored(self.unit_type(buffer)), self.buffer(buffer)))
+                }
                 Storage::Local { .. } => self.put(format!("local {};", self.array(buffer))),
                 Storage::Table(bytes) => self.table(buffer, bytes),
                 _ => {}
@@ -130,6 +133,14 @@ impl Writer<'_> {
     }
 
     pub(super) fn load(&self, address: Address, ty: Scalar, lanes: u8) -> Expr {
+        // A GPU's driver splits a vector of narrow scalars into loads of four.
+        if address.aligned && ty.size() < 4 && ty.size() * usize::from(lanes) == 16 {
+            return Expr::tight(format!(
+                "as_{}{}",
+                name(ty, lanes),
+                self.place(address, Scalar::U32, 4)
+            ));
+        }
         Expr::tight(if lanes == 1 || address.aligned {
             self.place(address, ty, lanes)
         } else {
@@ -138,6 +149,13 @@ impl Writer<'_> {
     }
 
     pub(super) fn store(&mut self, address: Address, value: Atom) {
+        if self.shuffled.contains(&address.buffer) {
+            return self.put(format!(
+                "{} = {};",
+                self.buffer(address.buffer),
+                self.atom(value).text
+            ));
+        }
         if let Some(place) = self.unaligned(address, value) {
             return self.put(format!("{place} = {};", self.atom(value).text));
         }

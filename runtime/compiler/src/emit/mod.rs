@@ -10,6 +10,7 @@ mod names;
 mod power;
 mod prune;
 mod quirks;
+mod shuffle;
 mod statement;
 mod types;
 mod vector;
@@ -65,11 +66,13 @@ pub(crate) fn source<'a>(
             symbols: &symbols,
             target,
             constants: &module.constants,
+            shuffled: &module.shuffled,
             fault,
             arena: function.arena.map(|buffer| (buffer, 0)),
             preamble: &mut preamble,
-            inlined: inline::inlined(&symbols, &body),
+            inlined: inline::inlined(&symbols, &body, &module.shuffled),
             exact: inline::index_arithmetic(&symbols, &body),
+            floors: power::floors(&body),
             written: written(&body),
             pending: HashMap::new(),
             scopes: Vec::new(),
@@ -134,6 +137,7 @@ struct Writer<'a> {
     symbols: &'a Symbols,
     target: &'a Target,
     constants: &'a [BufferId],
+    shuffled: &'a [BufferId],
     fault: Option<BufferId>,
     /// Where private arrays spill, and how many of an item's bytes there are given out.
     arena: Option<(BufferId, u64)>,
@@ -142,6 +146,7 @@ struct Writer<'a> {
     inlined: HashSet<Var>,
     /// Variables whose `i32` arithmetic never wraps.
     exact: HashSet<Var>,
+    floors: HashMap<Atom, f64>,
     written: BTreeSet<BufferId>,
     /// The text of the inlined variables that are defined and not yet used.
     pending: HashMap<Var, expression::Expr>,

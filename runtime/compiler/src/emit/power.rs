@@ -1,8 +1,11 @@
 //! Powers with small constant exponents, from operations that are many times cheaper than `pow`.
 //! Each stays within the 16 ulp that OpenCL allows it, and gives the same at zeros and infinities.
 
+use super::Writer;
+use super::expression::Expr;
 use crate::ir::*;
-use crate::scalar::Constant;
+use crate::scalar::{Constant, Scalar};
+use std::collections::HashMap;
 
 enum Power {
     /// A product of this many factors.
@@ -32,12 +35,67 @@ pub(crate) fn is_simple_power(op: Binary, exponent: Atom) -> bool {
     power(op, exponent).is_some()
 }
 
-pub fn expand(b: &mut Builder, op: Binary, x: Atom, exponent: Atom) -> Option<Atom> {
+/// Lower bounds of the sums of squares and positive constants. As floats those have no sign, unless
+/// they are NaN.
+pub fn floors(block: &[Stmt]) -> HashMap<Atom, f64> {
+    let mut found = HashMap::new();
+    walk(block, &mut |stmt| {
+        let StmtKind::Let(var, op) = &stmt.kind else { return };
+        let of = |atom: Atom| match atom {
+            Atom::Const(value) if value.ty().is_float() => {
+                Some(value.as_float()).filter(|&x| x > 0.0)
+            }
+            _ => found.get(&atom).copied(),
+        };
+        let floor = match *op {
+            Op::Binary(Binary::Mul, x, y) if x == y => Some(0.0),
+            Op::Binary(Binary::Add, x, y) => of(x).zip(of(y)).map(|(x, y)| x.max(y)),
+            Op::MulAdd(x, y, z) if x == y => of(z),
+            _ => None,
+        };
+        found.extend(floor.map(|floor| (Atom::from(*var), floor)));
+    });
+    found
+}
+
+/// NVIDIA's instruction alone, without the three more that scale a subnormal operand for it.
+const OF_NORMAL: &str = r#"float rsqrt_of_normal(float x)
+{
+    float root;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+    return root;
+}
+"#;
+
+impl Writer<'_> {
+    pub(super) fn reciprocal_root(&mut self, x: Atom, lanes: u8) -> Expr {
+        let normal = self.floors.get(&x).is_some_and(|&floor| floor >= f32::MIN_POSITIVE.into());
+        let mut function = "rsqrt";
+        if normal && self.target.nvidia && lanes == 1 && self.symbols.ty(x) == Scalar::F32 {
+            function = "rsqrt_of_normal";
+            self.preamble.definitions.insert(function.into(), OF_NORMAL.into());
+        }
+        Expr::tight(format!("{function}({})", self.spread(x, lanes).text))
+    }
+}
+
+/// `unsigned` says that `x` is one of the [`floors`].
+pub fn expand(
+    b: &mut Builder,
+    op: Binary,
+    x: Atom,
+    exponent: Atom,
+    unsigned: bool,
+) -> Option<Atom> {
     Some(match power(op, exponent)? {
         Power::Whole(factors) => product(b, x, factors),
         Power::Reciprocal(factors) => {
             let product = product(b, x, factors);
             b.div(Constant::float(b.ty(x), 1.0), product)
+        }
+        Power::Roots(factors) if unsigned => {
+            let root = b.binary(Binary::Pow, x, Constant::float(b.ty(x), -0.5));
+            product(b, root, factors)
         }
         Power::Roots(factors) => {
             // `pow` takes -0 for 0 and -∞ for ∞, and `rsqrt` does not. Adding 0 mends the first.

@@ -17,6 +17,9 @@ pub struct Module {
     pub polled: Vec<Label>,
     /// Read-only buffers that go in constant memory.
     pub constants: Vec<BufferId>,
+    /// Local arrays that stay in the registers of NVIDIA's warps. Each item stores only its own
+    /// element, of 4 or 8 bytes, and all items of a warp load together from that warp's.
+    pub shuffled: Vec<BufferId>,
     /// The most registers for an item, where the driver takes such a limit.
     pub registers: Option<u64>,
     /// The variables that hold the start and the end of the launch's window.
@@ -89,6 +92,7 @@ impl Module {
             fast_math,
             polled: Vec::new(),
             constants: Vec::new(),
+            shuffled: Vec::new(),
             registers: None,
             window: None,
             scratch: Vec::new(),

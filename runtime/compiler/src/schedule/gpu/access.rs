@@ -110,6 +110,12 @@ impl Accesses {
         self.0.get(&(address.buffer, address.index)).copied()
     }
 
+    /// Those that go to one address at all points along x.
+    pub fn fixed_along_x(mut self) -> Accesses {
+        self.0.retain(|_, access| access.step == 0);
+        self
+    }
+
     pub fn any_wide(&self) -> bool {
         self.0.values().any(|access| access.lanes.is_some())
     }

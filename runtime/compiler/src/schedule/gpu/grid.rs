@@ -89,10 +89,7 @@ impl Grid {
             let inside = tile.contains(b, point);
             b.when(inside, |b| {
                 tile.note_order(b, point);
-                for (position, axis) in space.axes.iter().enumerate() {
-                    let counter = tile.counter(b, position, point[position]);
-                    b.push(StmtKind::Let(axis.counter, Op::Copy(counter)));
-                }
+                tile.define_counters(b, point);
                 b.block.extend_from_slice(&space.body);
             });
         };

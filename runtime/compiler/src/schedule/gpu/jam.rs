@@ -75,6 +75,11 @@ impl<'a> Jam<'a> {
         self.renamers[0].atom(atom)
     }
 
+    /// What stands for a cell at one of the points.
+    pub fn cell(&self, point: usize, cell: Cell) -> Cell {
+        self.renamers[point].cell(cell)
+    }
+
     pub fn block(&mut self, b: &mut Builder, block: &[Stmt]) {
         let mut loaded = Loaded::default();
         for stmt in block {

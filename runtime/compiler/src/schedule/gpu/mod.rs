@@ -9,11 +9,13 @@ mod bins;
 mod choose;
 mod constants;
 mod grid;
+mod inner;
 mod jam;
 mod linear;
 mod narrow;
 mod reuse;
 mod space;
+mod speculate;
 mod staging;
 mod sweep;
 mod teams;
@@ -100,9 +102,10 @@ impl Plan {
                 Shape::Teams(teams) => teams.to_string(),
             };
             lines.push(format!("{} in parallel: {shape}", axes.join(" by ")));
-            let gathered = stage.bins.iter().map(|bins| name(bins.buffer));
-            lines
-                .extend(gathered.map(|name| format!("each group gathers its updates of `{name}`")));
+            for Bins { buffer, copies, .. } in &stage.bins {
+                let how = if *copies > 1 { format!(", in {copies} copies") } else { String::new() };
+                lines.push(format!("each group gathers its updates of `{}`{how}", name(*buffer)));
+            }
             if stage.spills {
                 lines.push("the arrays of an iteration lie in device memory".into());
             }

@@ -1,4 +1,4 @@
-//! Cuts a space into tiles, and gives each group some tiles that follow each other.
+//! Cuts a space into tiles, and deals them out to the groups.
 
 use super::space::{Axis, Space};
 use crate::ir::*;
@@ -11,6 +11,9 @@ pub struct Sweep {
     pub narrow: bool,
     /// The most groups. Without a limit each has one tile.
     pub limit: Option<u64>,
+    /// A group takes every so many tiles, which keeps all groups close together in memory.
+    /// Otherwise its tiles follow each other.
+    pub interleaved: bool,
     /// There are too many points to wait for once one has faulted.
     pub endless: bool,
 }
@@ -89,6 +92,19 @@ impl Sweep {
             let group = b.op(ty, Op::WorkItem(WorkItem::GroupId, 0));
             if self.limit.is_none() {
                 return one(b, group);
+            }
+            if self.interleaved {
+                let groups = b.op(ty, Op::WorkItem(WorkItem::Groups, 0));
+                let left = b.sub(tiles, group);
+                let further = b.sub(left, b.like(left, 1));
+                let further = b.div(further, groups);
+                let count = b.add(further, b.like(left, 1));
+                b.for_each(b.like(left, 0), count, |b, round| {
+                    let first = b.mul(round, groups);
+                    let number = b.add(first, group);
+                    one(b, number);
+                });
+                return;
             }
             let first = b.mul(group, rounds);
             let left = b.sub(tiles, first);
@@ -203,6 +219,14 @@ impl Tile<'_> {
         match b.symbols.labels[self.space.axes[axis].label].clone() {
             Some(name) => b.name(counter, &name),
             None => counter,
+        }
+    }
+
+    /// Defines the axes' own counters at a point, for the one copy of the body that is not renamed.
+    pub fn define_counters(&self, b: &mut Builder, point: &[Atom]) {
+        for (position, axis) in self.space.axes.iter().enumerate() {
+            let counter = self.counter(b, position, point[position]);
+            b.push(StmtKind::Let(axis.counter, Op::Copy(counter)));
         }
     }
 

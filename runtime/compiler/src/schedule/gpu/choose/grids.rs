@@ -152,6 +152,14 @@ impl Setting<'_> {
         })
     }
 
+    /// Whether some operation has a slow path, whose branch keeps the rounds of a loop from overlapping.
+    pub(super) fn branches(&self) -> bool {
+        any(
+            &self.space.body,
+            &mut |stmt| matches!(&stmt.kind, StmtKind::Let(var, op) if cost_of(op) >= 8.0 && self.symbols.vars[*var].ty.is_float()),
+        )
+    }
+
     fn priced(&self, grid: Grid) -> (f64, Shape) {
         let points = grid.patch.points() as f64;
         let alone = Accesses::default();
@@ -174,12 +182,7 @@ impl Setting<'_> {
                 together + crowding + on_edge * (plain + START)
             }
         };
-        // The rounds of a loop overlap each other, unless a long operation branches in between.
-        let branches = any(
-            &self.space.body,
-            &mut |stmt| matches!(&stmt.kind, StmtKind::Let(var, op) if cost_of(op) >= 8.0 && self.symbols.vars[*var].ty.is_float()),
-        );
-        let needed = if self.is_light() || branches { RESIDENT } else { RESIDENT * 0.375 };
+        let needed = if self.is_light() || self.branches() { RESIDENT } else { RESIDENT * 0.75 };
         (cost * self.waste(&grid.cut(), needed), Shape::Grid(grid))
     }
 
@@ -230,7 +233,7 @@ impl Setting<'_> {
     }
 
     /// How far an access moves from one point to the next along x.
-    fn step(&self, address: Address) -> Option<i128> {
+    pub(super) fn step(&self, address: Address) -> Option<i128> {
         Some(self.forms.of(address.index)?.along(self.space.x().counter).abs())
     }
 

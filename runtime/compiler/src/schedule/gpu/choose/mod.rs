@@ -171,10 +171,22 @@ impl Setting<'_> {
         let mut bins = bins::choose(self.symbols, self.space, self.given.proof, room);
         bins.retain(|bins| self.request.exhaustive || points >= 8.0 * bins.len as f64);
         let units = u64::from(target.compute_units.max(1));
+        // Each group clears and adds up every copy, which only a long loop repays.
+        let repaid = |scalars: u64| {
+            self.request.exhaustive && cut.spans.iter().product::<u64>() > cut.items as u64
+                || points >= (4 * 24 * units * scalars) as f64
+        };
+        if let [only] = &mut bins[..]
+            && cut.items as u64 >= bins::BANKS
+            && only.bytes() * bins::BANKS <= room
+            && repaid(only.len * bins::BANKS)
+        {
+            only.copies = bins::BANKS;
+        }
         let mut limit = if target.family == Family::Cpu {
             Some(16 * units)
         } else if !bins.is_empty() {
-            Some(8 * units)
+            Some(24 * units)
         } else if Effects::of(&self.space.body).accumulates {
             Some(64 * units)
         } else {
@@ -184,11 +196,12 @@ impl Setting<'_> {
             let room = (ARENA_BYTES / (self.private_bytes() * cut.items as u64)).max(1);
             limit = Some(limit.map_or(room, |limit| limit.min(room)));
         }
+        let interleaved = target.family == Family::Gpu && !self.space.ordered;
         let longest = self.space.axes.iter().map(|axis| axis.trips(self.given) as f64);
         let narrow = longest.fold(tiles, f64::max) < narrow::LIMIT as f64;
         Stage {
             axes: self.space.axes.iter().map(|axis| axis.label).collect(),
-            sweep: Sweep { narrow, limit, endless: points >= ENDLESS },
+            sweep: Sweep { narrow, limit, interleaved, endless: points >= ENDLESS },
             shape,
             bins,
             spills: self.spills(),

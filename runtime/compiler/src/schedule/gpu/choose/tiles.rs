@@ -11,13 +11,14 @@ use crate::schedule::restructure::Effects;
 use crate::schedule::work::cost;
 
 /// Of two that cost the same, the earlier was the faster on an H100.
-const BLOCKINGS: [Blocking; 8] = [
+const BLOCKINGS: [Blocking; 9] = [
     Blocking { spans: [128, 128], each: [8, 16], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 16], depth: 16 },
     Blocking { spans: [128, 128], each: [16, 8], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 16 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 8 },
     Blocking { spans: [64, 128], each: [8, 8], depth: 8 },
+    Blocking { spans: [64, 128], each: [4, 8], depth: 8 },
     Blocking { spans: [64, 64], each: [4, 4], depth: 16 },
     Blocking { spans: [32, 32], each: [4, 4], depth: 8 },
 ];
