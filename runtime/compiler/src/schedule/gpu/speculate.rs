@@ -47,8 +47,8 @@ struct Round {
     live: Atom,
 }
 
-/// Appends `each`, which starts at zero and whose body [`suits`].
-pub fn apply(b: &mut Builder, each: For) {
+/// Appends `each`, which starts at zero and whose body [`suits`]. Only a fault reads `step`.
+pub fn apply(b: &mut Builder, each: For, step: Cell) {
     let [zero, one, width] = [0, 1, ROUNDS].map(|value| b.like(each.end, value));
     let padded = b.add(each.end, b.like(one, ROUNDS - 1));
     let (batches, failed) = (b.div(padded, width), b.declare(Constant::bool(false)));
@@ -67,7 +67,9 @@ pub fn apply(b: &mut Builder, each: For) {
             rounds.iter_mut().for_each(|round| round.run(b, stmt));
         }
         for round in &mut rounds {
-            part(true).for_each(|(stmt, _)| round.run(b, stmt));
+            let needed = part(true)
+                .filter(|(stmt, _)| !matches!(stmt.kind, StmtKind::Write(cell, _) if cell == step));
+            needed.for_each(|(stmt, _)| round.run(b, stmt));
         }
         let stops = rounds.iter().fold(Constant::bool(false).into(), |any, round| {
             let stopped = b.binary(Binary::Xor, round.exists, round.live);

@@ -162,7 +162,10 @@ impl Teams {
             b.block.extend_from_slice(&each.body);
         });
         let own = For { label: each.label, ..own };
-        if self.speculates { speculate::apply(b, own) } else { b.push(StmtKind::For(own)) }
+        match &tile.order {
+            Some(order) if self.speculates => speculate::apply(b, own, order.step),
+            _ => b.push(StmtKind::For(own)),
+        }
     }
 
     /// Puts the members' shares where the first of them can see them, or adds them up at once.
