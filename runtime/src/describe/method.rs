@@ -43,14 +43,19 @@ classes! {
     Grid: ;
 }
 
-/// A trait of companions: each method is listed with one `_` for each argument.
+/// The bound of companions that ask nothing of their receiver.
+pub trait Anything {}
+impl<T: ?Sized> Anything for T {}
+
+/// A trait of companions: each method is listed with one `_` for each argument. A `$bound` that a
+/// borrowed receiver fails is reported in the bound's own words, as one on the `impl` would not be.
 macro_rules! companions {
-    ($name:ident, $receiver:tt, $result:path, [$($method:ident($($argument:tt)*))*]) => {
+    ($name:ident, $receiver:tt, $bound:path, $result:path, [$($method:ident($($argument:tt)*))*]) => {
         pub trait $name {
-            $(companions!(@method $method $receiver $result, $($argument)*);)*
+            $(companions!(@method $method $receiver $bound, $result, $($argument)*);)*
         }
     };
-    (@method $method:ident value $result:path, $($argument:tt)*) => { paste! {
+    (@method $method:ident value $bound:path, $result:path, $($argument:tt)*) => { paste! {
         fn [<__ $method _needs_offload_routine>](self, $($argument: impl Sized,)* _: impl $result) -> Builtin
         where
             Self: Sized,
@@ -58,13 +63,19 @@ macro_rules! companions {
             Builtin
         }
     }};
-    (@method $method:ident shared $result:path, $($argument:tt)*) => { paste! {
-        fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl $result) -> Builtin {
+    (@method $method:ident shared $bound:path, $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl $result) -> Builtin
+        where
+            Self: $bound,
+        {
             Builtin
         }
     }};
-    (@method $method:ident unique $result:path, $($argument:tt)*) => { paste! {
-        fn [<__ $method _needs_offload_routine>](&mut self, $($argument: impl Sized,)* _: impl $result) -> Builtin {
+    (@method $method:ident unique $bound:path, $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](&mut self, $($argument: impl Sized,)* _: impl $result) -> Builtin
+        where
+            Self: $bound,
+        {
             Builtin
         }
     }};
@@ -96,21 +107,21 @@ macro_rules! methods {
         others { $($other:ident $receiver:tt [$($generics:tt)*] $on:ty, $other_methods:tt)* }
     ) => { paste! {
         $(
-            companions!([<$number Methods>], value, Sized, $number_methods);
+            companions!([<$number Methods>], value, Anything, Sized, $number_methods);
             impl<T: $($bound)*> [<$number Methods>] for T {}
-            companions!([<$number Behind>], unique, IsUnshadowed, $number_methods);
+            companions!([<$number Behind>], unique, Anything, IsUnshadowed, $number_methods);
             decoys!([<$number Decoys>], unique, $number_methods);
             methods!(@references [$($bound)*] [<$number Behind>] [<$number Decoys>]);
         )*
         $(
-            companions!([<$slice Methods>], $slice_receiver, Sized, $slice_methods);
-            impl<T: Value> [<$slice Methods>] for [T] {}
-            companions!([<$slice Behind>], $slice_receiver, IsUnshadowed, $slice_methods);
+            companions!([<$slice Methods>], $slice_receiver, Shape, Sized, $slice_methods);
+            impl<T> [<$slice Methods>] for [T] {}
+            companions!([<$slice Behind>], $slice_receiver, Shape, IsUnshadowed, $slice_methods);
             decoys!([<$slice Decoys>], $slice_receiver, $slice_methods);
             methods!(@containers [<$slice Behind>] [<$slice Decoys>]);
         )*
         $(
-            companions!([<$other Methods>], $receiver, Sized, $other_methods);
+            companions!([<$other Methods>], $receiver, Anything, Sized, $other_methods);
             impl<$($generics)*> [<$other Methods>] for $on {}
         )*
 
@@ -136,9 +147,9 @@ macro_rules! methods {
     (@more_references $bound:tt) => {};
     (@more_references $bound:tt $name:ident) => { methods!(@references $bound $name); };
     (@containers $($name:ident)*) => {$(
-        impl<T: Value> $name for Vec<T> {}
-        impl<T: Value> $name for Box<[T]> {}
-        impl<T: Shape, const N: usize> $name for [T; N] {}
+        impl<T> $name for Vec<T> {}
+        impl<T> $name for Box<[T]> {}
+        impl<T, const N: usize> $name for [T; N] {}
     )*};
 }
 
