@@ -115,9 +115,10 @@ impl Writer {
             3..=4 if nests => {
                 let condition = self.condition(b, scope, 2);
                 let then = b.nested(|b| self.block(b, scope.clone()));
-                let both = self.rng.bool();
-                let otherwise =
-                    b.nested(|b| both.then(|| self.block(b, scope.clone())).unwrap_or(()));
+                let otherwise = match self.rng.bool() {
+                    true => b.nested(|b| self.block(b, scope.clone())),
+                    false => Vec::new(),
+                };
                 b.branch(condition, then, otherwise);
             }
             5 if nests => {
