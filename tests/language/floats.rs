@@ -140,6 +140,17 @@ macro_rules! floats {
                     |_, plain, found| assert_close(plain, found, $error),
                 );
             }
+
+            /// Some vector functions of pocl change method for all lanes when one is huge.
+            #[test]
+            fn a_lane_does_not_disturb_its_neighbours() {
+                let sizes = [1e19, 1.7, 0.006, $ty::INFINITY, 1.3, 1e-30, 2.5];
+                let inputs: Vec<_> = (0..256).map(|k| (sizes[k % 7], 3.0)).collect();
+                agree_by(
+                    || rough(&inputs).concat(),
+                    |_, plain, found| assert_close(plain, found, $error),
+                );
+            }
         }
     };
 }
