@@ -12,40 +12,24 @@ void loop_k0(
     global float* y_b0 = (global float*)((global uchar*)y_b0_data - y_b0_origin);
     global const float* x_b1 = (global const float*)((global const uchar*)x_b1_data - x_b1_origin);
     int item_16 = (int)get_local_id(0);
-    int t22 = ((int)get_group_id(0) * 4096) + ((int)(uint)item_16 * 4);
+    int t22 = ((int)get_group_id(0) * 2048) + ((int)(uint)item_16 * 4);
     // line 3
-    if ((uint)(int)((uint)t22 + (uint)3075) < (uint)i_trips_10) {
+    if ((uint)(int)((uint)t22 + (uint)1027) < (uint)i_trips_10) {
         int i_41 = i_start_9 + t22;
         int t45 = i_41 + 1024;
-        int t49 = i_41 + 2048;
-        int t53 = i_41 + 3072;
-        float4 t57 = (*(global float4*)(y_b0 + i_41));
-        float4 t62 = (*(global float4*)(y_b0 + t45));
-        float4 t67 = (*(global float4*)(y_b0 + t49));
-        float4 t72 = (*(global float4*)(y_b0 + t53));
-        float4 t77 = (*(global const float4*)(x_b1 + i_41));
-        float4 t82 = (*(global const float4*)(x_b1 + t45));
-        float4 t87 = (*(global const float4*)(x_b1 + t49));
-        float4 t92 = (*(global const float4*)(x_b1 + t53));
-        float t117 = t62.s0 + (2.0f * t82.s0);
-        float t118 = t62.s1 + (2.0f * t82.s1);
-        float t119 = t62.s2 + (2.0f * t82.s2);
-        float t120 = t62.s3 + (2.0f * t82.s3);
-        float t121 = t67.s0 + (2.0f * t87.s0);
-        float t122 = t67.s1 + (2.0f * t87.s1);
-        float t123 = t67.s2 + (2.0f * t87.s2);
-        float t124 = t67.s3 + (2.0f * t87.s3);
-        float t125 = t72.s0 + (2.0f * t92.s0);
-        float t126 = t72.s1 + (2.0f * t92.s1);
-        float t127 = t72.s2 + (2.0f * t92.s2);
-        float t128 = t72.s3 + (2.0f * t92.s3);
-        float4 t129 = ((float4)(t57.s0 + (2.0f * t77.s0), t57.s1 + (2.0f * t77.s1), t57.s2 + (2.0f * t77.s2), t57.s3 + (2.0f * t77.s3)));
-        (*(global float4*)(y_b0 + i_41)) = t129;
-        (*(global float4*)(y_b0 + t45)) = ((float4)(t117, t118, t119, t120));
-        (*(global float4*)(y_b0 + t49)) = ((float4)(t121, t122, t123, t124));
-        (*(global float4*)(y_b0 + t53)) = ((float4)(t125, t126, t127, t128));
+        float4 t49 = (*(global float4*)(y_b0 + i_41));
+        float4 t54 = (*(global float4*)(y_b0 + t45));
+        float4 t59 = (*(global const float4*)(x_b1 + i_41));
+        float4 t64 = (*(global const float4*)(x_b1 + t45));
+        float t81 = t54.s0 + (2.0f * t64.s0);
+        float t82 = t54.s1 + (2.0f * t64.s1);
+        float t83 = t54.s2 + (2.0f * t64.s2);
+        float t84 = t54.s3 + (2.0f * t64.s3);
+        float4 t85 = ((float4)(t49.s0 + (2.0f * t59.s0), t49.s1 + (2.0f * t59.s1), t49.s2 + (2.0f * t59.s2), t49.s3 + (2.0f * t59.s3)));
+        (*(global float4*)(y_b0 + i_41)) = t85;
+        (*(global float4*)(y_b0 + t45)) = ((float4)(t81, t82, t83, t84));
     } else {
-        for (int t23 = 0; t23 < 16; t23++) {
+        for (int t23 = 0; t23 < 8; t23++) {
             uint t24 = (uint)t23;
             int t32 = t22 + (((int)(t24 / 4u) * 1024) + (int)(t24 % 4u));
             if ((uint)t32 < (uint)i_trips_10) {

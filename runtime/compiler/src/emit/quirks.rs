@@ -24,19 +24,27 @@ double exact_remainder(double x, double y)
 }
 ";
 
-/// Afterwards a remainder of `f64`s has one lane.
+/// Afterwards a remainder or a power of `f64`s has one lane.
 pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
     rewrite(symbols, block, &mut |b, stmt| {
         let StmtKind::Let(var, op) = &stmt.kind else { return b.block.push(stmt) };
         let Register { ty, lanes, .. } = b.symbols.vars[*var];
         let minus_zero = ty.is_float().then(|| Atom::from(Constant::float(ty, -0.0)));
         let op = match *op {
-            Op::Binary(Binary::Rem, x, y) if ty == Scalar::F64 && lanes > 1 => {
-                let mut remainder = |k| {
+            // An infinite or huge lane spoils the powers in the others.
+            Op::Binary(op @ (Binary::Rem | Binary::Pow | Binary::PowInt), x, y)
+                if ty == Scalar::F64 && lanes > 1 =>
+            {
+                let mut alone = |k| {
                     let (x, y) = (lane(b, x, k), lane(b, y, k));
-                    b.rem(x, y)
+                    b.binary(op, x, y)
                 };
-                Op::Pack((0..lanes).map(&mut remainder).collect())
+                Op::Pack((0..lanes).map(&mut alone).collect())
+            }
+            Op::Unary(Unary::Math(function @ (Math::Sin | Math::Cos | Math::Tan)), x)
+                if ty == Scalar::F32 && lanes > 1 =>
+            {
+                small_angles(b, function, x)
             }
             // LLVM takes `x < 0.0 ? -0.0 : x` for a maximum, which is -0.0 where `x` is 0.0.
             Op::Select(condition, x, y) if [Some(x), Some(y)].contains(&minus_zero) => {
@@ -52,6 +60,23 @@ pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
         };
         b.push(StmtKind::Let(*var, op));
     });
+}
+
+/// A huge lane spoils the lanes below 1/128. Up to twice that, two terms of the series are within
+/// 1e-8 of the function.
+fn small_angles(b: &mut Builder, function: Math, x: Atom) -> Op {
+    let number = |value| Atom::from(Constant::float(Scalar::F32, value));
+    let (first, factor) = match function {
+        Math::Sin => (x, -1.0 / 6.0),
+        Math::Cos => (number(1.0), -0.5),
+        _ => (x, 1.0 / 3.0),
+    };
+    let square = b.mul(x, x);
+    let term = b.mul(square, number(factor));
+    let scale = b.add(term, number(1.0));
+    let size = b.unary(Unary::Abs, x);
+    let small = b.compare(Comparison::Lt, size, number(1.0 / 64.0));
+    Op::Select(small, b.mul(first, scale), b.unary(Unary::Math(function), x))
 }
 
 impl Writer<'_> {
