@@ -114,7 +114,7 @@ fn limits_refuse_at_once() {
         (format!("{}1{};", "(".repeat(200), ")".repeat(200)), "brackets nest"),
         (format!("a[i] = 1{};", "+1".repeat(100_000)), "one expression has more"),
         (format!("a[i] = 1{};", "+1".repeat(600)), "expressions nest"),
-                ("();".repeat(260_000), "this item has more"),
+        ("();".repeat(260_000), "this item has more"),
         ("a[i] = i + 1;".repeat(4000), "at most 20000 expressions"),
         (format!("{}{}", "for j in 0..2 {".repeat(40), "}".repeat(40)), "loops nest"),
         (many(1100, |k| format!("a[i] = a.f{k};")), "outer values"),

@@ -148,7 +148,7 @@ pub fn same(a: &Expr, b: &Expr) -> bool {
             false
         }
         (Literal(a, _), Literal(b, _)) => a == b,
-                (Cast(a, x), Cast(b, y)) => x.written == y.written && same(a, b),
+        (Cast(a, x), Cast(b, y)) => x.written == y.written && same(a, b),
 
         (Local(a), Local(b)) => a == b,
         (Capture(a), Capture(b)) => a == b,
@@ -159,7 +159,7 @@ pub fn same(a: &Expr, b: &Expr) -> bool {
         }
         (Borrow { place: a, mutable: false }, Borrow { place: b, mutable: false })
         | (Neg(a, _), Neg(b, _))
-                | (Not(a, _), Not(b, _)) => same(a, b),
+        | (Not(a, _), Not(b, _)) => same(a, b),
         (Binary { op: p, left: a, right: x, .. }, Binary { op: q, left: b, right: y, .. }) => {
             p == q && same(a, b) && same(x, y)
         }

@@ -60,7 +60,7 @@ pub enum ExprKind {
     },
     And(Box<Expr>, Box<Expr>),
     Or(Box<Expr>, Box<Expr>),
-        Cast(Box<Expr>, CastTarget),
+    Cast(Box<Expr>, CastTarget),
     /// Destructuring assignment arrives as a `let` and one of these for each part.
     Assign {
         place: Box<Expr>,
