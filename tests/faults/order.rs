@@ -68,11 +68,11 @@ fn a_fault_stays_on_its_own_thread() {
                 scope.spawn(move || {
                     for _ in 0..20 {
                         let (mut values, by) = (Array::filled(999, 6), Array::filled(999, divisor));
-                        if divisor == 0 {
-                            mode.run(|| panic_of(|| divide(&mut values, &by)));
-                        } else {
+                        if let Some(quotient) = 6u32.checked_div(divisor) {
                             mode.run(|| divide(&mut values, &by));
-                            assert_eq!(values.into_vec(), [6 / divisor; 999]);
+                            assert_eq!(values.into_vec(), [quotient; 999]);
+                        } else {
+                            mode.run(|| panic_of(|| divide(&mut values, &by)));
                         }
                     }
                 });
