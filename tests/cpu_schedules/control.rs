@@ -5,6 +5,7 @@ use offload::offload;
 use offload_tests::bits;
 
 #[test]
+#[allow(clippy::manual_checked_ops, reason = "the guarded division is what is tested")]
 fn branches_touch_memory_only_in_their_own_lanes() {
     #[offload]
     fn sort_out(keys: &[u32], table: &[f32], low: &mut [f32], high: &mut [u32]) {

@@ -32,7 +32,7 @@ fn forced<R: PartialEq + Debug>(mark: &str, work: impl Fn() -> R) {
 }
 
 /// Marks of vector code, of tiles and of private histograms.
-const VECTORS: &str = "vload";
+const VECTORS: &str = "unaligned_";
 const TILES: &str = "packed";
 const OWN_BINS: &str = "own_bins";
 

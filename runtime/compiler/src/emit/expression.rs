@@ -116,7 +116,10 @@ impl Writer<'_> {
             Op::Load(address) if self.shuffled.contains(&address.buffer) => {
                 self.shuffle(address, ty)
             }
-            Op::Load(address) => self.load(address, ty, lanes),
+            Op::Load(address) => match self.unaligned(address, var.into()) {
+                Some(place) => Expr::tight(place),
+                None => self.load(address, ty, lanes),
+            },
             Op::WorkItem(question, axis) => {
                 let function = match question {
                     WorkItem::GlobalId => "get_global_id",

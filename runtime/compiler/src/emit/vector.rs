@@ -5,6 +5,7 @@ use super::Writer;
 use super::expression::Expr;
 use super::types::{name, stored};
 use crate::ir::*;
+use crate::target::Family;
 
 impl Writer<'_> {
     /// pocl's `any` has a branch for every second lane.
@@ -22,16 +23,17 @@ impl Writer<'_> {
         Expr::tight(format!("{function}({mask})"))
     }
 
-    /// A place for a vector that is aligned only as its scalars are. pocl's `vstore16` is three stores.
+    /// A place for a vector that is aligned only as its scalars are. pocl makes three stores of a
+    /// `vstore16`, and up to eight loads of a `vload16`.
     pub(super) fn unaligned(&mut self, address: Address, value: Atom) -> Option<String> {
         let (ty, lanes) = (self.symbols.ty(value), self.symbols.lanes(value));
-        if !self.target.runs_on_cpu || lanes < 8 || address.aligned {
+        if self.target.family != Family::Cpu || lanes == 1 || address.aligned {
             return None;
         }
         let alias = format!("unaligned_{}{lanes}", stored(ty));
         let text = format!("typedef {} __attribute__((aligned(1))) {alias};\n", name(ty, lanes));
         self.preamble.definitions.insert(alias.clone(), text);
-        Some(format!("*{}", self.pointer(address, &alias)))
+        Some(format!("(*{})", self.pointer(address, &alias)))
     }
 
     /// OpenCL C has no masked access, but the driver makes one of a loop over the lanes, as long as
