@@ -23,7 +23,8 @@ use std::ops::Range;
 /// No deeper pass is looked at, unless it is asked for.
 const MAX_STAGES: usize = 64;
 /// The operations that a GPU does in the time in which it moves one byte of its memory.
-const OPERATIONS_A_BYTE: f64 = 8.0;
+/// It gives a 5-point stencil 7 stages a pass, which an H200 ran faster than 11.
+const OPERATIONS_A_BYTE: f64 = 6.0;
 
 /// With this many registers for an item, an NVIDIA core holds two groups: one computes while the
 /// other loads or stores.
