@@ -37,9 +37,9 @@ pub mod probes {
         Casts as _, Converts as _, DeclaredLeft as _, DeclaredRight as _, Generic as _, Known as _,
     };
     pub use crate::describe::probe::{
-        Dereferences as _, NoReference as _, OnePointer as _, Opaque as _, OwnFields as _,
-        PointsElsewhere as _, PointsToSized as _, Shaped as _, ThreePointers as _,
-        TwoPointers as _, UniqueReference as _,
+        Copied as _, Dereferences as _, NoReference as _, OnePointer as _, Opaque as _,
+        OwnFields as _, PointsElsewhere as _, PointsToSized as _, Reborrowed as _, Shaped as _,
+        ThreePointers as _, TwoPointers as _, UniqueReference as _,
     };
 }
 

@@ -56,7 +56,10 @@ enum Use {
     Value,
     /// As a place that is read. It may be any struct, of which only some fields are used.
     Read,
+    /// As the place that a field, an element or a shared reference is taken from.
+    Base,
     Write,
+
     /// As the receiver of a method, which may write it.
     Receiver,
 }

@@ -154,7 +154,7 @@ impl Lowerer {
         let (private, array, position) = (Private(at), blamed(&array, at), blamed(&position, at));
         let read = quote_spanned!(at=> #private::index(#array, #position));
         let site = self.answers.push(match usage {
-            Use::Value | Use::Read => read,
+            Use::Value | Use::Read | Use::Base => read,
             Use::Write => quote_spanned!(at=> #private::index_mut(#array, #position)),
             Use::Receiver => quote!((&&#private::Receiver(#array, #position)).__index(#read)),
         });
@@ -164,15 +164,24 @@ impl Lowerer {
     }
 
     pub(super) fn deref(&mut self, expr: &Expr, deref: &syn::ExprUnary, usage: Use) -> Value {
-        let pointer = self.used(&deref.expr, usage);
+        let is_name = Place::of(&deref.expr).is_some();
+        let pointer = self.used(&deref.expr, if is_name { usage } else { usage.of_base() });
         let (star, inner) = (&deref.op, &pointer.shadow);
         let shadow = quote!(#star #inner);
-        self.value(expr, ExprKind::Deref(pointer.boxed()), shadow)
+        let mut value = self.value(expr, ExprKind::Deref(pointer.boxed()), shadow);
+        // The compiler reads `*r` as a copy, and cannot see that rustc borrows a `&mut` anew there.
+        if matches!(usage, Use::Value | Use::Read) {
+            let (slot, at) = (self.witness(&mut value), Extent::of(star).first);
+            let private = Private(at);
+            self.demands
+                .extend(quote_spanned!(at=> (&&#private::Probe(#slot)).__copied().confirm();));
+        }
+        value
     }
 
     pub(super) fn borrow(&mut self, expr: &Expr, borrow: &syn::ExprReference) -> Value {
         let mutable = borrow.mutability.is_some();
-        let place = self.used(&borrow.expr, if mutable { Use::Write } else { Use::Read });
+        let place = self.used(&borrow.expr, if mutable { Use::Write } else { Use::Base });
         let (and, mutability, inner) = (&borrow.and_token, &borrow.mutability, &place.shadow);
         let shadow = quote!(#and #mutability #inner);
         self.value(expr, ExprKind::Borrow { place: place.boxed(), mutable }, shadow)
@@ -218,7 +227,7 @@ fn adapted_capture(chain: &syntax::Expr) -> Option<CaptureId> {
 
 impl Use {
     fn of_base(self) -> Use {
-        if self == Use::Value { Use::Read } else { self }
+        if matches!(self, Use::Value | Use::Read) { Use::Base } else { self }
     }
 }
 

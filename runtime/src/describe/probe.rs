@@ -79,6 +79,33 @@ levels! {
     }
 }
 
+#[diagnostic::on_unimplemented(
+    message = "an offloaded loop cannot pass on a `&mut` from behind another reference as `*r`",
+    note = "borrow it anew, as `&mut **r`"
+)]
+pub trait IsCopied {}
+impl IsCopied for () {}
+
+/// What reading `*r` gives, if it is not a copy.
+pub struct Taken<T>(Slot<T>);
+
+impl<T> Taken<T> {
+    pub fn confirm(self)
+    where
+        T: IsCopied,
+    {
+    }
+}
+
+levels! {
+    Reborrowed<T> for &Probe<&mut T> where [T: ?Sized] {
+        fn __copied() -> Taken<*mut T> { Taken(Slot::NEW) }
+    }
+    Copied<T> for Probe<T> where [T: ?Sized] {
+        fn __copied() -> Taken<()> { Taken(Slot::NEW) }
+    }
+}
+
 // Where `create` found a reference pointing.
 levels! {
     UniqueReference<T> for &Probe<&mut T> where [T: ?Sized] {

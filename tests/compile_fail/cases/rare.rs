@@ -37,4 +37,17 @@ fn outer_iterator(text: &str, a: &mut [u32]) {
     }
 }
 
+#[offload(routine)]
+fn clear(x: &mut u8) {
+    *x = 0;
+}
+
+#[offload]
+fn reborrow(a: &mut [u8]) {
+    for mut x in a {
+        let r = &mut x;
+        clear(*r);
+    }
+}
+
 fn main() {}
