@@ -164,3 +164,36 @@ fn closures_see_their_own_variables() {
     }
     agree(|| count(&signed(50)));
 }
+
+#[offload(routine)]
+impl Default for Point {
+    fn default() -> Point {
+        Point { x: 3, y: 4 }
+    }
+}
+
+#[offload(routine)]
+fn twice(step: impl Fn(i32) -> i32, x: impl Into<i32> + Value) -> i32 {
+    step(step(x.into()))
+}
+
+#[offload(routine)]
+impl Point {
+    fn mapped(self, change: &impl Fn(i32) -> i32) -> Point {
+        Point { x: change(self.x), ..Point::default() }
+    }
+}
+
+#[test]
+fn a_routine_may_take_an_impl_trait() {
+    #[offload]
+    fn run(values: std::borrow::Cow<[i32]>) -> Vec<Point> {
+        let mut out = vec![Point::default(); values.len()];
+        for i in 0..values.len() {
+            let step = |x| 3 * x + values[i];
+            out[i] = Point::diagonal(twice(step, i as u8)).mapped(&step);
+        }
+        out
+    }
+    agree(|| run(signed(70).into()));
+}

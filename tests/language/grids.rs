@@ -9,7 +9,7 @@ fn project(cube: ArrayView3<i32>, weights: ArrayView1<i32>, mut out: ArrayViewMu
     for i in 0..out.nrows() {
         for j in 0..out.ncols() {
             for k in 0..cube.dim().2 {
-                out[(i, j)] += cube[[i, j, k]] * weights[k];
+                out[(i, j)] += cube[[i, j, k]] * weights[k] + cube.shape()[k % 3] as i32;
             }
             out[[i, j]] += cube.get((j, i, 0)).copied().unwrap_or(cube.len() as i32);
         }

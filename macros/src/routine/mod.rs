@@ -1,6 +1,8 @@
 //! `#[offload(routine)]`: gives each function a companion that describes it.
 
+mod named;
 mod operator;
+mod standard;
 
 use crate::attributes::is_directive;
 use crate::directive::{Directive, Word};
@@ -22,7 +24,9 @@ pub fn expand(item: &mut Item, errors: &mut Errors) -> TokenStream {
         }
         Item::Fn(function) => free(function, errors),
         Item::Impl(block) => operator::mirror(block, errors).unwrap_or_else(|| {
-            implementation(block, errors);
+            if !standard::has_no_companions(block, errors) {
+                implementation(block, errors);
+            }
             TokenStream::new()
         }),
         Item::Trait(declaration) => {
@@ -79,7 +83,7 @@ fn admit(signature: &Signature, body: &Block, errors: &mut Errors) -> bool {
         fn visit_type_impl_trait(&mut self, ty: &syn::TypeImplTrait) {
             self.1.at(
                 Extent::of(ty),
-                "a routine cannot have an `impl Trait`: give the type a name, as `<F: Trait>`",
+                "a routine cannot return an `impl Trait`: name the type, or return its values",
             );
         }
 
@@ -128,6 +132,7 @@ fn parameter_types(signature: &Signature) -> impl Iterator<Item = &syn::Type> {
 /// companion's argument, which settles the generic parameters.
 fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     let ItemFn { attrs, vis, sig, block } = function;
+    let sig = &named::with_named_types(sig);
     let mut own = Errors::default();
     let describer = describer(sig, block, &mut own);
     let (private, attributes, name) = (private(), conditions(attrs), &sig.ident);
@@ -167,6 +172,7 @@ fn sibling(
     owner: Owner,
     errors: &mut Errors,
 ) -> TokenStream {
+    let signature = &named::with_named_types(signature);
     let (private, attributes, name) =
         (private(), conditions(attributes), companion(&signature.ident));
     let receiver = signature.receiver().map(|receiver| {

@@ -226,7 +226,7 @@ methods! {
         Range shared [T] Range<T>, [contains(_) is_empty() len()]
         RangeInclusive shared [T] RangeInclusive<T>, [contains(_) is_empty()]
         Grid shared [T: Grid + ?Sized] T, [
-            dim() nrows() ncols() len() is_empty() get(_) get_mut(_) iter() iter_mut()
+            dim() shape() nrows() ncols() len() is_empty() get(_) get_mut(_) iter() iter_mut()
         ]
         Ordering value [] Ordering, [
             then(_) then_with(_) reverse() is_lt() is_le() is_gt() is_ge() is_eq() is_ne()

@@ -3,6 +3,7 @@
 use super::probe::Probe;
 use crate::memory::Storage;
 use crate::{Array, Value, View, ViewMut};
+use std::borrow::Cow;
 use std::cell::{Ref, RefMut};
 use std::ptr;
 use std::rc::Rc;
@@ -59,6 +60,15 @@ impl<T> Pointer for Vec<T> {
         // SAFETY: the caller promises a live vector.
         let vector = unsafe { &*this };
         ptr::slice_from_raw_parts(vector.as_ptr(), vector.len())
+    }
+}
+
+impl<T: Clone> Pointer for Cow<'_, [T]> {
+    type Pointee = [T];
+
+    unsafe fn pointee(this: *const Self) -> *const [T] {
+        // SAFETY: the caller promises a live value.
+        ptr::from_ref::<[T]>(unsafe { &*this })
     }
 }
 

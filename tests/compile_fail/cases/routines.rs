@@ -6,8 +6,8 @@ fn factorial(n: u32) -> u32 {
 }
 
 #[offload(routine)]
-fn unnamed(x: impl Copy) {
-    let _ = x;
+fn unnamed(x: u8) -> impl Copy {
+    x
 }
 
 #[offload(routine)]
@@ -55,6 +55,13 @@ enum Lonely {
 enum WithFields {
     Nothing,
     Something(u32),
+}
+
+#[offload(routine)]
+impl std::iter::Sum for Metres {
+    fn sum<I: Iterator<Item = Metres>>(parts: I) -> Metres {
+        Metres(parts.map(|part| part.0).sum())
+    }
 }
 
 fn main() {}

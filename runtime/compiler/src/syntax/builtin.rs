@@ -101,7 +101,7 @@ methods! {
     ChunksMut="chunks_mut", ChunksExact="chunks_exact", ChunksExactMut="chunks_exact_mut",
     FirstMut="first_mut", LastMut="last_mut", Reverse="reverse",
     // `ndarray`.
-    Dim="dim", Nrows="nrows", Ncols="ncols",
+    Dim="dim", Nrows="nrows", Ncols="ncols", Shape="shape",
     // Iterators, which have `min`, `max` and `last` too.
     Zip="zip", Enumerate="enumerate", Copied="copied", Cloned="cloned", Skip="skip", Take="take",
     StepBy="step_by", Rev="rev", Map="map", Filter="filter", Sum="sum", Product="product",

@@ -55,6 +55,10 @@ impl Elaborator<'_> {
             (Method::Dim, extents) => {
                 Ok(Value::tuple(extents.iter().map(|&extent| self.usize(extent))))
             }
+            (Method::Shape, extents) => {
+                let extents = extents.iter().map(|&extent| self.usize(extent)).collect();
+                Ok(Value::Parts(Form::Array, extents).place().reference())
+            }
             _ => self.no_method(method),
         }
     }
