@@ -31,6 +31,23 @@ fn guarded_neighbours() {
 }
 
 #[test]
+fn rows_are_fetched_ahead() {
+    #[offload]
+    fn step(old: &[f32], new: &mut [f32], h: usize, w: usize) {
+        for y in 1..h {
+            for x in 1..w {
+                new[y * w + x] = old[y * w + x - 1] - old[(y - 1) * w + x];
+            }
+        }
+    }
+    forced("fetch_ahead(new", || {
+        let mut new = floats(5 * 131, 2);
+        step(&floats(5 * 131, 1), &mut new, 5, 131);
+        bits(&new)
+    });
+}
+
+#[test]
 fn clamped_and_periodic_neighbours() {
     #[offload]
     fn step(old: &[f32], new: &mut [f32], h: usize, w: usize) {

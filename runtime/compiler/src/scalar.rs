@@ -105,10 +105,10 @@ impl Constant {
     }
 
     /// The value at the start of `bytes`, in the host's byte order.
+    #[inline]
     pub fn from_bytes(ty: Scalar, bytes: &[u8]) -> Constant {
-        let mut word = [0; 8];
-        word[..ty.size()].copy_from_slice(&bytes[..ty.size()]);
-        Constant::from_bits(ty, u64::from_le_bytes(word))
+        let word = bytes[..ty.size()].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        Constant::from_bits(ty, word)
     }
 
     /// Wraps `value` into the integer type `ty`.

@@ -148,6 +148,7 @@ pub struct Footprint {
 
 impl Footprint {
     /// The least range that holds what is read and what is written.
+    #[inline]
     pub fn touched(&self) -> Range<u64> {
         hull(&self.read, &self.written)
     }

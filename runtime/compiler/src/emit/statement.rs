@@ -34,6 +34,9 @@ impl Writer<'_> {
         if !self.is_inlined(stmt) {
             self.name_line(stmt.origin);
         }
+        if let Some(address) = stmt.address().filter(|address| address.streams) {
+            self.fetch_ahead(address);
+        }
         match &stmt.kind {
             StmtKind::Let(var, op) => {
                 let value = self.operation(*var, op);

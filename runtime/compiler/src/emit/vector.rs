@@ -7,7 +7,18 @@ use super::types::{name, stored};
 use crate::ir::*;
 use crate::target::Family;
 
+/// OpenCL's own `prefetch` does nothing on pocl. This one may be given any address.
+const FETCH_AHEAD: &str = "\
+#define fetch_ahead(at) __builtin_prefetch((const void*)((ulong)(at) + 2048))
+";
+
 impl Writer<'_> {
+    pub(super) fn fetch_ahead(&mut self, address: Address) {
+        self.preamble.definitions.insert("fetch_ahead".into(), FETCH_AHEAD.into());
+        let (buffer, index) = (self.buffer(address.buffer), self.atom(address.index));
+        self.put(format!("fetch_ahead({buffer} + {index});"));
+    }
+
     /// pocl's `any` has a branch for every second lane.
     pub(super) fn any_lane(&mut self, mask: Atom) -> Expr {
         let (lanes, mask) = (self.symbols.lanes(mask), self.atom(mask).text);

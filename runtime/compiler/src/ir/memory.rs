@@ -49,11 +49,13 @@ pub struct Address {
     pub index: Atom,
     /// In a kernel: this access of several lanes is aligned to its whole size.
     pub aligned: bool,
+    /// In a CPU's kernel: later accesses go on through the buffer, so it should be fetched ahead.
+    pub streams: bool,
 }
 
 impl Address {
     pub fn new(buffer: BufferId, index: impl Into<Atom>) -> Address {
-        Address { buffer, index: index.into(), aligned: false }
+        Address { buffer, index: index.into(), aligned: false, streams: false }
     }
 }
 
@@ -94,4 +96,17 @@ pub enum Input {
     First(PathId),
     /// A bound or an offset of one slab, which the runtime sets. It is read from no place.
     Slab,
+}
+
+impl Input {
+    /// The place that it is read from.
+    #[inline]
+    pub fn path(self) -> Option<PathId> {
+        use Input::*;
+        match self {
+            Scalar(path, _) | Extent(path, _) | Stride(path, _) => Some(path),
+            Len(path) | Exists(path) | First(path) => Some(path),
+            Slab => None,
+        }
+    }
 }

@@ -145,6 +145,7 @@ pub struct Given<'a> {
 
 impl Given<'_> {
     /// The value of a constant or of a variable of the host's.
+    #[inline]
     pub fn value(&self, atom: impl Into<Atom>) -> Option<Constant> {
         match (atom.into(), self.window) {
             (Atom::Const(constant), _) => Some(constant),
@@ -159,11 +160,13 @@ impl Given<'_> {
     }
 
     /// The value of an integer that the host is known to have.
+    #[inline]
     pub fn number(&self, atom: impl Into<Atom>) -> u64 {
         self.value(atom).expect("the host knows the bounds of a grid").as_integer() as u64
     }
 
     /// The iterations of a loop whose bounds the host is known to have.
+    #[inline]
     pub fn trips(&self, start: Atom, end: Atom) -> u64 {
         self.number(end).saturating_sub(self.number(start))
     }

@@ -52,7 +52,8 @@ impl Program {
     pub fn plan(&self, values: &Values, proof: &Proof, window: Option<Window>, lines: u64) -> Plan {
         let given = Given { values, proof, window: window.zip(self.window) };
         let room = |operands: usize| lines.min(PRINT_BYTES / line_bytes(operands));
-        let (mut launches, mut extras) = (Vec::with_capacity(self.entries.len()), Extras::new());
+        let (mut launches, mut extras) =
+            (Vec::with_capacity(self.entries.len()), Extras::with_capacity(16));
         let (mut partials, mut arena) = (0, 0);
         let mut packed = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {

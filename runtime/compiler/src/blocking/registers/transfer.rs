@@ -65,7 +65,8 @@ impl Patch<'_> {
         let whole = b.nested(|b| {
             for (plane, cells) in self.parts(&layout) {
                 let index = layout.index(b, cells[0], plane.field);
-                let address = Address { buffer: slot.input(), index, aligned: cells.len() > 1 };
+                let address =
+                    Address { aligned: cells.len() > 1, ..Address::new(slot.input(), index) };
                 let loaded = b.define(plane.ty, cells.len() as u8, Op::Load(address)).into();
                 for (lane, &cell) in (0..).zip(&cells) {
                     let value = if cells.len() > 1 {
@@ -116,7 +117,8 @@ impl Patch<'_> {
                 cells.iter().map(|&cell| b.read(self.registers[&(plane, cell)])).collect();
             let value = if cells.len() > 1 { b.op(plane.ty, Op::Pack(values)) } else { values[0] };
             let index = layout.index(b, cells[0], plane.field);
-            b.store(Address { buffer: slot.output(), index, aligned: cells.len() > 1 }, value);
+            let address = Address::new(slot.output(), index);
+            b.store(Address { aligned: cells.len() > 1, ..address }, value);
         };
         let cells: Vec<Point> = points(size).collect();
         let any = stored.has_any(b);

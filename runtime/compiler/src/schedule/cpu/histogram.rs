@@ -3,6 +3,7 @@
 //! An atomic update costs some twenty plain ones, and far more when cores fight over its line.
 
 use super::chunk::{Grid, item};
+use super::cost;
 use super::search::Search;
 use crate::interpret::identity;
 use crate::ir::*;
@@ -17,6 +18,8 @@ const MOST_BYTES: u64 = 64 << 20;
 const APART: u64 = 128;
 /// The cycles to clear and to merge one element of one copy.
 const MERGE: f64 = 4.0;
+/// A loop of at most this many statements is unrolled.
+const SHORT_BODY: usize = 12;
 
 /// The buffers to gather privately in a stage of so many `cycles`, and the items for each core.
 pub fn choose(search: &Search, body: &[Stmt], cycles: f64, mut items: u64) -> (Vec<BufferId>, u64) {
@@ -29,7 +32,7 @@ pub fn choose(search: &Search, body: &[Stmt], cycles: f64, mut items: u64) -> (V
         // A grid may have up to twice the items that it aims at, along each axis that it cuts.
         let fits = |items: u64| items * cores * (bytes + APART) <= MOST_BYTES / 2;
         let cheap =
-            [items, 4].into_iter().find(|&n| n <= items && fits(n) && 20.0 * merge(n) < cycles);
+            [items, 16, 4].into_iter().find(|&n| n <= items && fits(n) && 20.0 * merge(n) < cycles);
         let bearable = fits(1) && (merge(1) < 2.0 * cycles || search.request.exhaustive);
         if let Some(fewer) = cheap.or(bearable.then_some(1)) {
             chosen.push(buffer);
@@ -115,6 +118,15 @@ pub fn privatise(
             b.store(at, updated);
         }
         _ => b.block.push(stmt),
+    });
+    walk_mut(body, &mut |stmt| {
+        if let StmtKind::For(each) = &mut stmt.kind {
+            let updates = |stmt: &Stmt| stmt.address().is_some_and(|at| at.buffer == copies);
+            // Otherwise counting the rounds is a third of the work.
+            each.unroll |= each.claim != Claim::Independent
+                && cost::size(&each.body) <= SHORT_BODY
+                && each.body.iter().any(updates);
+        }
     });
     b.block.append(body);
     b.for_each(Constant::u64(0), len, |b, bin| {

@@ -7,6 +7,7 @@ mod histogram;
 mod inner;
 mod loops;
 mod power;
+mod prefetch;
 mod rows;
 mod sample;
 mod screen;
@@ -36,6 +37,8 @@ pub struct Plan {
     distribute: Distribute,
     freedom: Freedom,
     stages: Vec<StagePlan>,
+    /// The buffers that are fetched ahead.
+    streams: Vec<BufferId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +68,7 @@ pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
         false => &[Distribute::Never, Distribute::Freely],
     };
     let mut plans: Vec<(f64, Plan)> = Vec::new();
-    let mut seen = String::new();
+    let (mut seen, streams) = (String::new(), prefetch::choose(&nest.symbols, request));
     for &distribute in ways {
         let (mut symbols, mut rest) = (nest.symbols.clone(), freedom.clone());
         let stages = restructure(&mut symbols, nest.root.clone(), &mut rest, distribute);
@@ -78,7 +81,8 @@ pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
         for rank in 0..options.iter().map(Vec::len).max().unwrap_or(0) {
             let picks = options.iter().map(|options| options[rank.min(options.len() - 1)].clone());
             let (cycles, stages): (Vec<f64>, _) = picks.unzip();
-            let plan = Plan { distribute, freedom: freedom.clone(), stages };
+            let plan =
+                Plan { distribute, freedom: freedom.clone(), stages, streams: streams.clone() };
             plans.push((cycles.iter().map(|cycles| cycles + cost::LAUNCH).sum(), plan));
         }
     }
@@ -108,6 +112,9 @@ pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
         screen::screen(&mut module.symbols, &mut body);
         if target.f64 {
             power::widen_powers(&mut module.symbols, &mut body);
+        }
+        if let Shape::Loops(_) = how.shape {
+            prefetch::mark(&module.symbols, &mut body, &plan.streams);
         }
         let privatise = |&buffer| histogram::privatise(module, &mut body, buffer, &grid);
         let bins: Vec<_> = how.private.iter().filter_map(privatise).collect();

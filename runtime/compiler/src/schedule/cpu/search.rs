@@ -20,9 +20,12 @@ const TRIVIAL: f64 = 4000.0;
 const MARGIN: f64 = 1.25;
 /// Drivers take seconds over the vector form of a body with more statements.
 const LONGEST_BODY: usize = 3000;
-/// Items for each core: enough to make up for a slow core, and for iterations of unequal length.
-const EVEN_ITEMS: u64 = 16;
-const UNEVEN_ITEMS: u64 = 256;
+/// Items for each core. pocl hands out 32 for each core at a time, so it takes many to make up for
+/// iterations of unequal length, or for a core that is slow.
+const FEW_ITEMS: u64 = 16;
+const MANY_ITEMS: u64 = 256;
+/// An item with fewer cycles of scalar code than this is mostly overhead.
+const SHORT_ITEM: f64 = 16e3;
 
 pub struct Search<'a> {
     pub symbols: Symbols,
@@ -54,7 +57,8 @@ impl Search<'_> {
             let strides = self.strides(&stage.body, axis.counter);
             !any(&stage.body, &mut |stmt| stmt.label().is_some_and(|label| strides.diverges(label)))
         });
-        let items = if even { EVEN_ITEMS } else { UNEVEN_ITEMS };
+        let many = MANY_ITEMS * u64::from(self.request.target.compute_units);
+        let items = if even && plain < SHORT_ITEM * many as f64 { FEW_ITEMS } else { MANY_ITEMS };
         let plan = |shape: Shape| {
             let (private, items_per_core) = match shape {
                 Shape::Loops(Loops { blocked: None, .. }) => {

@@ -232,5 +232,5 @@ impl Pipeline<'_> {
 
 /// An index that is a multiple of `lanes`, in an array that is aligned for a wide access.
 fn local_address(buffer: BufferId, index: Atom, ty: Scalar, lanes: u64) -> Address {
-    Address { buffer, index, aligned: ty.size() * lanes as usize <= WIDE }
+    Address { aligned: ty.size() * lanes as usize <= WIDE, ..Address::new(buffer, index) }
 }
