@@ -4,7 +4,7 @@ use super::{Bindings, Stop, guard};
 use crate::cache::{Key, Kind, Store};
 use crate::device::Device;
 use crate::memory::{self, Block};
-use crate::opencl::{self, Argument, Grid, Kernel, Queue};
+use crate::opencl::{self, Argument, Grid, Kernel, Queue, Turns};
 use crate::report::{Location, keep, profile};
 use crate::settings;
 use offload_compiler::Id;
@@ -25,6 +25,8 @@ pub(crate) struct Built {
     pub took: Duration,
     device: &'static Device,
     at: Location,
+    /// On pocl.
+    turns: Option<&'static Turns>,
     /// It has yet to go into the cache.
     unsaved: AtomicBool,
     /// The folders that it has been kept in.
@@ -81,7 +83,8 @@ impl Built {
         profile::build(at, start, from_cache);
         let (took, unsaved, kept) =
             (start.elapsed(), AtomicBool::new(!from_cache), Mutex::default());
-        Ok(Built { program, kernels, loaded, from_cache, took, device, at, unsaved, kept })
+        let turns = device.properties().is_pocl().then(|| Turns::of(source));
+        Ok(Built { program, kernels, loaded, from_cache, took, device, at, turns, unsaved, kept })
     }
 
     /// What building another program like it would take. pocl does most of that at the first launch
@@ -115,8 +118,13 @@ impl Built {
         let queued = plan.launches.iter().enumerate().try_for_each(|(done, launch)| {
             let (kernel, arguments) =
                 (&self.kernels[launch.entry], launch.arguments.iter().map(argument));
+            let grid = grid(launch);
+            let turn = self.turns.map(|turns| turns.beside(queue, grid));
             // SAFETY: by this function's contract.
-            let is_first = unsafe { kernel.launch(queue, grid(launch), arguments) };
+            let is_first = unsafe { kernel.launch(queue, grid, arguments) };
+            if let Some(turn) = turn {
+                turn.launched(queue, grid);
+            }
             is_first.map(|is_first| must_wait |= is_first).map_err(halt(done > 0))
         });
         scratch.0.iter().for_each(|block| block.after_write(queue));
@@ -161,6 +169,7 @@ impl Built {
     }
 
     fn binary(&self) -> Option<Vec<u8>> {
+        let _turn = self.turns.map(Turns::alone);
         guard::with_room(|| Ok(self.loaded.binary())).ok()?
     }
 }

@@ -20,6 +20,7 @@ mod platform;
 mod program;
 mod queue;
 mod signals;
+mod turns;
 
 pub(crate) use buffer::{Buffer, Pinned};
 pub(crate) use context::Context;
@@ -31,6 +32,7 @@ pub(crate) use kernel::{Argument, Grid, Kernel, Resources};
 pub(crate) use platform::{Adapter, Kind, Properties, adapters, has_loader};
 pub(crate) use program::Program;
 pub(crate) use queue::{Command, Fence, Lane, Queue, finish_all};
+pub(crate) use turns::Turns;
 
 use std::ffi::c_void;
 
