@@ -8,7 +8,7 @@ use std::fmt::Debug;
 /// Requires that so many `loops` take fewer kernels than that.
 #[track_caller]
 fn fused<T: PartialEq + Debug>(loops: u64, work: impl Fn() -> Vec<T>) {
-    for (mode, kernels) in kernels(|settings| settings, work) {
+    for (mode, kernels) in kernels(work) {
         assert!((1..loops).contains(&kernels), "{mode:?} ran {loops} loops in {kernels} kernels");
     }
 }
@@ -17,7 +17,7 @@ fn fused<T: PartialEq + Debug>(loops: u64, work: impl Fn() -> Vec<T>) {
 fn any_step_count_leaves_both_arrays_and_their_borders_as_the_plain_loops_do() {
     for (w, h) in [(3, 3), (2, 7), (4, 90), (150, 5), (132, 70)] {
         for steps in [0, 1, 2, 3, 8, 13] {
-            kernels(|settings| settings, || loops::diffusion(w, h, steps));
+            kernels(|| loops::diffusion(w, h, steps));
         }
     }
     fused(40, || loops::diffusion(300, 211, 40));
@@ -68,7 +68,7 @@ fn struct_cells_and_guarded_edges() {
 
 #[test]
 fn clamped_neighbours_and_a_loop_over_the_sides() {
-    for (mode, kernels) in kernels(|settings| settings, || loops::clamped(61, 203, 12)) {
+    for (mode, kernels) in kernels(|| loops::clamped(61, 203, 12)) {
         assert!(kernels > 0 && (mode != Mode::Cpu || kernels < 24), "{mode:?}: {kernels}");
     }
 }
@@ -111,7 +111,7 @@ fn fixed_arrays_move_with_their_swaps_and_scalars_come_from_written_arrays() {
         }
         [&a[..], &b, &c].concat()
     }
-    assert!(kernels(|settings| settings, || relax(5)).iter().all(|count| count.1 > 0));
+    assert!(kernels(|| relax(5)).iter().all(|count| count.1 > 0));
 }
 
 #[test]

@@ -37,15 +37,8 @@ fn warns_once(reason: &str, work: impl Fn() -> Vec<f32>) {
     if !has_device() {
         return;
     }
-    let twice = || {
-        assert!(
-            [(); 2]
-                .map(|()| kernels(|settings| settings, &work))
-                .iter()
-                .flatten()
-                .all(|count| count.1 >= 9)
-        )
-    };
+    let twice =
+        || assert!([(); 2].map(|()| kernels(&work)).iter().flatten().all(|count| count.1 >= 9));
     let Some(child) = Child::new().run(twice) else { return };
     let warnings: Vec<_> = child.stderr.lines().filter(|line| line.contains("warning")).collect();
     assert!(

@@ -1,12 +1,13 @@
 //! Arrays that exceed the device's memory.
 
-use crate::{kernels, loops};
+use crate::{MEMORY, kernels_with, loops};
 use offload_tests::{Child, Mode, has_device};
 use std::fmt::Debug;
 
 #[track_caller]
 fn streams<T: PartialEq + Debug>(bytes: u64, steps: u64, work: impl Fn() -> Vec<T>) {
-    for (mode, kernels) in kernels(|settings| settings.memory(bytes), work) {
+    let _alone = MEMORY.write();
+    for (mode, kernels) in kernels_with(|settings| settings.memory(bytes), work) {
         // A CPU works on the host's memory, where there is no limit.
         assert!(mode == Mode::Cpu || kernels > 2 * steps, "{mode:?} ran {kernels} kernels");
     }
@@ -45,6 +46,17 @@ fn three_axes_with_room_for_few_planes() {
     for planes in [6, 8, 20] {
         streams(planes * 2 * 4 * 37 * 21 + 4096, 7, || loops::volume([37, 21, 65], 7));
     }
+}
+
+#[test]
+fn two_threads_take_turns_with_the_memory() {
+    let _alone = MEMORY.write();
+    let stream = || kernels_with(|it| it.memory(96 << 10), || loops::diffusion(131, 403, 40));
+    std::thread::scope(|scope| {
+        for thread in [(); 2].map(|()| scope.spawn(stream)) {
+            assert!(thread.join().unwrap().iter().all(|&(_, kernels)| kernels > 0));
+        }
+    });
 }
 
 #[test]

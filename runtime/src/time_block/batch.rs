@@ -3,7 +3,7 @@
 use super::record::Record;
 use super::{Notice, is_first, resident, streamed};
 use crate::device::Device;
-use crate::launch::{Stop, count_kernels};
+use crate::launch::{Plan, Stop, count_kernels};
 use crate::memory::{Footprint, Operands};
 use crate::opencl::{Buffer, Queue};
 use crate::report::{self, Location};
@@ -14,6 +14,7 @@ use offload_compiler::blocking::{ArrayId, Obstacle, Sequence, Stage};
 use offload_compiler::ir::BufferId;
 use std::fmt::Display;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub struct Batch<'a> {
     pub records: &'a [Record],
@@ -122,6 +123,15 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
+    /// Proves a window of a stage, and builds its kernels.
+    pub fn prepare(&self, stage: usize, window: Window) -> Result<Arc<Plan>, Stop> {
+        let job = &self.records[stage].job;
+        let _row = job.enter();
+        let plan = job.prove(window)?;
+        job.build(&plan, self.device)?;
+        Ok(plan)
+    }
+
     /// Queues one stage, or a window of it, with its ordinary kernels.
     ///
     /// # Safety
@@ -130,16 +140,15 @@ impl<'a> Batch<'a> {
     pub unsafe fn launch<'m>(
         &'m self,
         stage: usize,
-        window: Option<Window>,
+        window: Option<&Plan>,
         queue: &'static Queue,
         memory: &'m dyn Fn(ArrayId) -> Option<(&'m Buffer, i64)>,
     ) -> Result<(), Stop> {
         let job = &self.records[stage].job;
         let _row = job.enter();
-        let plan = window.map_or_else(|| Ok(job.plan.clone()), |window| job.prove(window))?;
         let bindings = move |buffer: BufferId| memory((*self.arrays[stage].get(buffer)?)?);
         // SAFETY: by this function's contract.
-        unsafe { job.run_bound(&plan, self.device, queue, &bindings) }?;
+        unsafe { job.run_bound(window.unwrap_or(&job.plan), self.device, queue, &bindings) }?;
         count_kernels(1);
         Ok(())
     }

@@ -2,16 +2,18 @@
 //!
 //! While the kernels of one wave run, the rows for the next are uploaded, and those that the last
 //! one finished are downloaded. Both go through buffers of their own, so that between two waves the
-//! device has only to make a few copies of its own.
+//! device has only to make a few copies of its own. The host meanwhile proves the next wave's
+//! launches, which takes about as long as a GPU takes to run them.
 
 use super::batch::{Attempt, Batch, buffer};
 use crate::device::Device;
-use crate::launch::Stop;
-use crate::memory::{self, ALIGNMENT, Block, Host, Operands, crew};
+use crate::launch::{Plan, Stop};
+use crate::memory::{self, ALIGNMENT, Block, Busy, Host, Operands, crew};
 use crate::opencl::{Lane, Queue};
 use offload_compiler::Table;
 use offload_compiler::blocking::{ArrayId, Room, Sequence, Waves};
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 /// The times that the room is halved when the driver has less memory than it says.
 const RETREATS: u32 = 3;
@@ -27,6 +29,8 @@ pub fn run(batch: &Batch, sequence: &Sequence) -> Result<Attempt, Stop> {
     // Kernels allocate a little for themselves.
     let bytes = (limit - limit / 32).saturating_sub(whole) as u64;
     let (queue, mut operands) = (device.queue(Lane::Compute)?, batch.operands.clone());
+    // The windows take nearly all the memory, so other threads must wait for it.
+    let _busy = Busy::enter();
     for retreat in 0..=RETREATS {
         let room =
             Room { bytes: bytes >> retreat, largest: largest as u64, alignment: ALIGNMENT as u64 };
@@ -166,6 +170,9 @@ struct Stream<'a> {
 /// What each window holds during one wave.
 type Held = Table<ArrayId, Bytes>;
 
+/// The stages of one wave, each with the plan of its rows.
+type Launches = Vec<(usize, Arc<Plan>)>;
+
 impl Stream<'_> {
     fn sliding(&self) -> impl Iterator<Item = (ArrayId, &Track<'_>, &Gates)> {
         self.tracks.iter().filter_map(|(array, track)| Some((array, track, track.gates.as_ref()?)))
@@ -182,13 +189,18 @@ impl Stream<'_> {
             let to = (&track.window, offset(&first, now[array].start));
             memory::upload(device, queue, track.host, on_host(&first), to)?;
         }
+        let mut launches = self.prepare(&stages, 0)?;
         for wave in 0..count {
             let next = held((wave + 1).min(count - 1));
             // The gates now belong to the other queues. Waiting here, and not on the device, keeps
             // those from waiting for the kernels below as well.
             queue.finish()?;
+            let following = OnceLock::new();
             let parts = crew::run(3, |part| match part {
-                0 => self.compute(stages.clone(), wave, &now),
+                0 => {
+                    self.compute(&launches, &now)?;
+                    self.prepare(&stages, wave + 1).map(|it| drop(following.set(it)))
+                }
                 1 => {
                     for (array, track, gates) in self.sliding() {
                         let entering = on_host(&track.entering(&now[array], &next[array]));
@@ -205,6 +217,7 @@ impl Stream<'_> {
             for (array, track, gates) in self.sliding() {
                 track.slide(gates, &now[array], &next[array], queue)?;
             }
+            launches = following.into_inner().expect("every part has succeeded");
             before = std::mem::replace(&mut now, next);
         }
         for (array, track, _) in self.sliding() {
@@ -215,7 +228,12 @@ impl Stream<'_> {
         Ok(queue.finish()?)
     }
 
-    fn compute(&self, stages: Range<usize>, wave: i64, held: &Held) -> Result<(), Stop> {
+    fn prepare(&self, stages: &Range<usize>, wave: i64) -> Result<Launches, Stop> {
+        let prepare = |(stage, window)| Ok((stage, self.batch.prepare(stage, window)?));
+        self.waves.launches(stages.clone(), wave).map(prepare).collect()
+    }
+
+    fn compute(&self, launches: &Launches, held: &Held) -> Result<(), Stop> {
         let memory = |array: ArrayId| {
             let track = &self.tracks[array];
             let origin = track
@@ -224,9 +242,9 @@ impl Stream<'_> {
                 .map_or(Track::fixed_origin(&track.touched), |_| held[array].start);
             Some((track.window.buffer(), origin))
         };
-        for (stage, window) in self.waves.launches(stages, wave) {
+        for (stage, plan) in launches {
             // SAFETY: the windows hold all that a wave touches, from a multiple of the alignment on.
-            unsafe { self.batch.launch(stage, Some(window), self.queue, &memory) }?;
+            unsafe { self.batch.launch(*stage, Some(plan), self.queue, &memory) }?;
         }
         Ok(self.queue.flush()?)
     }
