@@ -32,13 +32,18 @@ fn a_long_loop_goes_to_the_device_at_once() {
         return;
     }
     // Only the inner loop's length differs.
-    for (rounds, launches) in [(1, false), (200_000, true), (2, false)] {
-        let mut values = [0; 128];
-        let ((), kernels) =
-            Settings::default().scope(|| counting_kernels(|| churn(&mut values, rounds)));
-        let expected = (0..rounds).fold(0u32, |value, round| value.rotate_left(5) ^ round);
-        assert_eq!((values, kernels > 0), ([expected; 128], launches));
-    }
+    let work = || {
+        for (rounds, launches) in [(1, false), (1, false), (200_000, true), (2, false)] {
+            let mut values = [0; 128];
+            let ((), kernels) =
+                Settings::default().scope(|| counting_kernels(|| churn(&mut values, rounds)));
+            let expected = (0..rounds).fold(0u32, |value, round| value.rotate_left(5) ^ round);
+            assert_eq!((values, kernels > 0), ([expected; 128], launches));
+        }
+    };
+    // With no other device open, a loop that was trivial is weighed more briefly.
+    let Some(run) = Child::new().run(work) else { return };
+    assert!(run.status.success(), "{}", run.stderr);
 }
 
 #[test]

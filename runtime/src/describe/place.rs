@@ -114,29 +114,50 @@ pub(crate) unsafe fn locate<'a>(
     captures: &[Capture<'a>],
 ) -> Table<PathId, Place<'a>> {
     let mut places = Table::<PathId, Place>::with_capacity(paths.len());
-    for path in paths.values() {
-        let place = match (path.parent.map(|parent| &places[parent]), &path.step) {
-            (None, Step::Capture(id)) => Place::of(&captures[id.index()]),
-            (None, _) => unreachable!("a path starts at a capture"),
-            (Some(from), _) if from.address.is_null() => from.clone(),
-            (Some(closure), Step::Capture(id)) => {
-                // SAFETY: the place of a closure is the array of its captures.
-                let capture = unsafe { &*closure.address.cast::<Capture>().add(id.index()) };
-                // A region that holds a closure holds what it captures.
-                let name = Name { holding: closure.name.holding, ..capture.name };
-                Place::new(Target::at(capture.address), name)
-            }
-            (Some(from), Step::Follow(step) | Step::Project(step, _)) => {
-                // SAFETY: the step was made for the type that the description gives `from`.
-                Place::new(unsafe { follow(step, from.address) }, from.name)
-            }
-            (Some(from), Step::Offset(bytes, _)) => {
-                Place { address: from.address.wrapping_add(*bytes), ..from.clone() }
-            }
-        };
-        places.push(place);
+    for Path { parent, step } in paths.values() {
+        // SAFETY: by this function's contract.
+        places.push(unsafe { take(step, parent.map(|parent| &places[parent]), captures) });
     }
     places
+}
+
+/// The end of one path.
+///
+/// # Safety
+/// As for [`locate`].
+pub(crate) unsafe fn find<'a>(
+    paths: &Table<PathId, Path>,
+    captures: &[Capture<'a>],
+    path: PathId,
+) -> Place<'a> {
+    let Path { parent, step } = &paths[path];
+    // SAFETY: by this function's contract.
+    unsafe { take(step, parent.map(|parent| find(paths, captures, parent)).as_ref(), captures) }
+}
+
+/// # Safety
+/// `from` must be the live end of the path that `step` continues.
+#[inline]
+unsafe fn take<'a>(step: &Step, from: Option<&Place<'a>>, captures: &[Capture<'a>]) -> Place<'a> {
+    match (from, step) {
+        (None, Step::Capture(id)) => Place::of(&captures[id.index()]),
+        (None, _) => unreachable!("a path starts at a capture"),
+        (Some(from), _) if from.address.is_null() => from.clone(),
+        (Some(closure), Step::Capture(id)) => {
+            // SAFETY: the place of a closure is the array of its captures.
+            let capture = unsafe { &*closure.address.cast::<Capture>().add(id.index()) };
+            // A region that holds a closure holds what it captures.
+            let name = Name { holding: closure.name.holding, ..capture.name };
+            Place::new(Target::at(capture.address), name)
+        }
+        (Some(from), Step::Follow(step) | Step::Project(step, _)) => {
+            // SAFETY: the step was made for the type that the description gives `from`.
+            Place::new(unsafe { follow(step, from.address) }, from.name)
+        }
+        (Some(from), Step::Offset(bytes, _)) => {
+            Place { address: from.address.wrapping_add(*bytes), ..from.clone() }
+        }
+    }
 }
 
 /// # Safety
@@ -150,24 +171,24 @@ pub(crate) unsafe fn follow(step: &Accessor, from: *const u8) -> Target {
 /// The value of an input of type `ty`.
 ///
 /// # Safety
-/// `places` must be live, and come from the nest that has this input. The scalar that an
-/// [`Input::Scalar`] names must be current on the host.
-pub(crate) unsafe fn read(input: Input, ty: Scalar, places: &Table<PathId, Place>) -> Constant {
-    let grid = |path: PathId| places[path].grid.as_deref();
+/// `place` must be the live end of the input's path. The scalar that an [`Input::Scalar`] names must
+/// be current on the host.
+#[inline]
+pub(crate) unsafe fn read(input: Input, ty: Scalar, place: &Place) -> Constant {
+    let grid = place.grid.as_deref();
     let integer = match input {
-        Input::Scalar(path, _) if places[path].address.is_null() => 0,
-        Input::Scalar(path, offset) => {
+        Input::Scalar(..) if place.address.is_null() => 0,
+        Input::Scalar(_, offset) => {
             // SAFETY: by this function's contract, a scalar of this type lies there.
-            let bytes =
-                unsafe { std::slice::from_raw_parts(places[path].address.add(offset), ty.size()) };
+            let bytes = unsafe { std::slice::from_raw_parts(place.address.add(offset), ty.size()) };
             return Constant::from_bytes(ty, bytes);
         }
-        Input::Len(path) => places[path].len as i128,
-        Input::Exists(path) => i128::from(!places[path].address.is_null()),
-        Input::Extent(path, axis) => grid(path).map_or(0, |grid| grid.extents[axis] as i128),
-        Input::Stride(path, axis) => grid(path).map_or(0, |grid| grid.strides[axis] as i128),
+        Input::Len(_) => place.len as i128,
+        Input::Exists(_) => i128::from(!place.address.is_null()),
+        Input::Extent(_, axis) => grid.map_or(0, |grid| grid.extents[axis] as i128),
+        Input::Stride(_, axis) => grid.map_or(0, |grid| grid.strides[axis] as i128),
         Input::Slab => 0,
-        Input::First(path) => grid(path).map_or(0, |grid| grid.first as i128),
+        Input::First(_) => grid.map_or(0, |grid| grid.first as i128),
     };
     Constant::integer(ty, integer)
 }

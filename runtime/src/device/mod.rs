@@ -12,11 +12,19 @@ use crate::settings::{self, Profile};
 use offload_compiler::target::{Family, Target};
 use std::cell::Cell;
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// More threads than this share queues.
 const SEATS: usize = 16;
+
+static HAS_OWN_MEMORY: AtomicBool = AtomicBool::new(false);
+
+/// Whether any open device works on copies.
+#[inline]
+pub(crate) fn any_has_own_memory() -> bool {
+    HAS_OWN_MEMORY.load(Ordering::Relaxed)
+}
 
 /// An open device. The same hardware is another `Device` when it emulates a GPU.
 pub(crate) struct Device {
@@ -58,6 +66,7 @@ impl Device {
             memory: Pool::default(),
             queues: Default::default(),
         }));
+        HAS_OWN_MEMORY.fetch_or(!device.shares_memory, Ordering::Relaxed);
         open.push(device);
         Ok(device)
     }

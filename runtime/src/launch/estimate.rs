@@ -85,6 +85,17 @@ impl Estimator {
         slicer.estimator
     }
 
+    /// A digest of the inputs that the estimate depends on, unless it needs the prologue.
+    #[inline]
+    pub fn digest(&self, mut read: impl FnMut(Input, Scalar) -> u64) -> u64 {
+        self.steps.iter().fold(1, |digest: u64, step| match *step {
+            Step::Input(_, input, ty) => {
+                (digest.rotate_left(23) ^ read(input, ty)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            }
+            _ => digest,
+        })
+    }
+
     pub fn given(&self, values: &Values) -> Estimate {
         self.estimate(Known::<fn(Input, Scalar) -> Constant>::Prologue(values))
     }

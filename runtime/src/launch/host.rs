@@ -1,7 +1,7 @@
 //! The host's own reads and writes of a loop's data, wherever that is current.
 
 use super::Places;
-use crate::describe::place;
+use crate::describe::place::{self, Place};
 use crate::memory::{self, Access, Operands};
 use offload_compiler::interpret::Memory;
 use offload_compiler::ir::{BufferId, Input, MessageId, Origin};
@@ -11,11 +11,19 @@ use offload_compiler::scalar::{Constant, Scalar};
 /// `places` must be live, and come from the nest that has this input.
 #[inline]
 pub(super) unsafe fn input(input: Input, ty: Scalar, places: &Places) -> Constant {
-    if let Input::Scalar(path, offset) = input {
-        memory::fetch(&places[path], offset..offset + ty.size());
+    // SAFETY: by this function's contract.
+    input.path().map_or(Constant::zero(ty), |path| unsafe { input_at(input, ty, &places[path]) })
+}
+
+/// # Safety
+/// `place` must be the live end of the input's path.
+#[inline]
+pub(super) unsafe fn input_at(input: Input, ty: Scalar, place: &Place) -> Constant {
+    if let Input::Scalar(_, offset) = input {
+        memory::fetch(place, offset..offset + ty.size());
     }
     // SAFETY: by this function's contract, and the scalar has just been made current.
-    unsafe { place::read(input, ty, places) }
+    unsafe { place::read(input, ty, place) }
 }
 
 /// Takes one printed line.

@@ -17,6 +17,7 @@ use offload_compiler::ir::{BufferId, Nest, Values};
 use offload_compiler::kernel::{self, Line, Unsupported};
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 /// It may be used from any thread, and later, for as long as its arrays stay in place.
 #[derive(Clone)]
@@ -197,7 +198,10 @@ impl Job {
     fn run_in_one_piece(&self, device: &'static Device) -> Result<Outcome, Stop> {
         let queue = device.queue(Lane::Compute)?;
         // A build that fails should not have moved anything.
-        self.build(&self.plan, device)?;
+        if !self.plan.is_built.load(Ordering::Relaxed) {
+            self.build(&self.plan, device)?;
+            self.plan.is_built.store(true, Ordering::Relaxed);
+        }
         let lease = self.operands.lease(device, queue, &self.plan.footprints)?;
         let mut outcome = self.run(&self.plan, device, queue, &lease)?;
         outcome.moved = lease.commit().map_err(|error| Stop::from(error).midway())?;

@@ -26,19 +26,20 @@ pub use site::LoopSite;
 pub use stand_in::{Room, StandIn};
 
 use crate::describe::place::{self, Capture, Place};
-use crate::memory;
 use crate::report::explain::{self, Stayed};
 use crate::report::{self, profile};
 use crate::settings::{self, Active, Devices, Profile};
 use crate::time_block::TimeBlock;
+use crate::{device, memory};
 use check::Check;
 use estimate::{Estimate, Known};
 use offload_compiler::Table;
 use offload_compiler::facts::Described;
 use offload_compiler::interpret::{self, Failure};
-use offload_compiler::ir::{FaultKind, PathId, Values};
+use offload_compiler::ir::{FaultKind, Input, PathId, Values};
 use prepared::Prepared;
 use site::Instance;
+use std::sync::atomic::Ordering::Relaxed;
 use worth::{Side, Stopwatch};
 
 type Places<'a> = Table<PathId, Place<'a>>;
@@ -151,13 +152,30 @@ impl Call<'_> {
             return Err(Declined::Stayed(Stayed::Chosen, Plain::Alone));
         }
         let prepared = self.instance.prepared()?;
+        let may_stay = self.settings.may_stay_on_host()
+            && !self.time_block.is_some_and(TimeBlock::is_recording);
+        // SAFETY: by this function's contract.
+        if may_stay && unsafe { is_trivial_again(prepared, captures) } {
+            return Err(Declined::Stayed(Stayed::Small, Plain::Alone));
+        }
+        // SAFETY: by this function's contract.
+        unsafe { self.locate_and_run(prepared, captures, may_stay) }
+    }
+
+    /// # Safety
+    /// As for [`launch`].
+    #[inline(never)]
+    unsafe fn locate_and_run(
+        self,
+        prepared: &'static Prepared,
+        captures: &[Capture],
+        may_stay: bool,
+    ) -> Result<(), Declined> {
         // SAFETY: by this function's contract.
         let places = unsafe { place::locate(&prepared.nest.symbols.paths, captures) };
         if let Some(block) = self.time_block {
             block.before_inputs(&prepared.nest, &places);
         }
-        let may_stay = self.settings.may_stay_on_host()
-            && !self.time_block.is_some_and(TimeBlock::is_recording);
         // SAFETY: the places are the nest's, and live.
         unsafe {
             let stopwatch = if may_stay { weigh(prepared, &places)? } else { None };
@@ -171,7 +189,6 @@ impl Call<'_> {
 
     /// # Safety
     /// `places` must be live, and those of the nest.
-    #[inline(never)]
     unsafe fn run(self, prepared: &'static Prepared, places: &Places) -> Result<(), Declined> {
         let devices = self.settings.chosen();
         if devices.is_empty() {
@@ -217,6 +234,24 @@ impl Call<'_> {
     }
 }
 
+/// Whether the loop has the sizes that were last too small even to time, and no device can have its
+/// data. This reads those sizes alone, since the rest takes as long as a short loop.
+///
+/// # Safety
+/// As for [`launch`].
+#[inline]
+unsafe fn is_trivial_again(prepared: &Prepared, captures: &[Capture]) -> bool {
+    let read = |input: Input, ty| {
+        // SAFETY: by this function's contract.
+        input.path().map_or(0, |path| unsafe {
+            let place = place::find(&prepared.nest.symbols.paths, captures, path);
+            host::input_at(input, ty, &place).bits()
+        })
+    };
+    let last = prepared.worth.trivial.load(Relaxed);
+    last != 0 && !device::any_has_own_memory() && prepared.estimator.digest(read) == last
+}
+
 /// Declines a loop that is better off on the host, and may time one that is not.
 ///
 /// # Safety
@@ -240,6 +275,11 @@ unsafe fn weigh(
         };
     }
     if worth.is_trivial(estimate) {
+        if !prepared.estimator.needs_prologue && !device::any_has_own_memory() {
+            // SAFETY: by this function's contract.
+            let read = |input, ty| unsafe { host::input(input, ty, places) }.bits();
+            worth.trivial.store(prepared.estimator.digest(read), Relaxed);
+        }
         return stay(Plain::Alone);
     }
     match worth.side(estimate) {

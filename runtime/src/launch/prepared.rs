@@ -15,6 +15,7 @@ use offload_compiler::{Table, elaborate, simplify};
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// A loop remembers the plans of up to twice this many sets of sizes.
@@ -46,6 +47,8 @@ pub(crate) struct Plan {
     pub footprints: Table<BufferId, Footprint>,
     pub work: Work,
     pub(super) choices: Choices,
+    /// For some device, at the least.
+    pub(super) is_built: AtomicBool,
 }
 
 type Planned = Result<Arc<Plan>, Stop>;
@@ -133,8 +136,10 @@ impl Prepared {
     ) -> Planned {
         let sizes = || self.nest.symbols.buffers.ids().map(|buffer| operands.bytes(buffer) as u64);
         let mut key = Key::new();
-        key.extend(self.relevant.iter().map(|&var| values[var].map_or(0, |value| value.bits())));
-        key.extend(sizes());
+        for &var in &self.relevant {
+            key.push(values[var].map_or(0, |value| value.bits()));
+        }
+        sizes().for_each(|size| key.push(size));
         if let Some(Window { label, start, end }) = window {
             key.extend([label.0.into(), start, end]);
         }
@@ -156,7 +161,8 @@ impl Prepared {
                 _ => Footprint::default(),
             });
         let (footprints, work) = (footprints.collect(), schedule::work(&self.nest, &proof));
-        Ok(Arc::new(Plan { proof, window, footprints, work, choices: Choices::default() }))
+        let (choices, is_built) = Default::default();
+        Ok(Arc::new(Plan { proof, window, footprints, work, choices, is_built }))
     }
 }
 

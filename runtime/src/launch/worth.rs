@@ -34,6 +34,8 @@ pub(super) struct Worth {
     spent: AtomicU64,
     /// By the logarithm of the operations.
     sizes: [Size; 48],
+    /// The digest of the last sizes that were trivial. A false match would cost only speed.
+    pub trivial: AtomicU64,
 }
 
 #[derive(Default)]
@@ -76,7 +78,8 @@ impl Rate {
 
 impl Worth {
     pub fn new() -> Worth {
-        Worth { spent: AtomicU64::new(0), sizes: std::array::from_fn(|_| Size::default()) }
+        let (spent, trivial) = Default::default();
+        Worth { spent, sizes: std::array::from_fn(|_| Size::default()), trivial }
     }
 
     fn size(&self, operations: f64) -> &Size {

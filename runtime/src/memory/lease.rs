@@ -97,15 +97,34 @@ impl<'a> Need<'a> {
 
 impl Operands {
     fn needs(&self, footprints: &Table<BufferId, Footprint>) -> SmallVec<[Need<'_>; 4]> {
-        self.iter().filter_map(|(id, operand)| Need::new(id, operand, &footprints[id])).collect()
+        let mut needs = SmallVec::new();
+        for (id, operand) in self.iter() {
+            if let Some(need) = Need::new(id, operand, &footprints[id]) {
+                needs.push(need);
+            }
+        }
+        needs
     }
 
     /// Whether a lease of these footprints fits on an empty `device`.
     pub fn fit(&self, device: &Device, footprints: &Table<BufferId, Footprint>) -> Result<()> {
+        if self.fit_easily(device) {
+            return Ok(());
+        }
         self.choose_fit(device, &self.needs(footprints)).map(drop)
     }
 
+    /// Whether all the arrays together would fit in half a buffer, as they mostly do.
+    #[inline]
+    fn fit_easily(&self, device: &Device) -> bool {
+        let bytes: usize = self.iter().map(|(id, _)| rounded(self.largest_buffer(id))).sum();
+        !self.divided && bytes <= limits(device).0 / 2
+    }
+
     fn choose_fit(&self, device: &Device, needs: &[Need]) -> Result<Fit> {
+        if self.fit_easily(device) {
+            return Ok(Fit::Whole);
+        }
         let (largest, limit) = limits(device);
         let (mut least, mut whole, mut wholes_fit) = (0, 0, !self.divided);
         for need in needs {
@@ -173,18 +192,18 @@ impl Operands {
     ) -> Result<Option<Lease<'a>>> {
         let _busy = Busy::enter();
         // What is there already is pinned first, so that finding room for the rest spares it.
-        let homes = needs.iter().filter_map(|need| Some((need, need.operand.home.as_ref()?)));
-        let present =
-            |(need, home): (&Need, &Home)| home.storage.pinned(device, &need.room(needs).0);
-        let _present: SmallVec<[Pin; 4]> = homes.filter_map(present).collect();
-
-        let mut slots = SmallVec::<[Slot; 4]>::new();
+        let mut present = SmallVec::<[Option<Pin>; 4]>::new();
         for need in needs {
+            let home = need.operand.home.as_ref();
+            present.push(home.and_then(|home| home.storage.pinned(device, &need.room(needs).0)));
+        }
+        let mut slots = SmallVec::<[Slot; 4]>::new();
+        for (need, present) in needs.iter().zip(&mut present) {
             let backing = match &need.operand.home {
                 _ if need.is_wrapped(device) => Backing::Wrapped(wrap(device, need)?),
                 Some(home) => {
-                    let pin = home.storage.pin(device, queue, &need.room(needs).0, fit)?;
-                    Backing::Resident(pin, home)
+                    let pin = || home.storage.pin(device, queue, &need.room(needs).0, fit);
+                    Backing::Resident(present.take().map_or_else(pin, Ok)?, home)
                 }
                 None => Backing::Passing(allocate(device, queue, aligned(&need.touched).len())?),
             };

@@ -227,7 +227,7 @@ thread_local! {
 
 /// Tells other threads that memory which they cannot evict now will be let go of soon.
 /// Like a lock's guard, it stays on its thread.
-pub(super) struct Busy(PhantomData<MutexGuard<'static, ()>>);
+pub(crate) struct Busy(PhantomData<MutexGuard<'static, ()>>);
 
 impl Busy {
     pub fn enter() -> Busy {

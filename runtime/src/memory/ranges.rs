@@ -21,7 +21,7 @@ impl Ranges {
     }
 
     pub fn meets(&self, range: &Range<usize>) -> bool {
-        !range.is_empty() && self.0.overlaps(range)
+        !range.is_empty() && !self.is_empty() && self.0.overlaps(range)
     }
 
     pub fn insert(&mut self, range: &Range<usize>) {

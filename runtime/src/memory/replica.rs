@@ -107,6 +107,9 @@ impl State {
 
     /// Makes `range` current in the replica at `at`, and returns the bytes that it uploaded.
     fn supply(&mut self, at: usize, queue: &'static Queue, range: &Range<usize>) -> Result<usize> {
+        if self.replicas[at].valid.covers(range) {
+            return Ok(0);
+        }
         let mut uploads = Pieces::new();
         for lacking in self.replicas[at].valid.missing(range) {
             let replica = &mut self.replicas[at];
@@ -142,11 +145,17 @@ impl Storage {
         self.last_use.load(Ordering::Relaxed)
     }
 
+    fn note_use(&self) {
+        static CLOCK: AtomicU64 = AtomicU64::new(1);
+        self.last_use.store(CLOCK.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
+    }
+
     /// The replica on `device`, if it has room for `range`.
     pub(super) fn pinned(&self, device: &Device, range: &Range<usize>) -> Option<Pin> {
         if device.shares_memory {
             return None;
         }
+        self.note_use();
         let state = self.lock();
         Some(&state.replicas[state.position(device)?]).filter(|r| r.spans(range)).map(Replica::pin)
     }
@@ -159,8 +168,7 @@ impl Storage {
         range: &Range<usize>,
         fit: Fit,
     ) -> Result<Pin> {
-        static CLOCK: AtomicU64 = AtomicU64::new(1);
-        self.last_use.store(CLOCK.fetch_add(1, Ordering::Relaxed), Ordering::Relaxed);
+        self.note_use();
         let state = self.lock();
         let old = state.position(device).map(|at| &state.replicas[at]);
         if let Some(old) = old.filter(|old| old.spans(range)) {

@@ -296,11 +296,11 @@ impl DerefMut for Locked<'_> {
 
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
-        let alone = self.filled.is_empty() && self.replicas.iter().all(|r| r.valid.is_empty());
-        let allowed = match (self.stale.is_empty(), alone) {
-            (false, _) => 0,
-            (true, false) => Access::Read as u8,
-            (true, true) => Access::Write as u8,
+        let alone = || self.filled.is_empty() && self.replicas.iter().all(|r| r.valid.is_empty());
+        let allowed = match self.stale.is_empty() {
+            false => 0,
+            true if alone() => Access::Write as u8,
+            true => Access::Read as u8,
         };
         self.allowed.store(allowed, Ordering::Release);
     }

@@ -25,6 +25,7 @@ pub struct Name<'a> {
 
 impl Name<'_> {
     /// Gives the place back to the host.
+    #[inline]
     #[track_caller]
     pub(crate) fn settle(self) {
         if let Some(holding) = self.holding {
