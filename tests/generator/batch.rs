@@ -99,6 +99,7 @@ impl Batch {
         command.env("POCL_CACHE_DIR", cache.path());
         let output = command
             .args(options.thorough.then_some("--thorough"))
+            .args(options.quick.then_some("--quick"))
             .stderr(Stdio::inherit())
             .output()?;
         let mut verdicts = self.rejected;

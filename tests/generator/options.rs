@@ -9,9 +9,10 @@ usage: campaign FIRST..END [OPTION].. | campaign SEED [OPTION]..
   --jobs N      run N loops at a time (default 1)
   --shrink N    shrink the first N loops that fail (default 3)
   --thorough    try every candidate schedule and setting on each loop, not one of them
+  --quick       stop at the first set of data on which a loop runs kernels
   --oclgrind    run under Oclgrind, at small sizes
   --show        print the loops
-  --save DIR    build programs that run without cargo; they take --jobs and --thorough";
+  --save DIR    build programs that run without cargo; they take --jobs, --thorough and --quick";
 
 pub struct Options {
     pub seeds: Range<u64>,
@@ -19,6 +20,7 @@ pub struct Options {
     pub jobs: usize,
     pub shrink: usize,
     pub thorough: bool,
+    pub quick: bool,
     pub oclgrind: bool,
 }
 
@@ -40,13 +42,14 @@ impl Options {
             None => seeds.parse().ok()?..seeds.parse::<u64>().ok()?.checked_add(1)?,
         };
         let task = Task::Run;
-        let mut options =
-            Options { seeds, task, jobs: 1, shrink: 3, thorough: false, oclgrind: false };
+        let [thorough, quick, oclgrind] = [false; 3];
+        let mut options = Options { seeds, task, jobs: 1, shrink: 3, thorough, quick, oclgrind };
         while let Some(option) = arguments.next() {
             match option.as_str() {
                 "--jobs" => options.jobs = arguments.next()?.parse().ok().filter(|&n| n > 0)?,
                 "--shrink" => options.shrink = arguments.next()?.parse().ok()?,
                 "--thorough" => options.thorough = true,
+                "--quick" => options.quick = true,
                 "--oclgrind" => options.oclgrind = true,
                 "--show" => options.task = Task::Show,
                 "--save" => options.task = Task::Save(arguments.next()?.into()),

@@ -12,6 +12,8 @@ const CANDIDATES: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Effort {
     pub thorough: bool,
+    /// One trial that runs kernels in every mode is enough.
+    pub quick: bool,
     /// The device is Oclgrind: slow, and without an exact division of `f32`.
     pub simulated: bool,
 }
@@ -54,6 +56,7 @@ pub fn compare(case: &Case, modes: &[Mode], effort: Effort) -> Result<Agreement,
         let plain = on_host(run);
         let strict = !case.may_conflict && !effort.simulated;
         let bytes = plain.as_ref().map_or(0, |run| run.bytes);
+        let mut ran_everywhere = true;
         for &mode in modes {
             for variation in variations(case.seed, mode, effort) {
                 let (found, kernels) =
@@ -61,11 +64,15 @@ pub fn compare(case: &Case, modes: &[Mode], effort: Effort) -> Result<Agreement,
                 if let Some(difference) = difference(&plain, &found) {
                     return Err(format!("{mode:?}, {variation:?}, trial {trial}: {difference}"));
                 }
+                ran_everywhere &= kernels > 0;
                 if kernels > 0 {
                     let now = if plain.is_ok() { Agreement::OnResults } else { Agreement::OnFault };
                     agreement = agreement.max(now);
                 }
             }
+        }
+        if effort.quick && ran_everywhere {
+            break;
         }
     }
     Ok(agreement)

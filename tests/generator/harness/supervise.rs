@@ -24,7 +24,8 @@ pub fn supervise(cases: &[Case]) -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
     if has("--worker") {
-        return work(cases, Effort { thorough: has("--thorough"), simulated: has("--simulated") });
+        let [thorough, quick, simulated] = ["--thorough", "--quick", "--simulated"].map(has);
+        return work(cases, Effort { thorough, quick, simulated });
     }
     let jobs = arguments.iter().skip_while(|argument| *argument != "--jobs").nth(1);
     let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
