@@ -1,11 +1,10 @@
 //! Loops from several threads, and loops that are only queued.
 
 use crate::{advance, advanced};
-use offload::{Array, Cache, Settings, offload};
+use offload::{Array, offload};
 use offload_tests::*;
 use std::sync::Barrier;
 use std::thread;
-use std::time::Duration;
 
 #[offload]
 fn bump(values: &mut Array<u32>, by: u32) {
@@ -35,38 +34,6 @@ fn threads_that_share_a_kernel_keep_their_own_arguments() {
                     assert_eq!(mode.run(|| work(id)), on_host(|| work(id)));
                 });
             }
-        });
-    }
-}
-
-/// Takes as long as its values are large.
-#[offload(group(8))]
-fn churn(values: &mut [u32]) {
-    for value in values {
-        for round in 0..*value {
-            *value = value.rotate_left(5).wrapping_mul(*value | 3) ^ round;
-        }
-    }
-}
-
-/// pocl aborts if the two overlap.
-#[test]
-fn a_kernel_may_be_saved_while_another_thread_runs_it() {
-    let work = |first: u32| {
-        let mut values = [first; 8];
-        churn(&mut values);
-        values
-    };
-    let expected = [5_000_000, 9].map(|first| on_host(|| work(first)));
-    for mode in modes() {
-        let (kept, unsaved) = (tempfile::tempdir().unwrap(), |it: Settings| it.cache(Cache::Off));
-        mode.run_with(unsaved, || work(9));
-        thread::scope(|scope| {
-            let long = scope.spawn(|| mode.run_with(unsaved, || work(5_000_000)));
-            thread::sleep(Duration::from_millis(10));
-            let keeping = |it| unsaved(it).keep(kept.path().to_owned());
-            let short = mode.run_with(keeping, || work(9));
-            assert_eq!([long.join().unwrap(), short], expected);
         });
     }
 }

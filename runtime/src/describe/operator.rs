@@ -136,15 +136,15 @@ pub fn conversion(is_standard: bool, answer: Answer) -> Answer {
 
 /// What `try_from` may convert in a loop.
 #[diagnostic::on_unimplemented(
-    message = "`try_from` in an offloaded loop converts only between integers, and not `{Self}`",
+    message = "`try_from` in an offloaded loop converts only between integers, and not `{Self}` to `{To}`",
     note = "to make an array of a slice, use `std::array::from_fn(|k| slice[k])`"
 )]
-pub trait Narrows {}
+pub trait Narrows<To> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Integer> Narrows for T {}
+impl<A: Integer, T: Integer> Narrows<T> for A {}
 
-pub fn between_integers<A: Narrows, T: Narrows>(_: Slot<A>, _: Slot<Option<T>>) -> Answer {
+pub fn between_integers<A: Narrows<T> + ?Sized, T>(_: Slot<A>, _: Slot<Option<T>>) -> Answer {
     builtin
 }
 
