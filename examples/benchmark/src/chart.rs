@@ -33,14 +33,15 @@ pub fn svg(device: &str, results: &[(Row, Outcome)]) -> String {
     }
     for (index, (row, (peer, ratio))) in ratios.into_iter().enumerate() {
         let (y, name) = (TOP + index * ROW_HEIGHT + ROW_HEIGHT / 2, row.name);
-        let (from, to, target) = (x(1.0), x(ratio), x(row.target));
-        let colour = if ratio >= row.target { "#2a7ab0" } else { "#d9822b" };
+        let (from, to) = (x(1.0), x(ratio));
+        let colour = if row.target.is_none_or(|it| ratio >= it) { "#2a7ab0" } else { "#d9822b" };
         parts.extend([
             format!(r#"<text x="160" y="{y}" dy="4" text-anchor="end">{name}</text>"#),
             format!(r#"<path d="M{from} {y}H{to:.1}" stroke="{colour}" stroke-width="12"/>"#),
-            format!(r#"<path d="M{target:.1} {}v16" stroke="black"/>"#, y - 8),
             format!(r#"<text x="670" y="{y}" dy="4">{ratio:.2}× {peer}</text>"#),
         ]);
+        let tick = |at: f64| format!(r#"<path d="M{at:.1} {}v16" stroke="black"/>"#, y - 8);
+        parts.extend(row.target.map(x).map(tick));
     }
     parts.push("</svg>\n".to_owned());
     parts.join("\n")

@@ -52,13 +52,13 @@ fn cells(row: &Row, outcome: &Outcome) -> Cells {
     };
     let mut cells = Cells {
         offload: outcome.rate(Peer::Offload).map_or("WRONG".into(), |rate| unit.show(rate)),
-        target: format!("{:.2}×", row.target),
+        target: row.target.map(|target| format!("{target:.2}×")).unwrap_or_default(),
         peers: entries.iter().filter_map(describe).collect::<Vec<_>>().join("; "),
         ..Cells::default()
     };
     if let Some((peer, ratio)) = outcome.ratio(row.against) {
         (cells.ratio, cells.against) = (format!("{ratio:.2}×"), peer.to_string());
-        cells.target += if ratio >= row.target { " met" } else { " short" };
+        cells.target += row.target.map_or("", |it| if ratio >= it { " met" } else { " short" });
     }
     cells
 }

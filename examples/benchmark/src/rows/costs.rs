@@ -1,4 +1,4 @@
-//! What using the library costs apart from the loop: a launch, a first call, host memory.
+//! What using the library costs apart from the loop: a launch, a halo, a first call, host memory.
 
 use std::cell::OnceCell;
 use std::time::Instant;
@@ -74,6 +74,28 @@ pub fn launch(setup: &Setup) -> Outcome {
             }
         },
     );
+    contest.finish()
+}
+
+/// A loop over four rows, after which the host copies each inner row over the outer one beside it.
+pub fn halo(setup: &Setup) -> Outcome {
+    let n = setup.size(1024);
+    let inputs = Saxpy::<f32>::new(4 * n);
+    let exchanged = Check::exact(|i| {
+        let from = (i / n).clamp(1, 2) * n + i % n;
+        inputs.y[from] + A * inputs.x[from]
+    });
+    let mut contest = Contest::new(setup, 1, Unit::Calls, exchanged);
+    let arrays = || (Array::from(inputs.y.clone()), Array::from(inputs.x.clone()));
+    contest.enter(Peer::Offload, arrays, move |(y, x)| {
+        indexed(A, x.view(..), y.view_mut(..));
+        for (edge, halo) in [(n, 0), (2 * n, 3 * n)] {
+            let edge = y[edge..edge + n].to_vec();
+            y[halo..halo + n].copy_from_slice(&edge);
+        }
+    });
+    contest.change_task(1, inputs.check());
+    contest.enter(Peer::Resident, arrays, |(y, x)| indexed(A, x.view(..), y.view_mut(..)));
     contest.finish()
 }
 

@@ -28,7 +28,7 @@ pub struct Row {
     pub size: usize,
     /// The ratio is to the fastest of these.
     pub against: &'static [Peer],
-    pub target: f64,
+    pub target: Option<f64>,
     pub settings: Settings,
 }
 
@@ -54,9 +54,9 @@ fn row(
     run: fn(&Setup) -> Outcome,
     size: usize,
     against: &'static [Peer],
-    target: f64,
+    target: impl Into<Option<f64>>,
 ) -> Row {
-    Row { name, about, run, size, against, target, settings: Settings::Strict }
+    Row { name, about, run, size, against, target: target.into(), settings: Settings::Strict }
 }
 
 pub fn all(table: Table) -> Vec<Row> {
@@ -75,10 +75,14 @@ fn gpu() -> Vec<Row> {
         row("diffusion-iterator", "diffusion with `chunks` and `windows`, 16384²", diffusion::iterator_form, 16384, &[IndexForm], 0.9),
         row("diffusion-ndarray", "diffusion on `Array2`, 16384²", diffusion::ndarray_form, 16384, &[IndexForm], 0.9),
         row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
+        row("halo", "a small resident loop, and the host exchanging two rows of 256 KiB", costs::halo, 1 << 16, &[], None),
         row("saxpy", "saxpy, `f32`, 1 GiB arrays", stream::saxpy::<f32>, 256 * MI, &[Copy], 0.97),
         row("saxpy-odd", "the same, one element more", stream::saxpy::<f32>, 256 * MI + 1, &[Copy], 0.97 * VARIANT),
         row("triad", "triad, `f64`, 1 GiB arrays", stream::triad, 128 * MI, &[Copy], 0.97),
         row("saxpy-host", "saxpy from 1 GiB host slices, copies included", stream::from_host, 256 * MI, &[Cuda], 4.0),
+        row("saxpy-host-64m", "the same, 64 MiB slices", stream::from_host, 16 * MI, &[Cuda], None),
+        row("saxpy-host-4m", "the same, 4 MiB slices", stream::from_host, MI, &[Cuda], None),
+        row("saxpy-streamed", "the same, 1 GiB slices through 256 MiB of device memory", stream::streamed, 256 * MI, &[Cuda], None),
         row("dot", "dot product, `f64`, 1 GiB arrays", dot::run::<f64>, 128 * MI, &[Cuda], 0.95),
         row("dot-f32", "the same in `f32`, odd length", dot::run::<f32>, 256 * MI - 1, &[Cuda], 0.95 * VARIANT),
         row("diffusion", "5-point diffusion, 16384², one step", diffusion::one_step::<f32>, 16384, &[Cuda], 1.4),
@@ -105,8 +109,8 @@ fn gpu() -> Vec<Row> {
         row("program-cg", "conjugate gradients, 2048², whole program", conjugate_gradients::run, 2048, &[Rayon], 0.9),
         row("program-kmeans", "k-means, 4 Mi points, whole program", kmeans::run, 4 * MI, &[Rayon], 0.9),
         row("program-wave", "wave equation, 4096², whole program", wave::run, 4096, &[Rayon], 0.9),
-        row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], 0.0),
-        row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], 0.0),
+        row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], None),
+        row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], None),
         row("out-of-core", "512 7-point steps on 1024×1024×3584, 28 GiB under `OFFLOAD_MEMORY=4G`; one run", out_of_core::run, 0, &[Resident], 0.8),
     ]
 }
@@ -153,8 +157,8 @@ fn cpu() -> Vec<Row> {
         row("program-cg", "conjugate gradients, 1024², whole program", conjugate_gradients::run, 1024, &[Rayon], 0.9),
         row("program-kmeans", "k-means, 1 Mi points, whole program", kmeans::run, MI, &[Rayon], 0.9),
         row("program-wave", "wave equation, 2048², whole program", wave::run, 2048, &[Rayon], 0.9),
-        row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], 0.0),
-        row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], 0.0),
+        row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], None),
+        row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], None),
         by_default("default-4k", "saxpy with default settings, 4 Ki elements", 4 << 10),
         by_default("default-32k", "the same, 32 Ki", 32 << 10),
         by_default("default-256k", "the same, 256 Ki", 256 << 10),

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 use ndarray::Array2;
-use offload::{View, ViewMut, offload};
+use offload::{Settings, View, ViewMut, offload};
 use rayon::prelude::*;
 
 use super::WITH_OPENACC;
@@ -145,10 +145,21 @@ pub fn ndarray_form(setup: &Setup) -> Outcome {
 }
 
 pub fn from_host(setup: &Setup) -> Outcome {
+    with_copies(setup, |x, y| on_slices(A, x, y))
+}
+
+/// With device memory for an eighth of the data.
+pub fn streamed(setup: &Setup) -> Outcome {
+    with_copies(setup, |x, y| {
+        Settings::current().memory(size_of_val(x) as u64 / 4).scope(|| on_slices(A, x, y));
+    })
+}
+
+fn with_copies(setup: &Setup, saxpy: fn(&[f32], &mut [f32])) -> Outcome {
     let inputs = Saxpy::new(setup.size(SMALL));
     let Saxpy { x, y } = &inputs;
     let mut contest = inputs.contest(setup);
-    contest.enter(Peer::Offload, || duplicate(y), |y| on_slices(A, x, y));
+    contest.enter(Peer::Offload, || duplicate(y), move |y| saxpy(x, y));
     // The peer keeps its device arrays between calls, and copies from and to these.
     let mut result = duplicate(y);
     let sizes = [x.len(), result.as_mut_ptr() as usize, x.as_ptr() as usize];
