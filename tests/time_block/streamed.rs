@@ -1,6 +1,7 @@
 //! Arrays that exceed the device's memory.
 
-use crate::{MEMORY, kernels_with, loops};
+use crate::{MEMORY, kernels_with, loops, noise};
+use offload::offload;
 use offload_tests::{Child, Mode, has_device};
 use std::fmt::Debug;
 
@@ -46,6 +47,35 @@ fn three_axes_with_room_for_few_planes() {
     for planes in [6, 8, 20] {
         streams(planes * 2 * 4 * 37 * 21 + 4096, 7, || loops::volume([37, 21, 65], 7));
     }
+}
+
+/// The first row needs less than the others, and the columns cannot be cut.
+#[offload]
+fn mirrored(w: usize, h: usize) -> Vec<f32> {
+    let (mut old, mut new) = (noise(w * h, 1), noise(w * h, 2));
+    #[offload(data, time_block)]
+    for _ in 0..3 {
+        #[offload]
+        for y in 0..h {
+            for x in 0..w {
+                let (up, down) = (y.max(1) - 1, (y + 1).min(h - 1));
+                new[y * w + x] = old[up * w + x * x % w] - old[down * w + x];
+            }
+        }
+        std::mem::swap(&mut old, &mut new);
+    }
+    old
+}
+
+#[test]
+fn steps_that_barely_fit_run_somewhere() {
+    let _alone = MEMORY.write();
+    let on_device = (10..24).map(|kibibytes: u64| {
+        let counts =
+            kernels_with(|it| it.memory(kibibytes << 10).strict(false), || mirrored(1024, 12));
+        counts.iter().all(|&(_, kernels)| kernels > 0)
+    });
+    assert!(on_device.collect::<Vec<_>>().contains(&true));
 }
 
 #[test]

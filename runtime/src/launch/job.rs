@@ -11,7 +11,7 @@ use crate::report::profile::{self, Traffic};
 use crate::report::{Location, explain};
 use crate::settings::{self, Active, Profile};
 use crate::split;
-use offload_compiler::analysis::{Proof, Window};
+use offload_compiler::analysis::{Proof, Sizes, Window};
 use offload_compiler::interpret::{self, Failure};
 use offload_compiler::ir::{BufferId, Nest, Values};
 use offload_compiler::kernel::{self, Line, Unsupported};
@@ -179,6 +179,11 @@ impl Job {
         earlier.kernels += later.kernels;
         earlier.moved.merge(&later.moved);
         earlier
+    }
+
+    /// The bytes of each buffer.
+    pub fn sizes(&self) -> Sizes {
+        self.nest().symbols.buffers.ids().map(|id| self.operands.bytes(id) as u64).collect()
     }
 
     /// Runs every iteration, and leaves the arrays coherent. Lines, the fault and reductions stay

@@ -20,10 +20,8 @@ pub(crate) fn run(job: &Job, devices: &[&'static Device]) -> Result<Option<Outco
     if devices.len() == 1 && fit.is_ok() && !pipeline::may_pay(job, devices[0]) {
         return Ok(None);
     }
-    let buffers = job.nest().symbols.buffers.ids();
-    let sizes: Sizes = buffers.map(|buffer| job.operands.bytes(buffer) as u64).collect();
-    let (nest, values, window) = (job.nest(), job.values(), job.plan.window);
-    let subject = Subject { nest, values, sizes: &sizes, window, proof: job.proof() };
+    let sizes = job.sizes();
+    let subject = subject(job, &sizes);
     job.operands.mind_round_trips();
     if devices.len() > 1
         && let Some(outcome) = devices::run(job, subject, devices)?
@@ -34,4 +32,17 @@ pub(crate) fn run(job: &Job, devices: &[&'static Device]) -> Result<Option<Outco
         Ok(()) => pipeline::run(job, subject, devices[0]),
         Err(shortage) => stream::through(job, subject, devices, shortage).map(Some),
     }
+}
+
+/// Whether the loop will run on `device`, whole or in slabs, with no need of the plain loop.
+pub(crate) fn is_certain(job: &Job, device: &'static Device) -> bool {
+    match job.operands.fit(device, &job.plan.footprints) {
+        Ok(()) => job.build(&job.plan, device).is_ok(),
+        Err(_) => stream::is_certain(job, subject(job, &job.sizes()), device),
+    }
+}
+
+fn subject<'a>(job: &'a Job, sizes: &'a Sizes) -> Subject<'a> {
+    let (nest, values, window) = (job.nest(), job.values(), job.plan.window);
+    Subject { nest, values, sizes, window, proof: job.proof() }
 }

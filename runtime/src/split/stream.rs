@@ -52,6 +52,16 @@ pub(super) fn through(
     run(job, &streaming, &devices)
 }
 
+/// Whether [`through`] will not leave the loop to the host. It changes nothing, so it cannot try
+/// slabs that are packed, and says no for those.
+pub(super) fn is_certain(job: &Job, subject: Subject, device: &'static Device) -> bool {
+    slab::stream(subject, room(device)).is_ok_and(|Streaming { cutting, .. }| {
+        let parts = Parts::new(job.clone(), &cutting);
+        let runs = |number| parts.get(number).and_then(|part| part.try_on(device)).is_ok();
+        cutting.recipe().is_none() && (0..parts.count()).all(runs)
+    })
+}
+
 fn room(device: &Device) -> Room {
     if device.shares_memory {
         return Room { total: u64::MAX, largest: device.properties().buffer_bytes, at_once: 1 };

@@ -2,6 +2,7 @@
 
 use crate::device::Device;
 use crate::launch::{Job, Plan};
+use crate::split;
 use offload_compiler::blocking::{Obstacle, Sweep};
 use offload_compiler::ir::{BufferId, Storage};
 use std::cell::RefCell;
@@ -48,20 +49,10 @@ impl Record {
             let name = &job.nest().symbols.buffers[buffer].name;
             return Err(Rejection::Unblockable(format!("the region does not hold `{name}`")));
         }
-        if twin.is_none() && !record.can_run() {
+        if twin.is_none() && !split::is_certain(job, device) {
             return Err(Rejection::MayFallBack);
         }
         Ok(Some(record))
-    }
-
-    /// Whether its kernel builds, and the device has room for a row of it at the least.
-    fn can_run(&self) -> bool {
-        let Record { job, device, sweep } = self;
-        let fits = |plan: &Plan| job.operands.fit(device, &plan.footprints).is_ok();
-        let first = sweep.positions().start;
-        let row = || job.prove(sweep.window(first..first + 1)?).ok().filter(|plan| fits(plan));
-        let plan = if fits(&job.plan) { Some(job.plan.clone()) } else { row() };
-        plan.is_some_and(|plan| job.build(&plan, device).is_ok())
     }
 
     /// The buffers that it touches in the user's memory, with their addresses.
@@ -87,8 +78,7 @@ fn sweep(job: &Job, device: &'static Device) -> Swept {
         static SWEEPS: RefCell<Vec<(Arc<Plan>, &'static Device, Swept)>> = const { RefCell::new(Vec::new()) };
     }
     let work_out = || {
-        let nest = job.nest();
-        let sizes = nest.symbols.buffers.ids().map(|id| job.operands.bytes(id) as u64).collect();
+        let (nest, sizes) = (job.nest(), job.sizes());
         Ok(Sweep::of(nest, job.values(), &sizes, job.proof(), &device.target)?.map(Arc::new))
     };
     let remembered = SWEEPS.try_with(|sweeps| {
