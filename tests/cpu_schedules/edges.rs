@@ -31,6 +31,21 @@ fn guarded_neighbours() {
 }
 
 #[test]
+fn a_cell_is_written_before_its_guard_and_after() {
+    #[offload]
+    fn step(old: &[f32], new: &mut [f32], h: usize, w: usize) {
+        for y in 0..h {
+            for x in 0..w {
+                new[y * w + x] = 0.0;
+                let right = if x + 2 < w { old[y * w + x + 2] } else { 7.0 };
+                new[y * w + x] = right * old[y * w + x];
+            }
+        }
+    }
+    on_grids(step);
+}
+
+#[test]
 fn rows_are_fetched_ahead() {
     #[offload]
     fn step(old: &[f32], new: &mut [f32], h: usize, w: usize) {

@@ -166,7 +166,9 @@ impl Search<'_> {
         let strides = Strides::assuming(&self.symbols, &body, each.counter, &self.freedom, &same);
         let (costs, effects) = (self.costs(sample), Effects::of(&body));
         let trips = costs.trips(each);
-        let overlap = vector::is_repeatable(&each.body) && effects.written.is_empty();
+        let overlap = vector::is_repeatable(&each.body)
+            && effects.written.is_empty()
+            && !vector::gives_up_late(&body, &endless);
         let lanes = self.widths(&body, trips, overlap && guesses.is_empty())?;
         let (scalar, _) = self.best(&each.body, sample, &Candidates::new());
         let (mut cycles, mut left) = (0.0, trips);

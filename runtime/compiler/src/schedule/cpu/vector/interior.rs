@@ -111,7 +111,12 @@ pub fn spoiler(body: &[Stmt], exactly: bool) -> impl Fn(&Stmt) -> bool {
 
 /// Visits each statement, and says whether the iteration could still start again there.
 pub fn while_undoable(body: &[Stmt], exactly: bool, visit: &mut impl FnMut(&Stmt, bool)) {
-    let (spoils, mut undoable) = (spoiler(body, exactly), true);
+    until(body, spoiler(body, exactly), visit);
+}
+
+/// Visits each statement, and says whether none that `spoils` can have run before it.
+pub fn until(body: &[Stmt], spoils: impl Fn(&Stmt) -> bool, visit: &mut impl FnMut(&Stmt, bool)) {
+    let mut undoable = true;
     walk(body, &mut |stmt| {
         if let StmtKind::For(For { body, .. }) | StmtKind::Loop(_, body) = &stmt.kind {
             undoable &= !any(body, &mut |inner| spoils(inner));

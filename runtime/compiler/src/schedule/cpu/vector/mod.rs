@@ -67,6 +67,25 @@ pub fn is_repeatable(body: &[Stmt]) -> bool {
     !any(body, &mut |stmt| spoils(stmt) || matches!(stmt.kind, StmtKind::Atomic { .. }))
 }
 
+/// Whether vector code may give up after it has stored. A vector that stepped back could then
+/// leave an iteration's first store over what that iteration had already finished with.
+pub fn gives_up_late(body: &[Stmt], endless: &[Label]) -> bool {
+    let mut own = Vec::new();
+    walk(body, &mut |stmt| {
+        if let StmtKind::Allocate(buffer) = stmt.kind {
+            own.push(buffer);
+        }
+    });
+    let stores =
+        |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Store(to, _) if !own.contains(&to.buffer));
+    let mut late = false;
+    interior::until(body, stores, &mut |stmt, untouched| {
+        let limited = stmt.label().is_some_and(|label| endless.contains(&label));
+        late |= !untouched && (limited || matches!(stmt.kind, StmtKind::Check(_)));
+    });
+    late
+}
+
 /// Appends the work of `each`, in vectors as far as they go.
 pub fn vectorise(
     b: &mut Builder,
