@@ -1,4 +1,4 @@
-//! Ways round what pocl 3.1 and its LLVM get wrong.
+//! Ways round what pocl and its LLVM get wrong.
 
 use super::Writer;
 use super::expression::Expr;
@@ -40,6 +40,15 @@ pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
                     b.binary(op, x, y)
                 };
                 Op::Pack((0..lanes).map(&mut alone).collect())
+            }
+            // pocl 7 folds the remainder of two constants to any number if the second is zero.
+            Op::Binary(Binary::Rem, x, y) if ty == Scalar::F32 => {
+                let by_zero = b.compare(Comparison::Eq, y, Constant::zero(ty));
+                Op::Select(
+                    by_zero,
+                    Constant::float(ty, f64::NAN).into(),
+                    b.binary(Binary::Rem, x, y),
+                )
             }
             Op::Unary(Unary::Math(function @ (Math::Sin | Math::Cos | Math::Tan)), x)
                 if ty == Scalar::F32 && lanes > 1 =>
