@@ -47,6 +47,25 @@ fn narrow_updates_leave_their_neighbours_alone() {
 }
 
 #[test]
+fn narrow_extremes_and_negations() {
+    #[offload(reduction(max: peaks), reduction(min: troughs))]
+    fn survey(x: &[i16], peaks: &mut [i16; 3], troughs: &mut [u8; 3], wide: &mut [i64]) {
+        for i in 0..x.len() {
+            peaks[i % 3] = peaks[i % 3].max(x[i]);
+            troughs[i % 3] = troughs[i % 3].min(x[i] as u8);
+            let negated = (x[i] as u16).wrapping_neg() as i16;
+            wide[i] = i64::from(x[i].wrapping_mul(-1)) + i64::from(negated >> 2);
+        }
+    }
+    every_candidate(&["gathers its updates of `peaks`"], || {
+        let x: Vec<_> = (0..300).map(|i: i16| i16::MIN.wrapping_add(i.wrapping_mul(177))).collect();
+        let (mut peaks, mut troughs, mut wide) = ([5; 3], [200; 3], vec![0; 300]);
+        survey(&x, &mut peaks, &mut troughs, &mut wide);
+        (peaks, troughs, wide)
+    });
+}
+
+#[test]
 fn a_lone_histogram_has_a_copy_for_each_bank() {
     #[offload(reduction(^: bins))]
     fn tally(bytes: &[u8], bins: &mut [u32; 64]) {

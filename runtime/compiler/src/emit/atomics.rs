@@ -1,7 +1,7 @@
 //! Atomic updates of every type, and the update of the fault record.
 
 use super::Writer;
-use super::expression::comparison;
+use super::expression::{Expr, comparison};
 use super::types::stored;
 use crate::ir::{Address, Atom, Combine, Comparison};
 use crate::kernel::fault_layout;
@@ -17,7 +17,12 @@ impl Writer<'_> {
         let function = self.built_in(combine, ty).unwrap_or_else(|| {
             let space = self.space(address.buffer);
             let name = format!("{}_{ty}_{space}", verb(combine));
-            let text = by_exchange(&name, space, combine, ty, self.target.nvidia);
+            let [held, value] = ["held", "value"].map(|name| match Expr::tight(name.into()) {
+                name if self.is_narrow(ty) => self.opaque(name, 1),
+                name => name,
+            });
+            let next = combined(combine, ty, held, value);
+            let text = by_exchange(&name, space, combine, ty, &next, self.target.nvidia);
             self.preamble.definitions.insert(name.clone(), text);
             name
         });
@@ -101,13 +106,13 @@ fn verb(combine: Combine) -> String {
 }
 
 /// `held` combined with `value`, as an expression.
-fn combined(combine: Combine, ty: Scalar) -> String {
+fn combined(combine: Combine, ty: Scalar, held: Expr, value: Expr) -> String {
     let operator = match combine {
-        Combine::Min if ty.is_float() => return "fmin(held, value)".into(),
-        Combine::Max if ty.is_float() => return "fmax(held, value)".into(),
-        Combine::Min => return "min(held, value)".into(),
-        Combine::Max => return "max(held, value)".into(),
-        Combine::Replace(op) => return format!("value {} held ? value : held", comparison(op)),
+        Combine::Min if ty.is_float() => return format!("fmin({held}, {value})"),
+        Combine::Max if ty.is_float() => return format!("fmax({held}, {value})"),
+        Combine::Min => return format!("min({held}, {value})"),
+        Combine::Max => return format!("max({held}, {value})"),
+        Combine::Replace(op) => return format!("{value} {} {held} ? value : held", comparison(op)),
         Combine::Add => "+",
         Combine::Mul => "*",
         Combine::And => "&",
@@ -115,11 +120,18 @@ fn combined(combine: Combine, ty: Scalar) -> String {
         Combine::Xor => "^",
     };
     let wide = if ty.is_float() { "" } else { "(ulong)" };
-    format!("{wide}held {operator} {wide}value")
+    format!("{wide}{held} {operator} {wide}{value}")
 }
 
-/// A function that retries a compare-and-exchange. A narrow scalar is part of its aligned word.
-fn by_exchange(name: &str, space: &str, combine: Combine, ty: Scalar, nvidia: bool) -> String {
+/// A function that retries a compare-and-exchange to `next`. A narrow scalar is part of its aligned word.
+fn by_exchange(
+    name: &str,
+    space: &str,
+    combine: Combine,
+    ty: Scalar,
+    next: &str,
+    nvidia: bool,
+) -> String {
     let (t, bits, family) = (stored(ty), stored(ty.unsigned()), family(ty));
     let word = if ty.size() == 8 { "ulong" } else { "uint" };
     let skip = if ty.size() < 4 { "(size_t)at & 3" } else { "0" };
@@ -142,7 +154,6 @@ fn by_exchange(name: &str, space: &str, combine: Combine, ty: Scalar, nvidia: bo
         }
         _ => "",
     };
-    let combined = combined(combine, ty);
     format!(
         "\
 {t} {name}({space} {t}* at, {t} value)
@@ -151,7 +162,7 @@ fn by_exchange(name: &str, space: &str, combine: Combine, ty: Scalar, nvidia: bo
     volatile {space} {word}* whole = (volatile {space} {word}*)(({space} uchar*)at - skip);
     for ({word} seen = {family}_add(whole, ({word})0);;) {{
         {t} held = as_{t}(({bits})(seen >> shift));
-        {t} next = ({t})({combined});
+        {t} next = ({t})({next});
         {word} change = ({word})(as_{bits}(held) ^ as_{bits}(next)) << shift;
         {word} found = change == 0 ? seen : {family}_cmpxchg(whole, seen, seen ^ change);
         if (found == seen) return held;

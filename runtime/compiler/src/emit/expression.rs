@@ -28,12 +28,12 @@ impl Expr {
         Expr::tight(format!("{function}({})", arguments.join(", ")))
     }
 
-    fn infix(a: Expr, operator: &str, b: Expr) -> Expr {
+    pub fn infix(a: Expr, operator: &str, b: Expr) -> Expr {
         Expr::loose(format!("{a} {operator} {b}"))
     }
 
     /// From one number type to another. Integers wrap.
-    fn convert(self, from: Scalar, to: Scalar, lanes: u8) -> Expr {
+    pub fn convert(self, from: Scalar, to: Scalar, lanes: u8) -> Expr {
         match lanes {
             _ if from == to => self,
             1 => Expr::tight(format!("({}){self}", name(to, 1))),
@@ -74,6 +74,9 @@ impl Writer<'_> {
 
     pub(super) fn operation(&mut self, var: Var, op: &Op) -> Expr {
         let Register { ty, lanes, .. } = self.symbols.vars[var];
+        if let Some(expr) = self.in_words(ty, lanes, op) {
+            return expr;
+        }
         let of = |atom| self.spread(atom, lanes);
         match *op {
             Op::Copy(a) => of(a),
@@ -172,7 +175,7 @@ fn modular(ty: Scalar, lanes: u8) -> Scalar {
     if lanes == 1 && ty.size() < 4 { Scalar::U32 } else { ty.unsigned() }
 }
 
-fn unary(op: Unary, ty: Scalar, lanes: u8, a: Expr) -> Expr {
+pub fn unary(op: Unary, ty: Scalar, lanes: u8, a: Expr) -> Expr {
     let function = match op {
         Unary::Neg if ty.is_float() => return Expr::loose(format!("-{a}")),
         Unary::Neg => {
@@ -246,7 +249,14 @@ fn float_binary(op: Binary, a: Expr, b: Expr) -> Expr {
 }
 
 /// `exact` says that the result is known to fit.
-fn integer_binary(op: Binary, ty: Scalar, lanes: u8, exact: bool, a: Expr, mut b: Expr) -> Expr {
+pub fn integer_binary(
+    op: Binary,
+    ty: Scalar,
+    lanes: u8,
+    exact: bool,
+    a: Expr,
+    mut b: Expr,
+) -> Expr {
     // OpenCL takes a count modulo the width, but of a narrow scalar's promoted type.
     if matches!(op, Binary::Shl | Binary::Shr) && lanes == 1 && ty.size() < 4 {
         b = Expr::loose(format!("{b} & {}", ty.bits() - 1));

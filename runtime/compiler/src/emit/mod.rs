@@ -7,6 +7,7 @@ mod inline;
 mod legalize;
 mod memory;
 mod names;
+mod narrow;
 mod power;
 mod prune;
 mod quirks;
