@@ -10,12 +10,17 @@ fn show_choice() {
     print!("{} {}", offload::device_name().unwrap_or("host"), kernels > 0);
 }
 
-/// A child that sees pocl's two kinds of CPU device, and nothing else.
-fn with_two_devices() -> Child {
-    Child::new()
-        .env("OCL_ICD_VENDORS", "pocl.icd")
+const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
+
+/// What a child chooses that sees pocl's two kinds of CPU device, and nothing else.
+fn choice_of_two(variable: &str, value: &str) -> Option<String> {
+    let vendors = tempfile::tempdir().unwrap();
+    std::fs::copy(POCL, vendors.path().join("pocl.icd")).unwrap();
+    let child = Child::new()
+        .env("OCL_ICD_VENDORS", format!("{}/", vendors.path().display()))
         .env("OCL_ICD_FILENAMES", "")
-        .env("POCL_DEVICES", "basic pthread")
+        .env("POCL_DEVICES", "basic pthread");
+    Some(child.env(variable, value).run(show_choice)?.stdout)
 }
 
 fn without_drivers() -> Child {
@@ -24,26 +29,26 @@ fn without_drivers() -> Child {
 
 #[test]
 fn a_device_is_chosen_by_kind_index_or_name() {
-    let choices = [("HOST", "host"), ("Cpu", "basic"), ("1", "pthread"), ("PThread", "pthread")];
-    let runs = choices.map(|(value, _)| {
-        with_two_devices().env("OFFLOAD_DEVICE", value).may_fail().run(show_choice)
-    });
-    if runs.iter().any(Option::is_none) || !has_pocl() {
+    if !has_pocl() {
         return;
     }
-    for (run, (_, name)) in runs.into_iter().flatten().zip(choices) {
-        assert!(run.stdout.starts_with(name), "{run:?}");
-        assert_eq!(run.stdout.ends_with("true"), name != "host", "{run:?}");
-    }
+    let choice = |value: &str| choice_of_two("OFFLOAD_DEVICE", value);
+    let [host, cpu, first, second] = ["HOST", "Cpu", "0", "1"].map(choice);
+    let name = second.as_deref().and_then(|it| it.strip_suffix(" true")).unwrap_or_default();
+    let Some(by_name) = choice(&name.to_uppercase()) else { return };
+    assert_eq!(host.unwrap(), "host false");
+    assert!(!name.is_empty() && first != second, "{first:?} and {second:?}");
+    assert_eq!((cpu, Some(by_name)), (first, second));
 }
 
 #[test]
 fn ranks_of_one_machine_take_different_devices() {
-    let rank = |rank| with_two_devices().env("OMPI_COMM_WORLD_LOCAL_RANK", rank).run(show_choice);
-    let [Some(first), Some(second), Some(third)] = ["0", "1", "2"].map(rank) else { return };
-    if has_pocl() {
-        assert!(first.stdout != second.stdout && first.stdout == third.stdout);
+    if !has_pocl() {
+        return;
     }
+    let rank = |rank| choice_of_two("OMPI_COMM_WORLD_LOCAL_RANK", rank);
+    let [Some(first), Some(second), Some(third)] = ["0", "1", "2"].map(rank) else { return };
+    assert!(first != second && first == third, "{first}, {second} and {third}");
 }
 
 #[test]
@@ -84,7 +89,7 @@ fn a_scope_ends_with_a_panic_and_spares_other_threads() {
 }
 
 fn has_pocl() -> bool {
-    let found = std::path::Path::new("/etc/OpenCL/vendors/pocl.icd").exists();
+    let found = std::path::Path::new(POCL).exists();
     if !found {
         skip("pocl is not installed");
     }
