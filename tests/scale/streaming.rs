@@ -50,6 +50,14 @@ fn reductions_span_the_slabs() {
 }
 
 #[test]
+fn partial_results_find_room_in_a_tiny_memory() {
+    let x = noise(5000, 0);
+    for limit in [8 << 10, 9 << 10, 11 << 10] {
+        streams(limit, || survey(&x));
+    }
+}
+
+#[test]
 fn slabs_of_a_region_get_their_halos() {
     streams(2 * MIB, || relax(noise(701 * 1103, 0), 701, 3));
 }

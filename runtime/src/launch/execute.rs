@@ -8,6 +8,7 @@ use crate::device::Device;
 use crate::memory::{self, Lease};
 use crate::opencl::{Buffer, Queue};
 use offload_compiler::ir::BufferId;
+use offload_compiler::kernel;
 use std::time::Instant;
 
 /// Gives each buffer's device memory, and the offset in the array that its first byte has. A buffer
@@ -34,11 +35,34 @@ fn order(choice: &Choice, first: usize) -> impl Iterator<Item = usize> {
 impl Job {
     /// Builds what [`Job::run`] needs, so that a failure shows before anything has changed.
     pub fn build(&self, plan: &Plan, device: &'static Device) -> Result<(), Stop> {
+        self.with_built(plan, device, |_| Ok(()))
+    }
+
+    /// The same, and gives the bytes that the launches allocate for themselves.
+    pub fn scratch_bytes(&self, plan: &Plan, device: &'static Device) -> Result<usize, Stop> {
+        self.with_built(plan, device, |built| {
+            let scratch = self.launches(built, plan, device)?.scratch;
+            Ok(scratch.values().map(|scratch| memory::rounded(scratch.bytes as usize)).sum())
+        })
+    }
+
+    /// Asks about the first candidate that builds.
+    fn with_built<R>(
+        &self,
+        plan: &Plan,
+        device: &'static Device,
+        ask: impl Fn(&Built) -> Result<R, Stop>,
+    ) -> Result<R, Stop> {
         let choice = self.choice(plan, device)?;
-        let mut builds =
-            order(&choice, choice.best()).map(|k| choice.candidates[k].build(self, device));
-        let first = builds.next().expect("there is a candidate");
-        if first.is_err() && builds.any(|built| built.is_ok()) { Ok(()) } else { first.map(drop) }
+        let mut answers =
+            order(&choice, choice.best()).map(|k| ask(choice.candidates[k].build(self, device)?));
+        let first = answers.next().expect("there is a candidate");
+        first.or_else(|stop| answers.find_map(Result::ok).ok_or(stop))
+    }
+
+    fn launches(&self, built: &Built, plan: &Plan, device: &Device) -> Result<kernel::Plan, Stop> {
+        let lines = prints::room_for(self, plan, device);
+        guard::contained(|| Ok(built.program.plan(&self.values, &plan.proof, plan.window, lines)))
     }
 
     /// Queues the kernels, and waits for them only if they report something. It commits nothing.
@@ -118,10 +142,7 @@ impl Job {
         bindings: &Bindings,
     ) -> Result<(Outcome, Grids), Miss> {
         let (nest, program) = (self.nest(), &built.program);
-        let lines = prints::room_for(self, plan, device);
-        let launches =
-            guard::contained(|| Ok(program.plan(&self.values, &plan.proof, plan.window, lines)));
-        let launches = launches.map_err(Miss::Candidate)?;
+        let launches = self.launches(built, plan, device).map_err(Miss::Candidate)?;
         // SAFETY: by this function's contract.
         let scratch =
             unsafe { built.enqueue(&launches, queue, bindings) }.map_err(|halt| match halt {

@@ -111,7 +111,17 @@ impl Operands {
         if self.fit_easily(device) {
             return Ok(());
         }
-        self.choose_fit(device, &self.needs(footprints)).map(drop)
+        self.fit_beside(device, footprints, 0)
+    }
+
+    /// The same, for a launch that is known to need `scratch` bytes of its own.
+    pub fn fit_beside(
+        &self,
+        device: &Device,
+        footprints: &Table<BufferId, Footprint>,
+        scratch: usize,
+    ) -> Result<()> {
+        self.choose_fit(device, &self.needs(footprints), scratch).map(drop)
     }
 
     /// Whether all the arrays together would fit in half a buffer, as they mostly do.
@@ -121,7 +131,7 @@ impl Operands {
         !self.divided && bytes <= limits(device).0 / 2
     }
 
-    fn choose_fit(&self, device: &Device, needs: &[Need]) -> Result<Fit> {
+    fn choose_fit(&self, device: &Device, needs: &[Need], scratch: usize) -> Result<Fit> {
         if self.fit_easily(device) {
             return Ok(Fit::Whole);
         }
@@ -144,7 +154,7 @@ impl Operands {
             }
         }
         // A launch allocates a little more for itself: partial results, faults and prints.
-        let room = limit - (limit / 32).min(16 << 20);
+        let room = limit.saturating_sub((limit / 32).min(16 << 20).max(scratch));
         match () {
             () if least > room => Err(Error::Shortage { needed: least, limit: room }),
             () if wholes_fit && whole <= room => Ok(Fit::Whole),
@@ -160,7 +170,7 @@ impl Operands {
         footprints: &Table<BufferId, Footprint>,
     ) -> Result<Lease<'_>> {
         let needs = self.needs(footprints);
-        let mut fit = self.choose_fit(device, &needs)?;
+        let mut fit = self.choose_fit(device, &needs, 0)?;
         let mut attempts = 0;
         loop {
             attempts += 1;

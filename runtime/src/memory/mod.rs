@@ -35,7 +35,7 @@ pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;
 pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, settle};
 pub(crate) use pattern::Pattern;
-pub(crate) use pool::{Busy, Pool, allocate, limits};
+pub(crate) use pool::{Busy, Pool, allocate, limits, rounded};
 pub(crate) use storage::{Access, Storage};
 pub(crate) use transfer::{download, upload};
 pub use usage::{Usage, take_usage};

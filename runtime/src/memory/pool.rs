@@ -161,7 +161,7 @@ pub(crate) fn limits(device: &Device) -> (usize, usize) {
 }
 
 /// The bytes that an allocation of `bytes` counts for.
-pub(super) fn rounded(bytes: usize) -> usize {
+pub(crate) fn rounded(bytes: usize) -> usize {
     bytes.max(1).next_multiple_of(ALIGNMENT)
 }
 

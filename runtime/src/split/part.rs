@@ -68,7 +68,8 @@ impl<'a> Parts<'a> {
 impl Part {
     /// Finds out, before anything has changed, whether it can run on `device`.
     pub fn try_on(&self, device: &'static Device) -> Result<(), Stop> {
-        self.job.operands.fit(device, &self.job.plan.footprints)?;
-        self.job.build(&self.job.plan, device)
+        let Job { operands, plan, .. } = &self.job;
+        let scratch = self.job.scratch_bytes(plan, device)?;
+        Ok(operands.fit_beside(device, &plan.footprints, scratch)?)
     }
 }

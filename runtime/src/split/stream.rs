@@ -20,6 +20,9 @@ const AT_ONCE: usize = 4;
 /// Below this many bytes, a slab costs more to start than its overlap gains.
 const SMALL_SLAB: usize = 1 << 20;
 
+/// Room for a fault record and the partial results of several reductions, however small the memory.
+const LEAST_SPARE: usize = 4 << 10;
+
 /// Runs a loop that does not fit on the first device.
 pub(super) fn through(
     job: &Job,
@@ -68,7 +71,7 @@ fn room(device: &Device) -> Room {
     }
     let (largest, all) = memory::limits(device);
     // The rest is for partial results, for alignment, and for slabs larger than those sampled.
-    let less = |bytes: usize| (bytes - bytes / 16) as u64;
+    let less = |bytes: usize| (bytes - (bytes / 16).max(LEAST_SPARE.min(bytes / 4))) as u64;
     let at_once = (all / SMALL_SLAB).clamp(1, AT_ONCE);
     Room { total: less(all), largest: less(largest), at_once }
 }
