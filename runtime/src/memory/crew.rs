@@ -26,10 +26,19 @@ pub(crate) fn copiers() -> usize {
 /// Calls `work` with each number below `threads`, and at least with 0, at the same time and under
 /// this thread's settings. Work for which no thread can be started runs on this one.
 pub(crate) fn run<R: Send>(threads: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
+    run_with_copying(threads, threads, work)
+}
+
+/// The same, where only `copying` of the threads have copies to make.
+pub(crate) fn run_with_copying<R: Send>(
+    threads: usize,
+    copying: usize,
+    work: impl Fn(usize) -> R + Sync,
+) -> Vec<R> {
     if threads <= 1 {
         return vec![work(0)];
     }
-    let (active, share) = (settings::current(), (copiers() / threads).max(1));
+    let (active, share) = (settings::current(), (copiers() / copying).max(1));
     let at = profile::attributed();
     let member = |number| {
         let _scope = (active.enter(), profile::attribute(at));

@@ -3,7 +3,7 @@
 //! While the kernels of one wave run, the rows for the next are uploaded, and those that the last
 //! one finished are downloaded. Both go through buffers of their own, so that between two waves the
 //! device has only to make a few copies of its own. The host meanwhile proves the next wave's
-//! launches, which takes about as long as a GPU takes to run them.
+//! launches, which on one thread takes about as long as a GPU takes to run them.
 
 use super::batch::{Attempt, Batch, buffer};
 use crate::device::Device;
@@ -17,6 +17,10 @@ use std::sync::{Arc, OnceLock};
 
 /// The times that the room is halved when the driver has less memory than it says.
 const RETREATS: u32 = 3;
+
+/// The most threads that prove a wave's launches, and the launches that repay the start of one.
+const PROVERS: usize = 3;
+const FEW: usize = 16;
 
 type Bytes = Range<i64>;
 
@@ -196,12 +200,10 @@ impl Stream<'_> {
             // those from waiting for the kernels below as well.
             queue.finish()?;
             let following = OnceLock::new();
-            let parts = crew::run(3, |part| match part {
-                0 => {
-                    self.compute(&launches, &now)?;
-                    self.prepare(&stages, wave + 1).map(|it| drop(following.set(it)))
-                }
-                1 => {
+            let parts = crew::run_with_copying(4, 2, |part| match part {
+                0 => self.compute(&launches, &now),
+                1 => self.prepare(&stages, wave + 1).map(|it| drop(following.set(it))),
+                2 => {
                     for (array, track, gates) in self.sliding() {
                         let entering = on_host(&track.entering(&now[array], &next[array]));
                         memory::upload(device, uploads, track.host, entering, (&gates.entry, 0))?;
@@ -229,8 +231,13 @@ impl Stream<'_> {
     }
 
     fn prepare(&self, stages: &Range<usize>, wave: i64) -> Result<Launches, Stop> {
-        let prepare = |(stage, window)| Ok((stage, self.batch.prepare(stage, window)?));
-        self.waves.launches(stages.clone(), wave).map(prepare).collect()
+        let prepare = |&(stage, window): &_| Ok((stage, self.batch.prepare(stage, window)?));
+        let windows: Vec<_> = self.waves.launches(stages.clone(), wave).collect();
+        let threads = PROVERS.min(crew::copiers());
+        let shares: Vec<_> = windows.chunks(windows.len().div_ceil(threads).max(FEW)).collect();
+        let prove = |at| shares.get(at).into_iter().copied().flatten().map(prepare).collect();
+        let proved: Vec<Result<Launches, Stop>> = crew::run(shares.len(), prove);
+        Ok(proved.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     fn compute(&self, launches: &Launches, held: &Held) -> Result<(), Stop> {
