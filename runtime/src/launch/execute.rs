@@ -7,8 +7,10 @@ use super::{Job, Outcome, Plan, Stop, guard, prints};
 use crate::device::Device;
 use crate::memory::{self, Lease};
 use crate::opencl::{Buffer, Queue};
-use offload_compiler::ir::BufferId;
+use offload_compiler::ir::{BufferId, Values};
 use offload_compiler::kernel;
+use std::ptr;
+use std::sync::{Arc, PoisonError};
 use std::time::Instant;
 
 /// Gives each buffer's device memory, and the offset in the array that its first byte has. A buffer
@@ -17,6 +19,15 @@ pub(crate) type Bindings<'a> = dyn Fn(BufferId) -> Option<(&'a Buffer, i64)> + '
 
 /// If this many candidates fail, the others will too, and each build takes time.
 const ATTEMPTS: usize = 4;
+
+/// A plan's latest launches, which the next call mostly repeats, and all else that they depend on.
+pub(super) struct LastLaunches {
+    /// The address of a [`Built`], which is never freed.
+    program: usize,
+    lines: u64,
+    values: Values,
+    launches: Arc<kernel::Plan>,
+}
 
 /// A candidate that did not run.
 enum Miss {
@@ -41,7 +52,7 @@ impl Job {
     /// The same, and gives the bytes that the launches allocate for themselves.
     pub fn scratch_bytes(&self, plan: &Plan, device: &'static Device) -> Result<usize, Stop> {
         self.with_built(plan, device, |built| {
-            let scratch = self.launches(built, plan, device)?.scratch;
+            let scratch = &self.launches(built, plan, device)?.scratch;
             Ok(scratch.values().map(|scratch| memory::rounded(scratch.bytes as usize)).sum())
         })
     }
@@ -60,9 +71,23 @@ impl Job {
         first.or_else(|stop| answers.find_map(Result::ok).ok_or(stop))
     }
 
-    fn launches(&self, built: &Built, plan: &Plan, device: &Device) -> Result<kernel::Plan, Stop> {
-        let lines = prints::room_for(self, plan, device);
-        guard::contained(|| Ok(built.program.plan(&self.values, &plan.proof, plan.window, lines)))
+    fn launches(
+        &self,
+        built: &Built,
+        plan: &Plan,
+        device: &Device,
+    ) -> Result<Arc<kernel::Plan>, Stop> {
+        let (lines, program) = (prints::room_for(self, plan, device), ptr::from_ref(built).addr());
+        let mut last = plan.last_launches.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(last) = &*last
+            && (last.program, last.lines, &last.values) == (program, lines, &self.values)
+        {
+            return Ok(last.launches.clone());
+        }
+        let work_out = || Ok(built.program.plan(&self.values, &plan.proof, plan.window, lines));
+        let launches = Arc::new(guard::contained(work_out)?);
+        let values = self.values.clone();
+        Ok(last.insert(LastLaunches { program, lines, values, launches }).launches.clone())
     }
 
     /// Queues the kernels, and waits for them only if they report something. It commits nothing.

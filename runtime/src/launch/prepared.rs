@@ -2,6 +2,7 @@
 
 use super::candidates::{Catalogue, Choices};
 use super::estimate::Estimator;
+use super::execute::LastLaunches;
 use super::worth::Worth;
 use super::{Places, Stop, guard, prints};
 use crate::memory::{self, Footprint, Operands};
@@ -49,6 +50,7 @@ pub(crate) struct Plan {
     pub(super) choices: Choices,
     /// For some device, at the least.
     pub(super) is_built: AtomicBool,
+    pub(super) last_launches: Mutex<Option<LastLaunches>>,
 }
 
 type Planned = Result<Arc<Plan>, Stop>;
@@ -161,8 +163,8 @@ impl Prepared {
                 _ => Footprint::default(),
             });
         let (footprints, work) = (footprints.collect(), schedule::work(&self.nest, &proof));
-        let (choices, is_built) = Default::default();
-        Ok(Arc::new(Plan { proof, window, footprints, work, choices, is_built }))
+        let (choices, is_built, last_launches) = Default::default();
+        Ok(Arc::new(Plan { proof, window, footprints, work, choices, is_built, last_launches }))
     }
 }
 
