@@ -20,6 +20,8 @@ const TRIVIAL: f64 = 4000.0;
 const MARGIN: f64 = 1.25;
 /// Drivers take seconds over the vector form of a body with more statements.
 const LONGEST_BODY: usize = 3000;
+/// A sum that steps back masks every vector, which costs more than a tail after this many terms.
+const LONG_SUM: f64 = 1024.0;
 /// Items for each core. pocl hands out 32 for each core at a time, so it takes many to make up for
 /// iterations of unequal length, or for a core that is slow.
 const FEW_ITEMS: u64 = 16;
@@ -168,6 +170,7 @@ impl Search<'_> {
         let trips = costs.trips(each);
         let overlap = vector::is_repeatable(&each.body)
             && effects.written.is_empty()
+            && !(effects.accumulates && trips > LONG_SUM)
             && !vector::gives_up_late(&body, &endless);
         let lanes = self.widths(&body, trips, overlap && guesses.is_empty())?;
         let (scalar, _) = self.best(&each.body, sample, &Candidates::new());

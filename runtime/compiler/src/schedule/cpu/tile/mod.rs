@@ -49,8 +49,12 @@ impl Tiles {
         })?;
         let (target, size) = (search.request.target, cost::size(&product.update));
         let lanes = search.native_lanes(&product.depth.body);
-        // Half the registers hold cells, or three quarters if there are only sixteen.
-        let held = if target.vector_bytes >= 64 { 16 } else { 12 };
+        // Of 32 registers half hold cells. Of 16 more do, unless each cell needs a second one.
+        let held = match target.vector_bytes {
+            64.. => 16,
+            _ if product.only_multiplies_and_adds() => 12,
+            _ => 6,
+        };
         let rows = (held / 2 / product.cells.len()).min(200 / size).clamp(1, 8) as u8;
         let mut tiles = Tiles { rows: Some(axis), lanes, tile: [rows, 2 * lanes], block: BLOCK };
         tiles.block[0] -= tiles.block[0] % u16::from(rows);

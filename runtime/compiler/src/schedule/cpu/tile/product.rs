@@ -32,6 +32,18 @@ pub enum Side {
 }
 
 impl Product {
+    /// Whether an update is a product and a sum at most, which need no register in between.
+    pub fn only_multiplies_and_adds(&self) -> bool {
+        let mut operations = Vec::new();
+        walk(&self.update, &mut |stmt| match &stmt.kind {
+            StmtKind::Let(_, Op::Read(_) | Op::Copy(_)) => {}
+            StmtKind::Let(_, op) => operations.push(op.clone()),
+            _ => {}
+        });
+        use Binary::{Add, Mul, Sub};
+        matches!(operations[..], [] | [_] | [Op::Binary(Mul, ..), Op::Binary(Add | Sub, ..)])
+    }
+
     /// A stage that is cells, a loop that updates them, and what follows. Nothing is packed.
     pub fn unpacked(stage: &Stage) -> Option<Product> {
         let at = stage.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)))?;
