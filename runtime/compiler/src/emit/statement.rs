@@ -34,8 +34,10 @@ impl Writer<'_> {
         if !self.is_inlined(stmt) {
             self.name_line(stmt.origin);
         }
-        if let Some(address) = stmt.address().filter(|address| address.streams) {
-            self.fetch_ahead(address);
+        match stmt.kind {
+            StmtKind::Let(var, Op::Load(at)) if at.streams => self.fetch_ahead(at, var.into()),
+            StmtKind::Store(at, value) if at.streams => self.fetch_ahead(at, value),
+            _ => {}
         }
         match &stmt.kind {
             StmtKind::Let(var, op) => {

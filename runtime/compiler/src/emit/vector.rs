@@ -11,12 +11,18 @@ use crate::target::Family;
 const FETCH_AHEAD: &str = "\
 #define fetch_ahead(at) __builtin_prefetch((const void*)((ulong)(at) + 2048))
 ";
+const LINE: usize = 64;
 
 impl Writer<'_> {
-    pub(super) fn fetch_ahead(&mut self, address: Address) {
+    /// Asks for each line of `value`'s place. Asking for every second one is worse than not asking.
+    pub(super) fn fetch_ahead(&mut self, address: Address, value: Atom) {
         self.preamble.definitions.insert("fetch_ahead".into(), FETCH_AHEAD.into());
         let (buffer, index) = (self.buffer(address.buffer), self.atom(address.index));
         self.put(format!("fetch_ahead({buffer} + {index});"));
+        let bytes = self.symbols.ty(value).size() * usize::from(self.symbols.lanes(value));
+        for further in (LINE..bytes).step_by(LINE) {
+            self.put(format!("fetch_ahead((ulong)({buffer} + {index}) + {further});"));
+        }
     }
 
     /// pocl's `any` has a branch for every second lane.

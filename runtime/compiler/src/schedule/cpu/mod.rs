@@ -56,7 +56,8 @@ enum Shape {
     Tiles(Tiles),
 }
 
-/// The best plan for a nest without its proved checks, or every plan if the request is exhaustive.
+/// The best plan for a nest without its proved checks, and then the same with prefetching if that
+/// may pay. An exhaustive request gets every plan.
 pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
     let private = crate::emit::private_bytes(&nest.symbols, &nest.root.body);
     if !nest.group.is_empty() || private > PRIVATE_BYTES {
@@ -87,8 +88,13 @@ pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
         }
     }
     plans.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let most = if request.exhaustive { usize::MAX } else { 1 };
-    plans.into_iter().map(|(_, plan)| plan).take(most).collect()
+    let mut plans = plans.into_iter().map(|(_, plan)| plan);
+    if request.exhaustive {
+        return plans.collect();
+    }
+    let Some(best) = plans.next() else { return Vec::new() };
+    let plain = Plan { streams: Vec::new(), ..best.clone() };
+    if best.fetches_ahead() { vec![plain, best] } else { vec![plain] }
 }
 
 /// Adds a kernel for each stage of the plan.
@@ -158,6 +164,11 @@ fn number_iterations(symbols: &mut Symbols, body: &mut Block, stage: &Stage) -> 
 }
 
 impl Plan {
+    fn fetches_ahead(&self) -> bool {
+        let loops = |stage: &StagePlan| matches!(stage.shape, Shape::Loops(_));
+        !self.streams.is_empty() && self.stages.iter().any(loops)
+    }
+
     /// Sentences for a report, in the user's names.
     pub fn describe(&self, symbols: &Symbols) -> Vec<String> {
         let mut lines = vec!["each work-item runs a contiguous chunk of iterations".to_owned()];
@@ -176,6 +187,7 @@ impl Plan {
                 lines.push(format!("each work-item gathers its updates of `{name}` privately"));
             }
         }
+        lines.extend(self.fetches_ahead().then(|| "large arrays are fetched ahead".to_owned()));
         lines
     }
 }

@@ -1,6 +1,7 @@
 //! Asks for the lines that a vector loop will come to, in arrays that exceed a core's own caches.
 //!
-//! The hardware does so too, but starts anew in each page. On a Zen 5 a stencil gains a fifth.
+//! The hardware does so too, but starts anew in each page. A stencil gains a fifth on a Zen 5 and
+//! loses a tenth on a Zen 4, so the measured search decides.
 
 use crate::ir::*;
 use crate::schedule::Request;
