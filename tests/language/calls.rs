@@ -184,6 +184,36 @@ impl Point {
     }
 }
 
+#[offload(routine)]
+impl Point {
+    fn map(self, change: impl Fn(i32) -> i32) -> Point {
+        Point { x: change(self.x), y: change(self.y) }
+    }
+
+    fn zip<F: Fn(i32, i32) -> i32>(self, other: Point, join: F) -> Point {
+        Point { x: join(self.x, other.x), y: join(self.y, other.y) }
+    }
+
+    fn leans<K: PartialOrd + Value>(&self, key: impl Fn(&i32) -> K) -> bool {
+        key(&self.x) < key(&self.y)
+    }
+}
+
+#[test]
+fn a_method_of_any_name_may_take_a_closure_that_is_written_in_the_call() {
+    #[offload]
+    fn run(values: &[i32], origin: Point) -> Vec<(Point, bool)> {
+        let mut out = vec![(origin, false); values.len()];
+        for (out, &value) in out.iter_mut().zip(values) {
+            let point = origin.map(|x| x.abs() - value).zip(origin, |a, b| a.max(b));
+            let twice = Point::map(point, |x| x.wrapping_mul(2));
+            *out = (twice.map(i32::abs), point.leans(|x| x.count_ones()));
+        }
+        out
+    }
+    agree(|| run(&signed(70), Point { x: -5, y: 9 }));
+}
+
 #[test]
 fn a_routine_may_take_an_impl_trait() {
     #[offload]

@@ -60,7 +60,7 @@ impl Lowerer {
         for (position, argument) in call.args.iter().enumerate() {
             let arity = builtin.and_then(closure_arity).filter(|_| position + 1 == call.args.len());
             arguments.push(match builtin {
-                Some(Method::Zip) => self.source(argument),
+                Some(Method::Zip) if call.args.len() == 1 => self.source(argument),
                 Some(Method::Expect) if is_string(argument) => {
                     builtin = Some(Method::UnwrapOrElse);
                     self.expectation(argument, method.span())
@@ -69,13 +69,7 @@ impl Lowerer {
             });
         }
         let (private, result) = (private(), located(&hidden("result"), method.span()));
-        // A closure's parameters take their types from the call, which a slot would prevent.
-        let again: Vec<_> = (arguments.iter_mut())
-            .map(|argument| match argument.node.kind {
-                ExprKind::Closure(_) if builtin.is_some() => quote!(()),
-                _ => self.again(argument),
-            })
-            .collect();
+        let again: Vec<_> = arguments.iter_mut().map(|argument| self.again(argument)).collect();
         let (this, answer) = (self.witness(&mut receiver), self.slot());
         let (dot, generics, parentheses) =
             (&call.dot_token, &call.turbofish, call.paren_token.span.join());

@@ -155,7 +155,8 @@ impl Lowerer {
             return slot.clone();
         }
         let slot = self.slot();
-        value.shadow = seen(&slot, &value.shadow, self.extents[value.node.at]);
+        let wrap = if let ExprKind::Closure(_) = value.node.kind { seen_closure } else { seen };
+        value.shadow = wrap(&slot, &value.shadow, self.extents[value.node.at]);
         value.slot.insert(slot).clone()
     }
 
@@ -192,6 +193,15 @@ fn seen(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
     let private = Private(extent.first);
     let field = syn::Index { index: 0, span: extent.last };
     quote_spanned!(extent.last=> #private::see(#slot, &(#shadow)).#field)
+}
+
+/// A closure's parameters take their types from the call that it stands in. A function around it
+/// would prevent that, and a block does not.
+fn seen_closure(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
+    let private = Private(extent.first);
+    let label =
+        syn::Lifetime::new("'__offload_closure", Span::mixed_site().located_at(extent.first));
+    quote_spanned!(extent.last=> #label: { if false { break #label #private::seen(#slot).0; } #shadow })
 }
 
 /// A slot as an argument whose unmet bounds rustc reports at the user's token.
