@@ -60,6 +60,9 @@ pub(crate) fn source<'a>(
         legalize::legalize(&mut symbols, &mut body);
         if target.runs_on_cpu {
             quirks::avoid(&mut symbols, &mut body);
+            if function.entry.items == 1 {
+                quirks::hide_uniformity(&mut body);
+            }
         }
         prune(&mut body);
         preamble.note_types(&symbols, &body);

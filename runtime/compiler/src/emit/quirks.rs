@@ -71,6 +71,16 @@ pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
     });
 }
 
+/// For groups of one item. pocl 7 puts barriers into a loop that all items of a group run alike, and
+/// may then run a lone item twice. It takes whatever depends on the global id to differ among items.
+pub fn hide_uniformity(block: &mut Block) {
+    walk_mut(block, &mut |stmt| {
+        if let StmtKind::Let(_, Op::WorkItem(question @ WorkItem::GroupId, _)) = &mut stmt.kind {
+            *question = WorkItem::GlobalId;
+        }
+    });
+}
+
 /// A huge lane spoils the lanes below 1/128. Up to twice that, two terms of the series are within
 /// 1e-8 of the function.
 fn small_angles(b: &mut Builder, function: Math, x: Atom) -> Op {
