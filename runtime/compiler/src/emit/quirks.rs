@@ -99,6 +99,28 @@ fn small_angles(b: &mut Builder, function: Math, x: Atom) -> Op {
 }
 
 impl Writer<'_> {
+    /// Where a condition guards a division that is the same in every round, the vectoriser of
+    /// LLVM 19 divides only if the first lane asks for it. Says whether the coming loop risks that.
+    pub(super) fn forbid_vectors(&mut self, body: &[Stmt]) -> bool {
+        let (mut divides, mut chooses) = (false, false);
+        let mut note = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, by @ Atom::Var(_))) => {
+                divides |= self.symbols.ty(by).is_integer();
+            }
+            StmtKind::Let(_, Op::Select(..)) | StmtKind::If { .. } | StmtKind::Continue(_) => {
+                chooses = true;
+            }
+            _ => {}
+        };
+        if self.target.runs_on_cpu {
+            walk(body, &mut note);
+        }
+        if divides && chooses {
+            self.put("#pragma clang loop vectorize(disable)");
+        }
+        divides && chooses
+    }
+
     pub(super) fn exact_remainder(&mut self, x: Atom, y: Atom) -> Expr {
         self.preamble.definitions.insert("exact_remainder".into(), REMAINDER.into());
         Expr::tight(format!("exact_remainder({}, {})", self.atom(x).text, self.atom(y).text))

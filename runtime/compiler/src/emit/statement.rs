@@ -62,7 +62,9 @@ impl Writer<'_> {
             StmtKind::Store(address, value) => self.store(*address, *value),
             StmtKind::If { condition, then, otherwise } => self.branch(*condition, then, otherwise),
             StmtKind::For(each) => {
-                self.ask_for_masks(each);
+                if !self.forbid_vectors(&each.body) {
+                    self.ask_for_masks(each);
+                }
                 if each.unroll {
                     self.put("#pragma unroll");
                 }
@@ -71,7 +73,10 @@ impl Writer<'_> {
                 let head = format!("for ({first} = {start}; {counter} < {end}; {counter}++) ");
                 self.scope(each.label, Some(&head), &each.body);
             }
-            StmtKind::Loop(label, body) => self.scope(*label, Some("for (;;) "), body),
+            StmtKind::Loop(label, body) => {
+                self.forbid_vectors(body);
+                self.scope(*label, Some("for (;;) "), body);
+            }
             StmtKind::Labelled(label, body) => self.scope(*label, None, body),
             StmtKind::Break(label) => self.jump(*label, true),
             StmtKind::Continue(label) => self.jump(*label, false),
