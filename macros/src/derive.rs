@@ -130,7 +130,7 @@ fn constructor(input: &DeriveInput, fields: &Fields) -> TokenStream {
     quote! {
         impl #generics #name #arguments #bounds {
             #[doc(hidden)]
-            pub fn __offload_routine(_: fn(#(#types),*) -> Self) -> #private::Constructor<Self> {
+            pub fn __offload_routine(_: (), _: fn(#(#types),*) -> Self) -> #private::Constructor<Self> {
                 #private::Constructor(::core::marker::PhantomData)
             }
         }

@@ -96,12 +96,16 @@ fn a_region_moves_each_array_once_whatever_it_swaps() {
     fn smooth(mut old: Vec<u32>) -> (Vec<u32>, u32) {
         let (mut new, mut probe) = (old.clone(), 0);
         #[offload(data, copy(old), create(new))]
-        for _ in 0..9 {
+        for step in 0..9 {
             #[offload]
             for i in 0..old.len() {
                 new[i] = old[i] / 2 + old[old.len() - 1 - i] / 3;
             }
-            std::mem::swap(&mut old, &mut new);
+            match step % 3 {
+                0 => std::mem::swap(&mut old, &mut new),
+                1 => (old, new) = (new, old),
+                _ => [old, new] = [new, old],
+            }
             probe ^= old[5];
         }
         (old, probe)

@@ -215,6 +215,22 @@ fn a_method_of_any_name_may_take_a_closure_that_is_written_in_the_call() {
 }
 
 #[test]
+fn a_call_may_give_generic_arguments_that_no_parameter_settles() {
+    #[offload(routine)]
+    fn shifted<T: Value + Default + Into<i32>, const BY: u32>(x: i32) -> i32 {
+        (x >> BY) + T::default().into()
+    }
+    #[offload]
+    fn run(mut values: Vec<i32>) -> Vec<i32> {
+        for x in &mut values {
+            *x = shifted::<u8, 1>(*x) - shifted::<i16, 3>(*x);
+        }
+        values
+    }
+    agree(|| run(signed(70)));
+}
+
+#[test]
 fn a_routine_may_take_an_impl_trait() {
     #[offload]
     fn run(values: std::borrow::Cow<[i32]>) -> Vec<Point> {

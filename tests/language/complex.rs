@@ -63,8 +63,8 @@ fn arithmetic_rounds_as_the_crate_does() {
 #[test]
 fn functions_are_close() {
     #[offload]
-    fn table(inputs: &[Complex64]) -> Vec<[Complex64; 13]> {
-        let mut out = vec![[Complex::ZERO; 13]; inputs.len()];
+    fn table(inputs: &[Complex64]) -> Vec<[Complex64; 14]> {
+        let mut out = vec![[Complex::ZERO; 14]; inputs.len()];
         for (row, z) in out.iter_mut().zip(inputs) {
             *row = [
                 z.exp(),
@@ -80,6 +80,7 @@ fn functions_are_close() {
                 z.cosh(),
                 z.tanh(),
                 Complex::from_polar(z.norm(), z.arg()),
+                Complex::cis(z.to_polar().1) * z.to_polar().0,
             ];
         }
         out

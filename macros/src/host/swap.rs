@@ -6,7 +6,7 @@ use crate::names::{allow_all, hidden, private};
 use crate::place::{Place, bare};
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Expr, UnOp};
+use syn::{Expr, ExprArray, ExprTuple, UnOp};
 
 /// One of the two things that change places.
 struct Side {
@@ -58,10 +58,12 @@ fn sides(expr: &Expr) -> Option<[Side; 2]> {
                 .then(|| Some([Side::argument(&call.args[0])?, Side::argument(&call.args[1])?]))?
         }
         Expr::Assign(assign) => match (bare(&assign.left), bare(&assign.right)) {
-            (Expr::Tuple(to), Expr::Tuple(from))
-                if to.elems.len() == 2 && to.elems.iter().eq(from.elems.iter().rev()) =>
-            {
-                Some([Side::of(&to.elems[0])?, Side::of(&to.elems[1])?])
+            (
+                Expr::Tuple(ExprTuple { elems: to, .. }) | Expr::Array(ExprArray { elems: to, .. }),
+                Expr::Tuple(ExprTuple { elems: from, .. })
+                | Expr::Array(ExprArray { elems: from, .. }),
+            ) if to.len() == 2 && to.iter().eq(from.iter().rev()) => {
+                Some([Side::of(&to[0])?, Side::of(&to[1])?])
             }
             _ => None,
         },

@@ -135,21 +135,28 @@ impl Lowerer {
         let standard = builtin.iter().map(
             |(_, path, instance)| quote_spanned!(at=> .or_standard(#path, #path::<#instance>)),
         );
-        let own_generics = (builtin.is_none() && !is_capitalised(&last.ident)).then_some(&generics);
+        let own_generics = builtin.is_none() && !is_capitalised(&last.ident) && !generics.is_none();
         let (import, alias) = match name.as_str() {
             "Self" => (quote!(), quote_spanned!(at=> Self)),
             _ => (quote_spanned!(at=> use #import as __callee;), quote_spanned!(at=> __callee)),
         };
         let callee = super::seen(&function, &quote!(#alias #generics), Extent::of(path));
         let parentheses = call.paren_token.span.join();
+        let called = quote_spanned!(parentheses=> #private::seen(#function).0);
+        // Only a routine's companion takes its generic arguments, so that must be settled first.
+        let companion = match own_generics {
+            true => quote_spanned! {parentheses=>
+                #alias::__offload_companion(#called).__offload_routine #generics(#called)
+            },
+            false => {
+                quote_spanned!(parentheses=> #alias::__offload_routine(#private::never(), #called))
+            }
+        };
         let shadow = quote_spanned! {parentheses=> ({
             use #private::{Callee as _, no_routine::*};
             #import
             let #result = (#callee)(#(#shadows),*);
-            #private::note(
-                #answer,
-                #alias::__offload_routine #own_generics(#private::seen(#function).0) #(#standard)*.confirm(),
-            );
+            #private::note(#answer, #companion #(#standard)*.confirm());
             #result
         })};
         let site = self.answers.push(quote!(#private::function(#answer, #function)));
@@ -175,6 +182,7 @@ impl Lowerer {
         let function = match name.as_str() {
             "new" => Some(Function::ComplexNew),
             "from_polar" => Some(Function::FromPolar),
+            "cis" => Some(Function::Cis),
             "from_bits" => Some(Function::FromBits),
             "from_le_bytes" | "from_ne_bytes" => Some(Function::FromLeBytes),
             "from_be_bytes" => Some(Function::FromBeBytes),

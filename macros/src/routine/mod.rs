@@ -149,7 +149,11 @@ fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
 
         #attributes
         impl #name {
-            pub fn __offload_routine #generics(_: #argument) -> impl #private::Callee #bounds {
+            pub fn __offload_companion(_: impl Sized) -> Self {
+                #private::never()
+            }
+
+            pub fn __offload_routine #generics(self, _: #argument) -> impl #private::Callee #bounds {
                 #private::Free(::core::marker::PhantomData::<Self>, #describer)
             }
         }

@@ -114,20 +114,30 @@ impl<F, G> NoRoutine<F, G> {
     label = "not a routine",
     note = "put `#[offload(routine)]` on the function, or `#[derive(offload::Value)]` on the struct"
 )]
-pub trait IsStandard<G> {}
+pub trait IsStandard<G> {
+    /// Where the bound fails this has no type, and rustc says nothing more of the call.
+    type Companion;
+}
 
 #[diagnostic::do_not_recommend]
-impl<F> IsStandard<F> for F {}
+impl<F> IsStandard<F> for F {
+    type Companion = ();
+}
 
 /// Imported by a glob, so that a routine's own companion, imported by name, wins.
 pub mod no_routine {
-    use super::NoRoutine;
+    use super::{IsStandard, NoRoutine};
+    use crate::describe::slot::never;
 
     #[allow(non_camel_case_types)]
     pub enum __callee {}
 
     pub trait Missing {
-        fn __offload_routine<F>(function: F) -> NoRoutine<F> {
+        fn __offload_companion<F: IsStandard<()>>(_: F) -> F::Companion {
+            never()
+        }
+
+        fn __offload_routine<F>(_: (), function: F) -> NoRoutine<F> {
             NoRoutine(function, ())
         }
     }

@@ -16,7 +16,7 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
     message = "an offloaded loop cannot index `{Self}` with `{I}`",
     label = "not an array that a device can hold",
     note = "the elements must be numbers, or derive `offload::Value`; an `Index` or `IndexMut` of your own needs `#[offload(routine)]` on its `impl`; `ndarray` needs the feature of that name",
-    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`; for one element that holds vectors, borrow it before the loop"
 )]
 pub trait Indexed<Mode, I> {
     const ROUTINE: Option<fn() -> Described> = None;
@@ -65,7 +65,7 @@ pub fn index_mut<B: Writable<I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
     message = "an offloaded loop cannot write to an element of `{Self}`",
     label = "not an array that a device can hold",
     note = "the elements must be numbers, or derive `offload::Value`; an `Index` and `IndexMut` of your own both need `#[offload(routine)]` on their `impl`; `ndarray` needs the feature of that name",
-    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`; for one element that holds vectors, borrow it before the loop"
 )]
 pub trait Writable<I>: Indexed<Index, I> + Indexed<IndexMut, I> {}
 

@@ -217,7 +217,7 @@ methods! {
         ]
         Bool value [] bool, [then(_) then_some(_)]
         Complex shared [T: Float] Complex<T>, [
-            conj() norm() norm_sqr() l1_norm() arg() scale(_) unscale(_) inv() powu(_) powi(_)
+            conj() norm() norm_sqr() l1_norm() arg() to_polar() scale(_) unscale(_) inv() powu(_) powi(_)
             powf(_) log(_) sqrt() exp() ln() sin() cos() tan() sinh() cosh() tanh() is_nan()
             is_finite() is_infinite() is_normal()
         ]
@@ -263,7 +263,7 @@ macro_rules! functions {
 }
 
 functions! {
-    Constructs [T: Value] Complex<T>, [new(_ _) from_polar(_ _) i()]
+    Constructs [T: Value] Complex<T>, [new(_ _) from_polar(_ _) cis(_) i()]
     FromBits [T: Primitive] T, [from_bits(_)]
     FromBytes [T: num_traits::FromBytes] T, [from_le_bytes(_) from_be_bytes(_) from_ne_bytes(_)]
     Creates [T: Zero] T, [zero()]

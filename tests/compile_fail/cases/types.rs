@@ -89,4 +89,15 @@ mod shadowed {
     }
 }
 
+fn scaled<T, const BY: u8>(x: f32) -> f32 {
+    x * f32::from(BY)
+}
+
+#[offload]
+fn generic_function(a: &mut [f32]) {
+    for x in a {
+        *x = scaled::<u8, 3>(*x);
+    }
+}
+
 fn main() {}

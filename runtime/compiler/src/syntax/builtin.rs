@@ -92,7 +92,7 @@ methods! {
     ThenWith="then_with",
     // `Complex`.
     Conj="conj", Norm="norm", NormSqr="norm_sqr", L1Norm="l1_norm", Arg="arg", Scale="scale",
-    Unscale="unscale", Inv="inv", Powu="powu",
+    Unscale="unscale", Inv="inv", Powu="powu", ToPolar="to_polar",
     // Arrays and slices.
     Len="len", IsEmpty="is_empty", Get="get", GetMut="get_mut", First="first", Last="last",
     Swap="swap", Fill="fill", CopyFromSlice="copy_from_slice", Contains="contains",
@@ -148,6 +148,8 @@ pub enum Function {
     ComplexNew,
     /// `Complex::from_polar`.
     FromPolar,
+    /// `Complex::cis`.
+    Cis,
 }
 
 impl Function {

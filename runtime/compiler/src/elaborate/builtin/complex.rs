@@ -147,6 +147,9 @@ impl Writer {
         let (re, im) = match (method, argument) {
             (Method::Norm | Method::Abs, None) => return Some(self.norm(z).into()),
             (Method::Arg, None) => return Some(self.arg(z).into()),
+            (Method::ToPolar, None) => {
+                return Some(Value::tuple([self.norm(z).into(), self.arg(z).into()]));
+            }
             (Method::IsNan, None) => return Some(nan().into()),
             (Method::IsFinite, None) => return all(both(Writer::is_finite)),
             (Method::IsNormal, None) => return all(both(Writer::is_normal)),

@@ -232,6 +232,10 @@ impl Elaborator<'_> {
             (Function::FromPolar, [length, angle]) => {
                 Ok(ir.polar(self.atom(length.clone())?, self.atom(angle.clone())?).into())
             }
+            (Function::Cis, [angle]) => {
+                let angle = self.atom(angle.clone())?;
+                Ok(ir.polar(ir.like(angle, 1), angle).into())
+            }
             _ => ir.unsupported("this call"),
         }
     }
