@@ -66,7 +66,7 @@ pub fn all(table: Table) -> Vec<Row> {
     }
 }
 
-/// The rows that need no C peer come first, and run while those compile.
+/// The first rows need no C peer and little of the host, so they run while the peers compile.
 #[rustfmt::skip]
 fn gpu() -> Vec<Row> {
     vec![
@@ -74,8 +74,6 @@ fn gpu() -> Vec<Row> {
         row("saxpy-ndarray", "saxpy on `Array2`, 16384²", stream::ndarray_form, 16384, &[IndexForm], 0.9),
         row("diffusion-iterator", "diffusion with `chunks` and `windows`, 16384²", diffusion::iterator_form, 16384, &[IndexForm], 0.9),
         row("diffusion-ndarray", "diffusion on `Array2`, 16384²", diffusion::ndarray_form, 16384, &[IndexForm], 0.9),
-        row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
-        row("halo", "a small resident loop, and the host exchanging two rows of 256 KiB", costs::halo, 1 << 16, &[], None),
         row("saxpy", "saxpy, `f32`, 1 GiB arrays", stream::saxpy::<f32>, 256 * MI, &[Copy], 0.97),
         row("saxpy-odd", "the same, one element more", stream::saxpy::<f32>, 256 * MI + 1, &[Copy], 0.97 * VARIANT),
         row("triad", "triad, `f64`, 1 GiB arrays", stream::triad, 128 * MI, &[Copy], 0.97),
@@ -106,6 +104,8 @@ fn gpu() -> Vec<Row> {
         row("nbody-rsqrt", "the same with `powf(-0.5)`, beside `rsqrtf`", nbody::with_rsqrt, 65536, &[Cuda], 0.95),
         row("csr", "sparse product, 1 Mi rows of 16 to 111 entries", sparse::run, MI, &[Cuda], 0.9),
         row("histogram", "256 bins, 1 GiB of bytes", histogram::run, 1024 * MI, &[Cuda], 0.9),
+        row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
+        row("halo", "a small resident loop, and the host exchanging two rows of 256 KiB", costs::halo, 1 << 16, &[], None),
         row("program-cg", "conjugate gradients, 2048², whole program", conjugate_gradients::run, 2048, &[Rayon], 0.9),
         row("program-kmeans", "k-means, 4 Mi points, whole program", kmeans::run, 4 * MI, &[Rayon], 0.9),
         row("program-wave", "wave equation, 4096², whole program", wave::run, 4096, &[Rayon], 0.9),
