@@ -97,6 +97,8 @@ impl Child {
         let test = thread.name().expect("the harness names a test's thread after it");
         let mut command = self.command?;
         command.args([test, "--exact", "--nocapture", "--include-ignored"]).env(ROLE, call);
+        // While another thread finds the devices, the loader's list of drivers may be cut short.
+        offload::devices();
         let output = command.output().expect("starting the child");
         let [stdout, stderr] =
             [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
