@@ -62,24 +62,6 @@ fn rows_are_fetched_ahead() {
     });
 }
 
-/// LLVM 19 gets this wrong if it vectorises the inner loop itself.
-#[test]
-fn a_guarded_remainder_that_a_row_shares() {
-    #[offload]
-    fn step(table: &[u64], out: &mut [u64], n: usize) {
-        for y in 0..n {
-            for x in y..n {
-                out[y * n + x] ^= if x & 2 == 0 { table[(y + 2) % n] } else { 1 };
-            }
-        }
-    }
-    offload_tests::agree(|| {
-        let mut out = vec![5; 33 * 33];
-        step(&(100..133).collect::<Vec<_>>(), &mut out, 33);
-        out
-    });
-}
-
 #[test]
 fn clamped_and_periodic_neighbours() {
     #[offload]

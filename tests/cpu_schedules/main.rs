@@ -1,6 +1,7 @@
 //! Every pass of the CPU's schedules, forced on at small and ragged sizes, against the plain loop.
 
 mod control;
+mod drivers;
 mod edges;
 mod faults;
 mod layouts;

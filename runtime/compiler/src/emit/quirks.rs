@@ -6,6 +6,7 @@ use super::legalize::lane;
 use crate::ir::*;
 use crate::kernel::rewrite;
 use crate::scalar::{Constant, Scalar};
+use std::collections::HashMap;
 
 /// pocl's `fmod` never returns for a quotient above 1e300. This is long division of the
 /// significands, eleven bits at a time, which is all the room that a word has above them.
@@ -26,6 +27,7 @@ double exact_remainder(double x, double y)
 
 /// Afterwards a remainder or a power of `f64`s has one lane.
 pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
+    let mut extended_from = HashMap::<Atom, Scalar>::new();
     rewrite(symbols, block, &mut |b, stmt| {
         let StmtKind::Let(var, op) = &stmt.kind else { return b.block.push(stmt) };
         let Register { ty, lanes, .. } = b.symbols.vars[*var];
@@ -40,6 +42,17 @@ pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
                     b.binary(op, x, y)
                 };
                 Op::Pack((0..lanes).map(&mut alone).collect())
+            }
+            Op::Cast(x) => {
+                let (from, source) = (b.symbols.ty(x), extended_from.get(&x).copied());
+                if ty.is_float() && !from.is_signed() && source.is_some() {
+                    unsigned_to_float(b, ty, x)
+                } else {
+                    let source = source.or((from.is_integer() && from.is_signed()).then_some(from));
+                    let source = source.filter(|it| ty.is_integer() && it.size() < ty.size());
+                    extended_from.extend(source.map(|source| (Atom::from(*var), source)));
+                    return b.block.push(stmt);
+                }
             }
             // pocl 7 folds the remainder of two constants to any number if the second is zero.
             Op::Binary(Binary::Rem, x, y) if ty == Scalar::F32 => {
@@ -69,6 +82,16 @@ pub fn avoid(symbols: &mut Symbols, block: &mut Block) {
         };
         b.push(StmtKind::Let(*var, op));
     });
+}
+
+/// `x` is a narrower signed number, extended. In vectors, LLVM 19 converts that one as unsigned.
+/// The sum rounds once, since the signed value is exact or too small to count.
+fn unsigned_to_float(b: &mut Builder, ty: Scalar, x: Atom) -> Op {
+    let from = b.symbols.ty(x);
+    let signed = b.cast(from.signed(), x);
+    let wrapped = b.compare(Comparison::Lt, signed, Constant::zero(from.signed()));
+    let whole = Constant::float(ty, (1u128 << from.bits()) as f64);
+    Op::Binary(Binary::Add, b.cast(ty, signed), b.select(wrapped, whole, Constant::zero(ty)))
 }
 
 /// For groups of one item. pocl 7 puts barriers into a loop that all items of a group run alike, and
