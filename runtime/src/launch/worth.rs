@@ -22,6 +22,11 @@ const GOOD_RATE: f64 = 0.1;
 const FEW_OPERATIONS: f64 = 2e3;
 /// The first calls on a device build the kernel and touch new memory.
 const WARM_UP: u32 = 3;
+/// A side that lost by less than this factor is tried again. It gets several calls in a row, since
+/// the first finds the data in the other side's caches.
+const CLOSE: f64 = 3.0;
+const RETRY_EVERY: u32 = 256;
+const RETRY_FOR: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Side {
@@ -72,7 +77,7 @@ impl Rate {
     fn add(&self, sample: f64) {
         let rate = self.get().map_or(sample, |old| sample.min(old * 1.25));
         self.bits.store((rate.max(1e-9) as f32).to_bits(), Relaxed);
-        self.samples.store(self.samples().saturating_add(1), Relaxed);
+        self.samples.store(self.samples().checked_add(1).unwrap_or(WARM_UP), Relaxed);
     }
 }
 
@@ -101,10 +106,10 @@ impl Worth {
         let on_device = match (host.get(), device.get()) {
             _ if plain < LAUNCH || (!repaid && device.samples() == 0) => false,
             (Some(plain), Some(launched)) if device.samples() >= WARM_UP => {
-                // Ever more rarely, a close loser gets another chance.
-                let calls = host.samples().saturating_add(device.samples());
-                let close = (0.5..2.0).contains(&(plain / launched));
-                (launched < plain) != (close && calls.is_power_of_two())
+                let calls = host.samples().wrapping_add(device.samples());
+                let close = plain.max(launched) < CLOSE * plain.min(launched);
+                let retries = calls.is_power_of_two() || calls % RETRY_EVERY < RETRY_FOR;
+                (launched < plain) != (close && retries)
             }
             // The host is tried only if it could win, since it may be a thousand times slower.
             (None, Some(launched)) if device.samples() >= WARM_UP => {
@@ -178,6 +183,22 @@ mod tests {
     #[test]
     fn a_long_one_never_meets_the_host() {
         assert_eq!(launches(&sides(1e10, 3e9, 1e7, 50)), 50);
+    }
+
+    #[test]
+    fn a_host_that_lost_while_it_was_disturbed_comes_back() {
+        let (worth, estimate) = (Worth::new(), Estimate { operations: 1e6, ..Estimate::default() });
+        let mut last = Side::Host;
+        let call = |number| {
+            let side = worth.side(estimate);
+            let slow = number < 600 || last == Side::Device;
+            let host = if slow { 3e5 } else { 1e5 };
+            worth.record(side, estimate.operations, if side == Side::Host { host } else { 2e5 });
+            last = side;
+            side
+        };
+        let sides: Vec<_> = (0..2000).map(call).collect();
+        assert!(launches(&sides[400..600]) > 190 && launches(&sides[1000..]) < 30);
     }
 
     #[test]
