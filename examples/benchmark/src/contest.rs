@@ -10,9 +10,6 @@ use crate::outcome::{Entry, Outcome, Unit};
 use crate::peer::Peer;
 use crate::worker::{Message, Setup};
 
-/// Taking turns spreads a disturbance of the machine over all the contenders.
-const ROUNDS: usize = 3;
-
 pub struct Contest<'a, T> {
     setup: &'a Setup<'a>,
     unit: Unit,
@@ -135,7 +132,7 @@ impl<'a, T: Element> Contest<'a, T> {
             Message::Running(contender.peer).send();
             (contender.time)(3 * turn);
         }
-        for _ in 0..ROUNDS {
+        for _ in 0..self.setup.rounds() {
             for contender in &mut self.contenders {
                 Message::Running(contender.peer).send();
                 contender.samples.extend((contender.time)(turn));

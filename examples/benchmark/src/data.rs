@@ -64,6 +64,27 @@ pub fn duplicate<T: Copy + Send + Sync>(values: &[T]) -> Vec<T> {
     tabulate(values.len(), |i| values[i])
 }
 
+/// A copy that starts a page. Within the caches, where an array lies can halve a loop's speed.
+pub struct PageAligned<T> {
+    store: Vec<T>,
+    start: usize,
+}
+
+impl<T: Element> PageAligned<T> {
+    pub fn new(values: &[T]) -> Self {
+        const PAGE: usize = 4096;
+        let mut store = Vec::<T>::with_capacity(values.len() + PAGE / size_of::<T>());
+        let start = store.as_ptr().align_offset(PAGE);
+        store.resize(start, T::zeroed());
+        store.extend_from_slice(values);
+        PageAligned { store, start }
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        &mut self.store[self.start..]
+    }
+}
+
 /// An array as the offloaded loop gets it: an ordinary vector, or one that stays on the device.
 pub enum Operand<T: offload::Value> {
     Host(Vec<T>),
@@ -94,6 +115,12 @@ pub trait Output<T> {
 impl<T> Output<T> for Vec<T> {
     fn output(&self) -> &[T] {
         self
+    }
+}
+
+impl<T> Output<T> for PageAligned<T> {
+    fn output(&self) -> &[T] {
+        &self.store[self.start..]
     }
 }
 

@@ -63,6 +63,12 @@ impl Setup<'_> {
         if self.orders.small { small } else { self.row.size }
     }
 
+    /// Taking turns spreads a disturbance of the machine over all the contenders. A CPU has more of
+    /// those than a GPU.
+    pub fn rounds(&self) -> usize {
+        if self.on_gpu() || self.orders.small { 3 } else { 7 }
+    }
+
     /// How long a contender is timed for at a stretch.
     pub fn turn(&self) -> Duration {
         Duration::from_millis(match self.orders.table {

@@ -153,7 +153,7 @@ fn cpu() -> Vec<Row> {
         row("nbody", "8,192 bodies, `fast_math`", nbody::with_sqrt, 8192, BEST, 2.0),
         row("csr", "sparse product, 256 Ki rows of 16 to 111 entries", sparse::run, MI / 4, BEST, 0.9),
         row("histogram", "256 bins, 128 MiB of bytes", histogram::run, 128 * MI, BEST, 0.9),
-        row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
+        row("launch", "a loop of 1,024 elements, which waits for its kernel as the peer does not", costs::launch, 1024, &[OpenCl], None),
         row("program-cg", "conjugate gradients, 1024², whole program", conjugate_gradients::run, 1024, &[Rayon], 0.9),
         row("program-kmeans", "k-means, 1 Mi points, whole program", kmeans::run, MI, &[Rayon], 0.9),
         row("program-wave", "wave equation, 2048², whole program", wave::run, 2048, &[Rayon], 0.9),

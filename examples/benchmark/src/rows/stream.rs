@@ -9,7 +9,7 @@ use super::WITH_OPENACC;
 use crate::check::Check;
 use crate::clock::Clock;
 use crate::contest::Contest;
-use crate::data::{Real, duplicate, noise};
+use crate::data::{Output, PageAligned, Real, duplicate, noise};
 use crate::outcome::{Outcome, Unit};
 use crate::peer::Peer;
 use crate::worker::Setup;
@@ -170,10 +170,10 @@ fn with_copies(setup: &Setup, saxpy: fn(&[f32], &mut [f32])) -> Outcome {
 
 pub fn any_size(setup: &Setup) -> Outcome {
     let inputs = Saxpy::new(setup.size(SMALL));
-    let Saxpy { x, y } = &inputs;
+    let (x, fresh) = (PageAligned::new(&inputs.x), || PageAligned::new(&inputs.y));
     let mut contest = inputs.contest(setup);
-    contest.enter(Peer::Offload, || duplicate(y), |y| on_slices(A, x, y));
-    contest.enter(Peer::Serial, || duplicate(y), |y| plain(A, x, y));
+    contest.enter(Peer::Offload, fresh, |y| on_slices(A, x.output(), y.as_mut_slice()));
+    contest.enter(Peer::Serial, fresh, |y| plain(A, x.output(), y.as_mut_slice()));
     contest.finish()
 }
 
