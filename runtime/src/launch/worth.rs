@@ -113,7 +113,8 @@ impl Worth {
             }
             // The host is tried only if it could win, since it may be a thousand times slower.
             (None, Some(launched)) if device.samples() >= WARM_UP => {
-                guessed || launched < GOOD_RATE
+                let at_other_sizes = self.sizes.iter().filter_map(|size| size.host.get());
+                guessed || launched < at_other_sizes.fold(GOOD_RATE, f64::min)
             }
             _ => true,
         };
@@ -199,6 +200,18 @@ mod tests {
         };
         let sides: Vec<_> = (0..2000).map(call).collect();
         assert!(launches(&sides[400..600]) > 190 && launches(&sides[1000..]) < 30);
+    }
+
+    #[test]
+    fn a_host_that_was_quick_at_another_size_is_tried() {
+        let worth = Worth::new();
+        (0..5000).for_each(|_| worth.record(Side::Host, 1e6, 2.5e4));
+        let call = |_| {
+            let side = worth.side(Estimate { operations: 4e6, ..Estimate::default() });
+            worth.record(side, 4e6, if side == Side::Host { 1e5 } else { 2e5 });
+            side
+        };
+        assert!(launches(&(0..200).map(call).collect::<Vec<_>>()) < 20);
     }
 
     #[test]
