@@ -201,7 +201,7 @@ fn seen_closure(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStre
     let private = Private(extent.first);
     let label =
         syn::Lifetime::new("'__offload_closure", Span::mixed_site().located_at(extent.first));
-    quote_spanned!(extent.last=> #label: { if false { break #label #private::seen(#slot).0; } #shadow })
+    quote_spanned!(extent.last=> #label: { if false { break #label (#private::seen(#slot)).0; } #shadow })
 }
 
 /// A slot as an argument whose unmet bounds rustc reports at the user's token.
