@@ -1,5 +1,8 @@
 //! What the scheduler knows of a device.
 
+/// The bytes in a line of a CPU's cache.
+pub(crate) const LINE: usize = 64;
+
 /// Which kernel shapes suit a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {

@@ -125,23 +125,21 @@ impl Writer<'_> {
     /// Where a condition guards a division that is the same in every round, the vectoriser of
     /// LLVM 19 divides only if the first lane asks for it. Says whether the coming loop risks that.
     pub(super) fn forbid_vectors(&mut self, body: &[Stmt]) -> bool {
-        let (mut divides, mut chooses) = (false, false);
-        let mut note = |stmt: &Stmt| match stmt.kind {
+        let mut divides = |stmt: &Stmt| match stmt.kind {
             StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, by @ Atom::Var(_))) => {
-                divides |= self.symbols.ty(by).is_integer();
+                self.symbols.ty(by).is_integer()
             }
-            StmtKind::Let(_, Op::Select(..)) | StmtKind::If { .. } | StmtKind::Continue(_) => {
-                chooses = true;
-            }
-            _ => {}
+            _ => false,
         };
-        if self.target.runs_on_cpu {
-            walk(body, &mut note);
-        }
-        if divides && chooses {
+        let mut chooses = |stmt: &Stmt| {
+            use StmtKind::{Continue, If, Let};
+            matches!(stmt.kind, Let(_, Op::Select(..)) | If { .. } | Continue(_))
+        };
+        let risks = self.target.runs_on_cpu && any(body, &mut divides) && any(body, &mut chooses);
+        if risks {
             self.put("#pragma clang loop vectorize(disable)");
         }
-        divides && chooses
+        risks
     }
 
     pub(super) fn exact_remainder(&mut self, x: Atom, y: Atom) -> Expr {

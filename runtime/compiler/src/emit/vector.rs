@@ -5,13 +5,12 @@ use super::Writer;
 use super::expression::Expr;
 use super::types::{name, stored};
 use crate::ir::*;
-use crate::target::Family;
+use crate::target::{Family, LINE};
 
 /// OpenCL's own `prefetch` does nothing on pocl. This one may be given any address.
 const FETCH_AHEAD: &str = "\
 #define fetch_ahead(at) __builtin_prefetch((const void*)((ulong)(at) + 2048))
 ";
-const LINE: usize = 64;
 
 impl Writer<'_> {
     /// Asks for each line of `value`'s place. Asking for every second one is worse than not asking.

@@ -5,11 +5,11 @@
 
 use crate::ir::*;
 use crate::schedule::Request;
+use crate::target::LINE;
 use std::collections::{BTreeMap, HashMap};
 
 /// A smaller array is likely to be near already.
 const LARGE: u64 = 4 << 20;
-const LINE: i64 = 64;
 /// A loop that asks for more lines in a round loses more in instructions than it gains.
 const MOST_LINES: usize = 48;
 /// An index is followed through this many operations.
@@ -59,7 +59,7 @@ pub fn mark(symbols: &Symbols, body: &mut Block, buffers: &[BufferId]) {
                     && theirs.terms == offset.terms
                     && theirs.constant.abs_diff(offset.constant) < LINE as u64
             };
-            if (LINE / 2..=8 * LINE).contains(&step) && !lines.iter().any(near) {
+            if (LINE as i64 / 2..=8 * LINE as i64).contains(&step) && !lines.iter().any(near) {
                 lines.push((address, offset));
             }
         }
