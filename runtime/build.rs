@@ -2,7 +2,7 @@
 //!
 //! The library finds its functions at run time, but `ocl` asks the linker for the loader outright.
 //! If there is one, nothing is done here. If not, an empty archive satisfies the request, and
-//! `src/opencl/forward.rs` stands in for the functions that `ocl` or the program may call.
+//! `src/backend/opencl/forward.rs` stands in for the functions that `ocl` or the program may call.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

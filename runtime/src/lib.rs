@@ -31,6 +31,7 @@
 //! | `interop` | hand-written OpenCL on an `Array`'s device buffer |
 
 mod array;
+mod backend;
 mod cache;
 mod chain;
 #[allow(missing_docs, reason = "only expansions use it")]
@@ -41,7 +42,6 @@ pub mod interop;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod launch;
 mod memory;
-mod opencl;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod region;
 mod report;

@@ -5,7 +5,7 @@
 
 mod folder;
 
-use crate::opencl::Properties;
+use crate::backend::Properties;
 use crate::settings::{Cache, Settings};
 use folder::Folder;
 use std::hash::{DefaultHasher, Hasher};

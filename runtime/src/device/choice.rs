@@ -1,7 +1,7 @@
 //! Picks the devices that the settings ask for.
 
 use super::Device;
-use crate::opencl::{self, Kind, Properties};
+use crate::backend::{self, Kind, Properties};
 use crate::report;
 use crate::settings::{Active, Devices, Settings};
 use offload_compiler::target::Needs;
@@ -13,7 +13,7 @@ pub(crate) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String
     if settings.devices == Devices::Host {
         return Ok(Vec::new());
     }
-    let adapters = opencl::adapters();
+    let adapters = backend::adapters();
     let listed: Vec<_> = adapters.iter().map(|adapter| &adapter.properties).collect();
     let open = |index: usize| {
         Device::open(index, &adapters[index], settings.emulate_gpu).map_err(|error| {
@@ -49,7 +49,7 @@ pub(crate) fn able(settings: &Active, needs: Needs) -> Cow<'_, [&'static Device]
 }
 
 fn next_best(settings: &Settings, needs: Needs) -> Option<&'static Device> {
-    let adapters = opencl::adapters();
+    let adapters = backend::adapters();
     let listed: Vec<_> = adapters.iter().map(|adapter| &adapter.properties).collect();
     let is_allowed = |kind| match settings.devices {
         Devices::Automatic | Devices::All => true,

@@ -6,8 +6,8 @@ mod survey;
 pub(crate) use choice::{able, choose};
 pub use survey::{DeviceReport, devices};
 
+use crate::backend::{self, Adapter, Context, Kind, Lane, Properties, Queue};
 use crate::memory::Pool;
-use crate::opencl::{self, Adapter, Context, Kind, Lane, Properties, Queue};
 use crate::settings::{self, Profile};
 use offload_compiler::target::{Family, Target};
 use std::cell::Cell;
@@ -47,7 +47,7 @@ impl Device {
         index: usize,
         adapter: &'static Adapter,
         emulate: bool,
-    ) -> opencl::Result<&'static Device> {
+    ) -> backend::Result<&'static Device> {
         static OPEN: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
         let is_cpu = adapter.properties.kind == Kind::Cpu;
         let emulated = emulate && is_cpu;
@@ -77,7 +77,7 @@ impl Device {
 
     /// This thread's queue. It changes when the profile is turned on or off.
     #[inline]
-    pub fn queue(&'static self, lane: Lane) -> opencl::Result<&'static Queue> {
+    pub fn queue(&'static self, lane: Lane) -> backend::Result<&'static Queue> {
         let timed = !matches!(settings::current().profile, Profile::Off);
         let slot = &self.queues[seat()][usize::from(timed)][lane as usize];
         if let Some(queue) = slot.get() {
@@ -167,7 +167,7 @@ pub fn device_name() -> Option<&'static str> {
 /// ```
 #[track_caller]
 pub fn wait() {
-    if let Err(error) = opencl::finish_all() {
+    if let Err(error) = backend::finish_all() {
         panic!("offload: a device failed while it ran queued loops: {error}");
     }
 }

@@ -1,7 +1,7 @@
 //! The device report: what each device offers, and what to install if there is none.
 
 use super::Device;
-use crate::opencl::{self, Adapter, Buffer, Kind, Lane, Pinned, Properties};
+use crate::backend::{self, Adapter, Buffer, Kind, Lane, Pinned, Properties};
 use crate::report::Bytes;
 use crate::settings::{self, Devices};
 use std::path::Path;
@@ -35,7 +35,7 @@ pub struct DeviceReport {
 pub fn devices() -> DeviceReport {
     let chosen = super::choose(&settings::current());
     let chosen = chosen.map(|devices| devices.iter().map(|device| device.index).collect());
-    DeviceReport { adapters: opencl::adapters(), chosen }
+    DeviceReport { adapters: backend::adapters(), chosen }
 }
 
 impl DeviceReport {
@@ -82,7 +82,7 @@ impl fmt::Display for DeviceReport {
                 Err(error) => writeln!(f, "   bandwidth  not measured: {error}")?,
             }
         }
-        if let Some(hazard) = opencl::barred() {
+        if let Some(hazard) = backend::barred() {
             return writeln!(f, "No driver is used, so the plain loops run: {hazard}.");
         }
         if self.is_empty() {
@@ -130,13 +130,13 @@ fn describe(device: &Properties, f: &mut fmt::Formatter) -> fmt::Result {
 }
 
 /// A copy within the device counts what it reads and what it writes.
-fn bandwidth(device: &'static Device) -> opencl::Result<String> {
+fn bandwidth(device: &'static Device) -> backend::Result<String> {
     let room = device.properties().buffer_bytes.min(device.memory_limit() / 2);
     let bytes = room.min(128 << 20) as usize;
     let queue = device.queue(Lane::Compute)?;
     let (from, to) = (Buffer::new(&device.context, bytes)?, Buffer::new(&device.context, bytes)?);
     queue.fill(&from, 0, bytes, &[1])?;
-    let rate = |moved: usize, command: &mut dyn FnMut() -> opencl::Result<()>| {
+    let rate = |moved: usize, command: &mut dyn FnMut() -> backend::Result<()>| {
         let mut best = Duration::MAX;
         for _ in 0..4 {
             queue.finish()?;
@@ -145,7 +145,7 @@ fn bandwidth(device: &'static Device) -> opencl::Result<String> {
             queue.finish()?;
             best = best.min(start.elapsed());
         }
-        opencl::Result::Ok(moved as f64 / best.as_nanos().max(1) as f64)
+        backend::Result::Ok(moved as f64 / best.as_nanos().max(1) as f64)
     };
     let within = rate(2 * bytes, &mut || queue.copy((&from, 0), (&to, 0), bytes))?;
     if device.shares_memory {
@@ -163,7 +163,7 @@ fn bandwidth(device: &'static Device) -> opencl::Result<String> {
 }
 
 fn what_to_install() -> String {
-    let missing = if opencl::has_loader() { "driver" } else { "loader" };
+    let missing = if backend::has_loader() { "driver" } else { "loader" };
     format!(
         "No OpenCL {missing} is installed, so the plain loops run. On Debian or Ubuntu, install \
          `ocl-icd-libopencl1` and a driver: `pocl-opencl-icd` for the CPU, `intel-opencl-icd` or \

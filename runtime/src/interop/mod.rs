@@ -29,11 +29,11 @@
 //! }
 //! ```
 
-pub use crate::opencl::ocl;
+pub use crate::backend::ocl;
 
+use crate::backend::{Lane, Queue};
 use crate::device::Device;
 use crate::memory::{Access, Exposed};
-use crate::opencl::{Lane, Queue};
 use crate::{Array, Value, settings};
 use ocl::core::{self, CommandQueue, Mem};
 use std::fmt;

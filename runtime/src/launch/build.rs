@@ -1,10 +1,10 @@
 //! A program as the driver has built it, and its launches.
 
 use super::{Bindings, Stop, guard};
+use crate::backend::{self, Argument, Grid, Kernel, Queue, Turns, hazard};
 use crate::cache::{Key, Kind, Store};
 use crate::device::Device;
 use crate::memory::{self, Block};
-use crate::opencl::{self, Argument, Grid, Kernel, Queue, Turns, hazard};
 use crate::report::{Location, keep, profile};
 use crate::settings;
 use offload_compiler::Id;
@@ -20,7 +20,7 @@ pub(crate) struct Built {
     pub program: Program,
     /// One for each entry of the program.
     pub kernels: Vec<Kernel>,
-    pub loaded: opencl::Program,
+    pub loaded: backend::Program,
     pub from_cache: bool,
     pub took: Duration,
     device: &'static Device,
@@ -56,25 +56,25 @@ fn key(program: &Program, device: &Device) -> Key {
 impl Built {
     /// Builds the program of the loop `at`, or finds it in the cache.
     pub fn new(program: Program, device: &'static Device, at: Location) -> Result<Built, Stop> {
-        hazard::of_building(device.properties()).map_err(opencl::Error::from)?;
+        hazard::of_building(device.properties()).map_err(backend::Error::from)?;
         let (settings, start, key) =
             (settings::current().shared(), Instant::now(), key(&program, device));
         let Program { source, options, entries, .. } = &program;
         // NVIDIA's log then tells each kernel's registers.
         let verbose = device.target.nvidia && (settings.explain || settings.keep.is_some());
         let options = &format!("{options}{}", if verbose { " -cl-nv-verbose" } else { "" });
-        let with_kernels = |loaded: opencl::Program| {
+        let with_kernels = |loaded: backend::Program| {
             let kernels = entries.iter().map(|entry| Kernel::new(&loaded, &entry.name));
-            kernels.collect::<opencl::Result<Vec<_>>>().map(|kernels| (loaded, kernels))
+            kernels.collect::<backend::Result<Vec<_>>>().map(|kernels| (loaded, kernels))
         };
         let ((loaded, kernels), from_cache) = guard::with_room(|| {
             let binary = Store::open(&settings).and_then(|store| store.load(&key));
             let load =
-                |binary: Vec<u8>| opencl::Program::from_binary(&device.context, &binary, options);
+                |binary: Vec<u8>| backend::Program::from_binary(&device.context, &binary, options);
             if let Some(Ok(cached)) = binary.map(|binary| load(binary).and_then(with_kernels)) {
                 return Ok((cached, true));
             }
-            let built = opencl::Program::from_source(&device.context, source, options);
+            let built = backend::Program::from_source(&device.context, source, options);
             let built = built.and_then(with_kernels).inspect_err(|error| {
                 if let Some(folder) = &settings.keep {
                     keep::write(folder, at, key.digest(), &program, &error.log, None);
@@ -106,7 +106,7 @@ impl Built {
         bindings: &Bindings,
     ) -> Result<Scratch, Halt> {
         let scratch = self.scratch(plan, queue).map_err(|error| Halt { error, midway: false })?;
-        let halt = |midway| move |error: opencl::Error| Halt { error: error.into(), midway };
+        let halt = |midway| move |error: backend::Error| Halt { error: error.into(), midway };
         let properties = self.device.properties();
         let is_new = |launch: &kernel::Launch| self.kernels[launch.entry].is_new_at(grid(launch));
         if self.turns.is_some() && plan.launches.iter().any(is_new) {
@@ -190,7 +190,7 @@ impl Scratch {
         queue: &'static Queue,
         id: kernel::ScratchId,
         range: std::ops::Range<u64>,
-    ) -> opencl::Result<Vec<u8>> {
+    ) -> backend::Result<Vec<u8>> {
         let mut bytes = vec![0; (range.end - range.start) as usize];
         queue.read(self.0[id.index()].buffer(), range.start as usize, &mut bytes)?;
         Ok(bytes)

@@ -4,9 +4,9 @@ use super::Places;
 use super::host::HostMemory;
 use super::observe::{self, Ran};
 use super::prepared::{Plan, Prepared};
+use crate::backend::{self, Lane};
 use crate::device::Device;
 use crate::memory::{self, Moved, Operands};
-use crate::opencl::{self, Lane};
 use crate::report::profile::{self, Traffic};
 use crate::report::{Location, explain};
 use crate::settings::{self, Active, Profile};
@@ -72,8 +72,8 @@ impl Stop {
     }
 }
 
-impl From<opencl::Error> for Stop {
-    fn from(error: opencl::Error) -> Stop {
+impl From<backend::Error> for Stop {
+    fn from(error: backend::Error) -> Stop {
         Stop::Fallback(error.to_string())
     }
 }

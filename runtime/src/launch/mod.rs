@@ -28,9 +28,9 @@ pub(crate) use prepared::Plan;
 pub use site::LoopSite;
 pub use stand_in::{Room, StandIn};
 
+use crate::backend::{self, fork};
 use crate::describe::place::{self, Capture, Place};
 use crate::device::Device;
-use crate::opencl::{self, fork};
 use crate::report::explain::{self, Stayed};
 use crate::report::{self, profile};
 use crate::settings::{self, Active, Devices, Profile};
@@ -212,7 +212,7 @@ impl Call<'_> {
     #[cold]
     fn without_device(self) -> Declined {
         static WARNED: AtomicBool = AtomicBool::new(false);
-        match (opencl::barred(), self.settings.strict) {
+        match (backend::barred(), self.settings.strict) {
             (None, true) => Stop::Fallback("there is no OpenCL device".into()).into(),
             (None, false) => Declined::Stayed(Stayed::NoDevice, Plain::Alone),
             (Some(hazard), true) => Stop::Fallback(hazard.to_string()).into(),

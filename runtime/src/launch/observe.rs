@@ -2,8 +2,8 @@
 
 use super::Outcome;
 use super::candidates::Candidate;
+use crate::backend::Grid;
 use crate::device::Device;
-use crate::opencl::Grid;
 use offload_compiler::schedule::Feature;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};

@@ -2,9 +2,9 @@
 
 use super::prepared::Prepared;
 use super::{Stop, guard};
+use crate::backend::fork;
 use crate::describe::place::{self, Capture};
 use crate::memory;
-use crate::opencl::fork;
 use crate::report::Location;
 use crate::report::explain::Stayed;
 use offload_compiler::Table;

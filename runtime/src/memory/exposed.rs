@@ -3,8 +3,8 @@
 use super::pool::Busy;
 use super::replica::{Fit, Pin};
 use super::{Access, Result, Storage};
+use crate::backend::{Buffer, Queue};
 use crate::device::Device;
-use crate::opencl::{Buffer, Queue};
 use std::sync::Arc;
 
 /// A buffer that starts with all of an array, current for one queue. Dropping it accepts what has

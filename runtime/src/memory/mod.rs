@@ -40,7 +40,7 @@ pub(crate) use storage::{Access, Storage};
 pub(crate) use transfer::{download, upload};
 pub use usage::{Usage, take_usage};
 
-use crate::opencl;
+use crate::backend;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -57,7 +57,7 @@ pub(crate) enum Error {
         needed: usize,
         limit: usize,
     },
-    Driver(opencl::Error),
+    Driver(backend::Error),
 }
 
 impl Error {
@@ -77,8 +77,8 @@ pub(crate) fn or_panic(result: Result<()>) {
     }
 }
 
-impl From<opencl::Error> for Error {
-    fn from(error: opencl::Error) -> Error {
+impl From<backend::Error> for Error {
+    fn from(error: backend::Error) -> Error {
         Error::Driver(error)
     }
 }

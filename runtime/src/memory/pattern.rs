@@ -1,8 +1,8 @@
 //! The value of a `fill`, which is written only where and when it is needed.
 
 use super::{Block, Host, Result, crew, upload};
+use crate::backend::Queue;
 use crate::device::Device;
-use crate::opencl::Queue;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::{ptr, slice};

@@ -4,8 +4,8 @@ use super::block::Memory;
 use super::staging::Staging;
 use super::usage::Counter;
 use super::{ALIGNMENT, Block, Error, Result, Storage, lock};
+use crate::backend::{Buffer, Queue};
 use crate::device::Device;
-use crate::opencl::{Buffer, Queue};
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
@@ -210,7 +210,7 @@ pub(crate) fn allocate(
     Ok(block)
 }
 
-fn create(queue: &'static Queue, bytes: usize) -> crate::opencl::Result<Buffer> {
+fn create(queue: &'static Queue, bytes: usize) -> crate::backend::Result<Buffer> {
     let buffer = Buffer::new(queue.context(), bytes)?;
     // NVIDIA's driver allocates at the first use. Here a failure can still be answered by eviction.
     queue.fill(&buffer, 0, 4, &[0; 4])?;

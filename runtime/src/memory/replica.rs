@@ -7,8 +7,8 @@ use super::{
     Access, Block, Host, Pattern, Result, Storage, allocate, crew, download, limits, or_panic,
     upload,
 };
+use crate::backend::{Lane, Queue};
 use crate::device::Device;
-use crate::opencl::{Lane, Queue};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

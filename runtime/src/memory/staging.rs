@@ -1,8 +1,8 @@
 //! Pinned host buffers, through which large transfers go.
 
 use super::{Result, lock};
+use crate::backend::{Event, Pinned, Queue};
 use crate::device::Device;
-use crate::opencl::{Event, Pinned, Queue};
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
 

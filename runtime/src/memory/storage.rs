@@ -5,7 +5,7 @@ use super::ranges::Ranges;
 use super::replica::Replica;
 use super::round_trip::Trips;
 use super::{Host, Pattern, Result, lock, or_panic};
-use crate::opencl::fork;
+use crate::backend::fork;
 use crate::report::explain;
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut, Range};

@@ -7,8 +7,8 @@
 use super::crew::{self, Tickets};
 use super::staging::{Piece, Shape};
 use super::{Block, Host, Result};
+use crate::backend::Queue;
 use crate::device::Device;
-use crate::opencl::Queue;
 use std::ops::Range;
 use std::slice;
 

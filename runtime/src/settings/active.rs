@@ -1,8 +1,8 @@
 //! The settings in force, for the process and for a thread.
 
 use super::{Devices, Failure, Settings};
+use crate::backend::{self, fork};
 use crate::device::{self, Device};
-use crate::opencl::{self, fork};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
@@ -59,7 +59,7 @@ impl Active {
         if fork::is_stranded() {
             return &[];
         }
-        let choose = || match self.devices != Devices::Host && opencl::barred().is_some() {
+        let choose = || match self.devices != Devices::Host && backend::barred().is_some() {
             true => Ok(Vec::new()),
             false => device::choose(&self.settings),
         };

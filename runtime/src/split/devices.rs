@@ -4,10 +4,10 @@
 //! part where the last one left it, and only the halos move.
 
 use super::part::{Part, Parts};
+use crate::backend::{Kind, Lane};
 use crate::device::Device;
 use crate::launch::{Job, Outcome, Stop};
 use crate::memory::crew;
-use crate::opencl::{Kind, Lane};
 use offload_compiler::slab::{self, Axis, Cutting, Subject};
 
 /// `None` if what the parts write cannot be separated, or if they do not fit.

@@ -5,11 +5,11 @@
 
 use super::claims::Claims;
 use super::part::{Part, Parts};
+use crate::backend::Lane;
 use crate::device::Device;
 use crate::launch::{Job, Outcome, Stop};
 use crate::memory::crew::{self, Tickets};
 use crate::memory::{self, Attached, Footprint, Moved};
-use crate::opencl::Lane;
 use offload_compiler::ir::BufferId;
 use offload_compiler::slab::{self, Room, Streaming, Subject};
 use std::sync::atomic::{AtomicBool, Ordering};

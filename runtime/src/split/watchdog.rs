@@ -3,10 +3,10 @@
 //! The cuts follow from the sizes alone, so that a reduction has the same bits on every call.
 
 use super::part::Parts;
+use crate::backend::Queue;
 use crate::device::Device;
 use crate::launch::{Job, Outcome, Stop};
 use crate::memory::{Footprint, Lease};
-use crate::opencl::Queue;
 use offload_compiler::slab::{self, Cutting};
 
 /// A loop whose length depends on the data may run this much longer than its estimate says.

@@ -2,10 +2,10 @@
 
 use super::record::Record;
 use super::{Notice, is_first, resident, streamed};
+use crate::backend::{Buffer, Queue};
 use crate::device::Device;
 use crate::launch::{Plan, Stop, count_kernels};
 use crate::memory::{Footprint, Operands};
-use crate::opencl::{Buffer, Queue};
 use crate::report::{self, Location};
 use crate::settings;
 use offload_compiler::Table;

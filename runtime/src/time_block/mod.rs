@@ -10,10 +10,10 @@ mod record;
 mod resident;
 mod streamed;
 
+use crate::backend::{Hazard, fork};
 use crate::describe::place::Place;
 use crate::device::Device;
 use crate::launch::{Job, Stop};
-use crate::opencl::{Hazard, fork};
 use crate::report::{self, Location};
 use crate::stack;
 use batch::Batch;

@@ -6,10 +6,10 @@
 //! launches, which on one thread takes about as long as a GPU takes to run them.
 
 use super::batch::{Attempt, Batch, buffer};
+use crate::backend::{Lane, Queue};
 use crate::device::Device;
 use crate::launch::{Plan, Stop};
 use crate::memory::{self, ALIGNMENT, Block, Busy, Host, Operands, crew};
-use crate::opencl::{Lane, Queue};
 use offload_compiler::Table;
 use offload_compiler::blocking::{ArrayId, Room, Sequence, Waves};
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! What the driver says of the kernels that ran.
 
 use super::Run;
-use crate::opencl::{Grid, Resources};
+use crate::backend::{Grid, Resources};
 use crate::report::{Bytes, Time};
 
 pub(super) fn describe(run: &Run) -> Vec<String> {

@@ -7,10 +7,10 @@ mod loops;
 pub(crate) use advice::fetched;
 
 use super::{Bytes, Location, emit};
+use crate::backend::Grid;
 use crate::device::Device;
 use crate::launch::build::Built;
 use crate::memory::Moved;
-use crate::opencl::Grid;
 use offload_compiler::analysis::Proof;
 use offload_compiler::ir::{BufferId, Nest};
 use offload_compiler::schedule::Work;

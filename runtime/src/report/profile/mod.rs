@@ -4,7 +4,7 @@ mod table;
 mod trace;
 
 use super::{Location, emit};
-use crate::opencl::{self, Command, Event, Queue};
+use crate::backend::{self, Command, Event, Queue};
 use crate::settings::{self, Profile};
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -175,13 +175,13 @@ impl Record {
 
 fn report_at_exit() {
     extern "C" fn report() {
-        if opencl::fork::is_stranded() {
+        if backend::fork::is_stranded() {
             // The record is the parent's.
             return;
         }
         let Some(mut record) = lock().take() else { return };
         // The commands of a lost device show no time.
-        let _ = opencl::finish_all();
+        let _ = backend::finish_all();
         while !record.pending.is_empty() {
             record.resolve_oldest();
         }

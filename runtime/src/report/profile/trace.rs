@@ -1,6 +1,6 @@
 //! The profile as a timeline, in the JSON trace format that Perfetto and Chrome read.
 
-use crate::opencl::{Command, Context, Lane, Queue, Times};
+use crate::backend::{Command, Context, Lane, Queue, Times};
 use crate::report::{Location, emit};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};

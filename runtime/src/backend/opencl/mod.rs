@@ -14,7 +14,6 @@ mod event;
 mod ffi;
 #[cfg(feature = "interop")]
 mod foreign;
-pub(crate) mod fork;
 #[cfg(not(target_os = "macos"))]
 mod forward;
 pub(crate) mod hazard;
@@ -42,6 +41,7 @@ pub(crate) use program::Program;
 pub(crate) use queue::{Command, Fence, Lane, Queue, finish_all};
 pub(crate) use turns::Turns;
 
+use super::fork;
 #[cfg(target_os = "macos")]
 use ocl::core::ffi;
 use std::ffi::c_void;

@@ -27,7 +27,7 @@ pub(crate) fn get_or_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T
 }
 
 /// A child that is forked while this lasts is stranded.
-pub(super) struct Unforkable(());
+pub(crate) struct Unforkable(());
 
 impl Unforkable {
     pub fn begin() -> Unforkable {

@@ -50,7 +50,7 @@ macro_rules! forward {
             $($argument: $ty,)* $($status: *mut i32)?
         ) -> $result {
             use std::{ffi::CStr, sync::OnceLock};
-            use $crate::opencl::{forward::Absent, loader};
+            use $crate::backend::opencl::{forward::Absent, loader};
             type Entry = unsafe extern "system" fn($($ty,)* $($status: *mut i32)?) -> $result;
             static ENTRY: OnceLock<Option<Entry>> = OnceLock::new();
             let name = || CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
