@@ -8,6 +8,7 @@ mod grids;
 mod moves;
 mod products;
 mod rows;
+mod running;
 mod teams;
 mod tiles;
 

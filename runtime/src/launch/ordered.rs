@@ -29,6 +29,10 @@ const GROWTH: u64 = 2;
 const LONGEST: u64 = 1 << 30;
 /// The host adds up the chunks' totals one by one, which for this many takes as long as a launch.
 const MOST_CHUNKS: u64 = 1 << 15;
+/// Iterations with fewer operations wait for memory, and a quarter as many chunks keep that busy.
+const LIGHT: f64 = 64.0;
+/// A long chunk is a multiple of this, so that all start on a line of memory.
+const LINE: u64 = 128;
 /// A chunk has at least this many operations, against those of loading its running values.
 const LEAST_CHUNK: f64 = 256.0;
 
@@ -103,7 +107,9 @@ impl Runner<'_> {
     /// The iterations in a chunk. Only sizes count, since it decides how a float sum rounds.
     fn chunk(&self, range: &Range<u64>) -> u64 {
         let least = (LEAST_CHUNK / self.operations).ceil() as u64;
-        (range.end - range.start).div_ceil(MOST_CHUNKS).max(least).max(1)
+        let most = if self.operations < LIGHT { MOST_CHUNKS / 4 } else { MOST_CHUNKS };
+        let len = (range.end - range.start).div_ceil(most).max(least).max(1);
+        len.next_multiple_of(len.next_power_of_two().min(LINE))
     }
 
     /// # Safety

@@ -61,7 +61,9 @@ pub fn analyse(
     for &each in &survey.fors {
         let must_spread = each.collapsed || each.label == nest.root.label;
         let is_root = each.label == nest.root.label;
-        let apart = |buffer| is_root && nest.symbols.writes.get(&buffer).is_some_and(|it| it.apart);
+        let apart = |buffer| {
+            nest.symbols.writes.get(&buffer).is_some_and(|it| it.once || is_root && it.apart)
+        };
         let order = order(each, &survey.loops[each.label], must_spread, &apart, &model, budget);
         if must_spread && let Some(conflict) = conflict::conflict(&nest.symbols, each, &order) {
             return Err(conflict);

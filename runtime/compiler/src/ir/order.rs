@@ -42,6 +42,8 @@ pub struct Seed {
 pub struct Writes {
     /// Checks keep each iteration of the root to elements that no other touches.
     pub apart: bool,
+    /// No element is stored twice, or loaded.
+    pub once: bool,
     /// It holds nothing yet, and the loop as a whole fills it or is given up.
     pub fresh: bool,
 }

@@ -1,7 +1,7 @@
 //! Running values, in chunks of iterations that run side by side.
 
-use super::taint::Taint;
-use super::{Carried, Control, Controls, control, control_path, is_private, remove_declarations};
+use super::packing::{is_stored_once, packed};
+use super::{Carried, Control, Controls, control, control_path, remove_declarations};
 use crate::interpret;
 use crate::ir::*;
 use crate::kernel::{combine, from_word, rewrite, to_word};
@@ -61,7 +61,9 @@ fn cut(
         let left = b.sub(to, start);
         let trips = b.binary(Binary::Min, length, left);
         let end = b.add(start, trips);
-        let own = For { start, end, claim: Claim::Seq, collapsed: false, ..own };
+        // No chunk ends later, but this way the scheduler sees it.
+        let end = b.binary(Binary::Min, end, to);
+        let own = For { start, end, claim: Claim::None, collapsed: false, ..own };
         body(b, &Carries { buffer, chunk, width }, own);
     });
     *root = For { claim, ..outer };
@@ -71,7 +73,8 @@ fn cut(
 /// Each chunk of a rehearsal stores its gains in its row.
 pub fn store_totals(nest: &mut Nest, running: &[Running], controls: &Controls) {
     remove_declarations(&mut nest.root.body, running, |it| it.gain);
-    cut(nest, controls, running.len(), |b, carries, own| {
+    cut(nest, controls, running.len(), |b, carries, mut own| {
+        own.reorderable = running.iter().map(|it| it.gain).collect();
         for running in running {
             let nothing = no_gain(running.combine, b.ty(running.first));
             b.push(StmtKind::Declare(running.gain, nothing.into()));
@@ -93,8 +96,14 @@ fn no_gain(combine: Combine, ty: Scalar) -> Constant {
 /// Turns each chunk's gains into those of all the chunks before it. The last row gets the total.
 pub fn carry_over(carried: &[Carried], words: &mut [u64]) {
     for (column, &Carried { combine, ty, .. }) in carried.iter().enumerate() {
+        let words = words.iter_mut().skip(column).step_by(carried.len());
+        // The device waits for this, so the usual kind goes without the interpreter.
+        if combine == Combine::Add && ty.is_integer() {
+            words.fold(0u64, |sum, word| sum.wrapping_add(std::mem::replace(word, sum)));
+            continue;
+        }
         let mut sum = no_gain(combine, ty);
-        for word in words.iter_mut().skip(column).step_by(carried.len()) {
+        for word in words {
             let gain = Constant::from_bits(ty, std::mem::replace(word, sum.bits()));
             let is_empty = matches!(combine, Combine::Replace(_)) && sum.as_float().is_nan();
             sum = if is_empty { gain } else { interpret::combine(combine, sum, gain) };
@@ -106,9 +115,15 @@ pub fn carry_over(carried: &[Carried], words: &mut [u64]) {
 /// to the elements between its own row and the next.
 pub fn run_from_carries(nest: &mut Nest, running: &[Running], controls: &Controls) {
     let packed = packed(nest, running);
+    for (&buffer, &column) in &packed {
+        let fresh = running[column].sink.is_some();
+        let once = fresh || is_stored_once(nest, buffer, running[column].value);
+        nest.symbols.writes.insert(buffer, Writes { apart: true, once, fresh });
+    }
     remove_declarations(&mut nest.root.body, running, |it| it.value);
     cut(nest, controls, running.len(), |b, carries, mut own| {
         let mut limits = BTreeMap::new();
+        own.reorderable = running.iter().map(|it| it.value).collect();
         for (column, running) in running.iter().enumerate() {
             let first = carries.value(b, 0, column, running);
             b.push(StmtKind::Declare(running.value, first));
@@ -141,31 +156,4 @@ pub fn run_from_carries(nest: &mut Nest, running: &[Running], controls: &Control
             b.check(FaultKind::Doubt(Doubt::Astray), agrees, Vec::new());
         }
     });
-    for (buffer, column) in packed {
-        nest.symbols
-            .writes
-            .insert(buffer, Writes { apart: true, fresh: running[column].sink.is_some() });
-    }
-}
-
-/// The buffers that are stored at a counter's running value, each with its counter.
-fn packed(nest: &mut Nest, running: &[Running]) -> BTreeMap<BufferId, usize> {
-    let Nest { symbols, root, .. } = nest;
-    let mut packed = BTreeMap::new();
-    for (column, running) in running.iter().enumerate() {
-        if let Some((_, buffer)) = running.sink {
-            packed.insert(buffer, column);
-        } else if running.combine == Combine::Add && symbols.ty(running.first).is_integer() {
-            let taint = Taint::of(symbols, &mut root.body, [running.value], false);
-            walk(&root.body, &mut |stmt| {
-                if let StmtKind::Store(Address { buffer, index, .. }, _) = stmt.kind
-                    && taint.has(index)
-                    && !is_private(symbols, buffer)
-                {
-                    packed.entry(buffer).or_insert(column);
-                }
-            });
-        }
-    }
-    packed
 }

@@ -10,6 +10,7 @@
 //! work is an ordinary loop that stores at that index.
 
 mod chunks;
+mod packing;
 mod rehearsal;
 mod taint;
 
@@ -181,7 +182,7 @@ fn place_by_position(nest: &mut Nest, running: &[Running], pushes: &[u64]) {
     for (running, &pushes) in running.iter().zip(pushes) {
         let len = b.mul(position, b.like(position, pushes.into()));
         b.push(StmtKind::Declare(running.value, len));
-        let fresh = Writes { apart: false, fresh: true };
+        let fresh = Writes { apart: false, once: false, fresh: true };
         b.symbols.writes.extend(running.sink.map(|sink| (sink.1, fresh)));
     }
     root.body.splice(0..0, b.finish());

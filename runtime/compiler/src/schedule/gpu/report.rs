@@ -23,6 +23,8 @@ pub enum Feature {
     Teams,
     /// A team passes cells along in order.
     Relay,
+    /// A team works out running values in a tree.
+    Scan,
     /// Atomic updates gather in so many copies of an array.
     Bins {
         copies: u64,
@@ -52,6 +54,7 @@ impl Plan {
                 Shape::Teams(teams) => {
                     features.push(Feature::Teams);
                     features.extend(teams.relays().then_some(Feature::Relay));
+                    features.extend(teams.scans().then_some(Feature::Scan));
                 }
             }
         }

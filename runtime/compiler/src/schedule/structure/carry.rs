@@ -9,6 +9,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 pub enum Carry {
     /// Its rounds may be shared out in any way. With no folds it is a map.
     Folds(Vec<Fold>),
+    /// The loop also looks at these cells, but what each round adds to them may be summed in any way.
+    Running(Vec<(Cell, Combine)>),
     /// These cells must see the rounds in order. What they take in may be computed in any.
     InOrder(Vec<Cell>),
 }
@@ -50,10 +52,22 @@ impl Carry {
             Some(rest) => {
                 Some(Carry::Folds(extremes.into_iter().map(Fold::Extreme).chain(rest).collect()))
             }
-            None => Phases::of(&each.body)
-                .chain_is_total(&draft.symbols)
-                .then(|| Carry::InOrder(carried.into_iter().collect())),
+            None => {
+                let (phases, cells) = (Phases::of(&each.body), Vec::from_iter(carried));
+                Carry::running(draft, each, phases.gains(&cells), &cells).or_else(|| {
+                    phases.chain_is_total(&draft.symbols).then_some(Carry::InOrder(cells))
+                })
+            }
         }
+    }
+
+    fn running(draft: &Draft, each: &For, gains: Block, cells: &[Cell]) -> Option<Carry> {
+        let acts = !Effects::of(&gains).stored.is_empty();
+        let gains = For { body: gains, ..each.clone() };
+        let how = |&cell: &Cell| {
+            Some((cell, any_order(&draft.symbols, &gains, cell, draft.request.nest.fast_math)?))
+        };
+        cells.iter().map(how).collect::<Option<_>>().filter(|_| !acts).map(Carry::Running)
     }
 
     /// The first sum of the loop that only its rounding keeps in order.
@@ -61,7 +75,7 @@ impl Carry {
         let Carry::InOrder(cells) = self else { return None };
         let sums = |&&cell: &&Cell| {
             draft.symbols.cells[cell].ty.is_float()
-                && combined(&each.body, cell) == Some(Combine::Add)
+                && combined(&Phases::of(&each.body).gains(&[cell]), cell) == Some(Combine::Add)
         };
         cells
             .iter()
@@ -72,7 +86,13 @@ impl Carry {
 
     /// Whether sharing out the rounds changes the last bits of a result.
     pub fn rounds_differently(&self, symbols: &Symbols) -> bool {
-        matches!(self, Carry::Folds(folds) if folds.iter().any(|fold| fold.is_inexact(symbols)))
+        match self {
+            Carry::Folds(folds) => folds.iter().any(|fold| fold.is_inexact(symbols)),
+            Carry::Running(cells) => {
+                cells.iter().any(|(cell, _)| symbols.cells[*cell].ty.is_float())
+            }
+            Carry::InOrder(_) => false,
+        }
     }
 }
 

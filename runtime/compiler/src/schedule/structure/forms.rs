@@ -71,6 +71,8 @@ pub struct Forms {
     loaded: HashSet<Var>,
     /// All that each of these cells ever holds.
     cells: HashMap<Cell, Interval>,
+    /// The terms that are the lesser of two numbers.
+    minima: HashMap<Var, [Atom; 2]>,
 }
 
 impl Forms {
@@ -145,7 +147,14 @@ impl Forms {
 
     /// The range of `a - b`.
     pub fn gap(&self, a: Atom, b: Atom) -> Option<Interval> {
-        Some(self.span(&self.form(a)?.plus(&self.form(b)?, -1)))
+        let apart = |a| Some(self.span(&self.form(a)?.plus(&self.form(b)?, -1)));
+        let gap = apart(a)?;
+        let each = a.var().and_then(|a| self.minima.get(&a)).map(|operands| operands.map(apart));
+        let Some([Some(x), Some(y)]) = each else { return Some(gap) };
+        Some(Interval {
+            low: gap.low.max(x.low.min(y.low)),
+            high: gap.high.min(x.high).min(y.high),
+        })
     }
 
     /// What one step of `counter` adds to `atom`, if that is always the same.
@@ -257,6 +266,11 @@ impl Forms {
             Some(form) => _ = self.forms.insert(var, form),
             None => {
                 let range = op.and_then(|op| self.bound(ty, op)).filter(holds);
+                if let Some(&Op::Binary(Binary::Min, a, b)) = op
+                    && self.natural(a).and(self.natural(b)).is_some()
+                {
+                    self.minima.insert(var, [a, b]);
+                }
                 self.opaque(var, range.or(any_value(ty)));
             }
         }

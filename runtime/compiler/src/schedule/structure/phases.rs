@@ -1,7 +1,7 @@
 //! Parts a loop's body by what must wait for the rounds before.
 
 use crate::ir::*;
-use crate::schedule::restructure::Effects;
+use crate::schedule::restructure::{Effects, keep_needed};
 use std::collections::BTreeSet;
 
 /// Running each in turn is running the body.
@@ -51,13 +51,29 @@ impl Touched {
 impl Phases {
     /// A jump to the next round makes all of `body` its chain.
     pub fn of(body: &[Stmt]) -> Phases {
-        let (all, mut phases) = (Effects::of(body), Phases::default());
+        let all = Effects::of(body);
         if !all.escapes.is_empty() {
-            return Phases { chain: body.to_vec(), ..phases };
+            return Phases { chain: body.to_vec(), ..Phases::default() };
         }
-        let carried =
-            || (Touched { cells: all.written.clone(), ..Touched::default() }, BTreeSet::new());
-        let ((mut touched, mut vars), mut late) = (carried(), Vec::new());
+        // A cell of one round that waits for the carried ones must start afresh whenever they do.
+        let mut waiting = all.written.clone();
+        loop {
+            let phases = Phases::part(body, &all.written, &waiting);
+            let late = [&phases.chain, &phases.results].map(|it| Effects::of(it).written);
+            let known = waiting.len();
+            waiting.extend(late.into_iter().flatten());
+            if waiting.len() == known {
+                return phases;
+            }
+        }
+    }
+
+    fn part(body: &[Stmt], carried: &BTreeSet<Cell>, waiting: &BTreeSet<Cell>) -> Phases {
+        let mut phases = Phases::default();
+        let from = |cells: &BTreeSet<Cell>| {
+            (Touched { cells: cells.clone(), ..Touched::default() }, BTreeSet::new())
+        };
+        let ((mut touched, mut vars), mut late) = (from(waiting), Vec::new());
         for stmt in body {
             let effects = Effects::of_one(stmt);
             let own = Touched::by(stmt, &effects);
@@ -69,7 +85,7 @@ impl Phases {
                 phases.terms.push(stmt.clone());
             }
         }
-        (touched, vars) = carried();
+        (touched, vars) = from(carried);
         for (stmt, own, free) in late.into_iter().rev() {
             if own.meets(&touched) || stmt.defines().is_some_and(|var| vars.contains(&var)) {
                 touched.add(&own);
@@ -82,6 +98,14 @@ impl Phases {
         phases.chain.reverse();
         phases.results.reverse();
         phases
+    }
+
+    /// The part of the chain that updates `cells`, without its checks.
+    pub fn gains(&self, cells: &[Cell]) -> Block {
+        let mut gains = self.chain.clone();
+        retain(&mut gains, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+        keep_needed(&mut gains, BTreeSet::new(), cells.iter().copied().collect());
+        gains
     }
 
     /// Whether the chain may run from any values of the cells, and changes nothing else.

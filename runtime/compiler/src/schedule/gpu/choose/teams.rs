@@ -37,6 +37,8 @@ impl Setting<'_> {
             return Vec::new();
         }
         let (mut rounds, mut regular, mut relays) = (0.0, true, false);
+        // Teams that scan different numbers of rounds cannot wait for each other in one group.
+        let (mut scans, mut apart) = (false, false);
         walk(&self.space.body, &mut |stmt| {
             if let (StmtKind::For(each), Some(Role::Shared(carry))) =
                 (&stmt.kind, stmt.label().and_then(|label| loops.get(&label)))
@@ -44,6 +46,8 @@ impl Setting<'_> {
                 rounds = self.rounds(each).max(rounds);
                 regular &= self.draft.trips(each).is_some();
                 relays |= matches!(carry, Carry::InOrder(_));
+                scans |= matches!(carry, Carry::Running(_));
+                apart |= matches!(carry, Carry::Running(_)) && self.draft.trips(each).is_none();
             }
         });
         let (points, most) = (self.space.points(&self.given), 1 << self.most_items().ilog2());
@@ -54,7 +58,7 @@ impl Setting<'_> {
         }
         .clamp(2, if loops.len() > 1 { LARGEST } else { LARGEST / 2 })
         .next_power_of_two();
-        let largest = if relays { WARP } else { LARGEST }.min(most);
+        let largest = if relays || scans { WARP } else { LARGEST }.min(most);
         while size < largest
             && points * (size as f64) < self.draft.width() * if relays { 0.75 } else { 0.25 }
             && rounds >= 8.0 * size as f64
@@ -68,8 +72,11 @@ impl Setting<'_> {
                 .filter(|other| request.exhaustive && !(size / 2..=size * 2).contains(other)),
         );
         sizes.dedup();
+        if apart {
+            sizes = vec![largest];
+        }
         let priced = |(rank, size): (usize, u64)| {
-            let count = (ITEMS.min(most) / size).max(1);
+            let count = if apart { 1 } else { (ITEMS.min(most) / size).max(1) };
             let teams = Teams { size, count, loops: loops.clone(), accesses: Accesses::default() };
             let cost = (MEMBER * size as f64 + self.team_cost(&self.space.body, &teams))
                 * (1.0 + rank as f64 / 2.0);
@@ -107,7 +114,11 @@ impl Setting<'_> {
             // other drivers get barriers, and pocl takes minutes to build so many.
             let Request { target, exhaustive, .. } = *self.draft.request;
             let relays = regular && (target.nvidia || exhaustive && !target.runs_on_cpu);
-            let carry = carry.filter(|carry| relays || matches!(carry, Carry::Folds(_)));
+            let carry = carry.filter(|carry| match carry {
+                Carry::Folds(_) => true,
+                Carry::Running(_) => !target.runs_on_cpu,
+                Carry::InOrder(_) => relays,
+            });
             let role = match carry {
                 _ if enters && (carry.is_none() || each.body.iter().any(long)) => {
                     let folds = self.kept_open(each, carry, &inside);
@@ -158,6 +169,7 @@ impl Setting<'_> {
                 let strides =
                     Strides::along(self.symbols, &each.body, each.counter, &self.draft.freedom);
                 let (passed, tree) = match carry {
+                    Carry::Running(cells) => (size.log2() * cells.len() as f64, 0.0),
                     Carry::InOrder(cells) => (0.75 * size * cells.len() as f64, 0.0),
                     Carry::Folds(folds) => (0.0, LEVEL * size * size.log2() * folds.len() as f64),
                 };

@@ -5,6 +5,7 @@
 
 mod exchange;
 mod rounds;
+mod running;
 
 use super::access::Accesses;
 use super::jam::Jam;
@@ -60,6 +61,10 @@ impl Teams {
 
     pub fn relays(&self) -> bool {
         self.loops.values().any(|role| matches!(role, Role::Shared(Carry::InOrder(_))))
+    }
+
+    pub fn scans(&self) -> bool {
+        self.loops.values().any(|role| matches!(role, Role::Shared(Carry::Running(_))))
     }
 
     /// The space whose last axis is the members. The one before holds whole groups.
@@ -147,7 +152,7 @@ impl Member<'_> {
             };
             let folds = match &role {
                 Role::Shared(Carry::Folds(folds)) | Role::Entered(folds) => &folds[..],
-                Role::Shared(Carry::InOrder(_)) => &[],
+                Role::Shared(Carry::Running(_) | Carry::InOrder(_)) => &[],
             };
             let (own, mut each): (Vec<_>, _) =
                 (folds.iter().filter(|fold| !open.contains(fold)).cloned().collect(), each.clone());
@@ -207,6 +212,9 @@ impl fmt::Display for Teams {
         write!(f, "teams of {size} items share the inner loops, {count} to a group")?;
         if self.relays() {
             write!(f, ", and pass running values along in order")?;
+        }
+        if self.scans() {
+            write!(f, ", and sum up running values in a tree")?;
         }
         Ok(())
     }

@@ -1,12 +1,11 @@
 //! Deals out the rounds of one loop to a team.
 //!
 //! In each step a member takes a few runs of neighbouring rounds, and computes all their terms before
-//! it folds any in, so their loads are wide and overlap. Cells that must see the rounds in order
-//! pass from member to member.
+//! it folds any in, so their loads are wide and overlap.
 
 use super::Member;
 use crate::ir::*;
-use crate::scalar::{Constant, Scalar};
+use crate::scalar::Constant;
 use crate::schedule::gpu::access::{plain_access, wide_lanes};
 use crate::schedule::restructure::{Effects, without_continue};
 use crate::schedule::structure::{Carry, Draft, Phases};
@@ -18,12 +17,11 @@ const BUDGET: u64 = 1024;
 const KEPT: u64 = 32;
 
 /// One loop on its way to a team.
-struct Deal<'a> {
-    member: &'a Member<'a>,
+pub(super) struct Deal<'a> {
+    pub member: &'a Member<'a>,
     counter: Var,
-    phases: Phases,
-    /// The cells that must see the rounds in order.
-    relayed: &'a [Cell],
+    pub phases: Phases,
+    carry: &'a Carry,
 }
 
 /// The rounds of one member in one step.
@@ -35,9 +33,9 @@ struct Share {
     end: Option<Atom>,
 }
 
-struct Round {
-    renamer: Renamer,
-    exists: Atom,
+pub(super) struct Round {
+    pub renamer: Renamer,
+    pub exists: Atom,
 }
 
 fn number(value: u64) -> Atom {
@@ -47,33 +45,38 @@ fn number(value: u64) -> Atom {
 impl Member<'_> {
     pub(super) fn share(&self, draft: &mut Draft, each: &For, carry: &Carry) -> Block {
         let body = without_continue(&mut draft.symbols, each.label, each.body.clone(), each.origin);
-        let relayed = if let Carry::InOrder(cells) = carry { &cells[..] } else { &[] };
-        let deal = Deal { member: self, counter: each.counter, phases: Phases::of(&body), relayed };
+        let relays = matches!(carry, Carry::InOrder(_));
+        let deal = Deal { member: self, counter: each.counter, phases: Phases::of(&body), carry };
         let (size, mut statements) = (self.teams.size, 0);
         walk(&body, &mut |stmt| statements += if stmt.label().is_some() { BUDGET / 8 } else { 1 });
         let most = (BUDGET / statements.max(1)).max(1);
+        let alignment = self.alignment(draft, each);
         let Some(trips) = draft.trips(each) else {
-            let mut b = draft.builder();
-            deal.ragged(&mut b, each.start, each.end, most.min(4));
+            let longest = self.forms.gap(each.end, each.start).map_or(0, |gap| gap.high);
+            let wide = |&(lanes, head): &(u64, u64)| {
+                let smooth = self.forms.is_smooth(each.start) && self.forms.is_smooth(each.end);
+                smooth && head == 0 && lanes <= most && longest >= (64 * size).into()
+            };
+            let (mut b, mut rest) = (draft.builder(), each.start);
+            if let Some((run, _)) = alignment.filter(wide) {
+                let share = Share { run, repeats: (16.min(most) / run).clamp(1, 8), end: None };
+                rest = deal.whole_steps(&mut b, each.start, each.end, share);
+            }
+            deal.ragged(&mut b, rest, each.end, most.min(4));
             return b.finish();
         };
-        let (lanes, head) = self
-            .alignment(draft, each)
+        let (lanes, head) = alignment
             .filter(|&(lanes, head)| lanes <= most && head + lanes * size <= trips)
             .unwrap_or((1, 0));
         // Handing over costs as much as several rounds do, but stores must fill whole lines.
         let stores = !Effects::of(&body).stored.is_empty();
-        let run = if relayed.is_empty() || stores || trips < head + 8 * size {
-            lanes
-        } else {
-            lanes.max(8)
-        };
+        let run = if !relays || stores || trips < head + 8 * size { lanes } else { lanes.max(8) };
         let runs = (trips - head) / (run * size);
-        let whole = relayed.is_empty() && runs * run <= KEPT.min(most);
+        let whole = !relays && runs * run <= KEPT.min(most);
         let repeats = if whole {
             runs
         } else {
-            (if relayed.is_empty() { 16 } else { 32 }.min(most) / run).clamp(1, 8).min(runs)
+            (if relays { 32 } else { 16 }.min(most) / run).clamp(1, 8).min(runs)
         };
         let (share, stride) = (Share { run, repeats, end: None }, number(run * repeats * size));
         let first = draft.host(Binary::Add, each.start, number(head));
@@ -106,8 +109,8 @@ impl Member<'_> {
                 .forms
                 .of(address.index)
                 .filter(|index| index.along(each.counter) == Some(1))?;
-            let phase = index
-                .phase(lanes, &[(each.counter, draft.given().number(each.start).into(), lanes)])?;
+            let first = self.forms.of(each.start)?.phase(lanes, &[])?;
+            let phase = index.phase(lanes, &[(each.counter, first, lanes)])?;
             Some((lanes as u64, (-phase).rem_euclid(lanes) as u64))
         })
     }
@@ -123,6 +126,19 @@ impl Deal<'_> {
             let steps = b.div(padded, number(stride));
             self.steps(b, start, steps, Share { run: 1, repeats, end: Some(end) });
         }
+    }
+
+    /// As many steps as fit between two bounds that the host does not know. Gives the round after them.
+    fn whole_steps(&self, b: &mut Builder, start: Atom, end: Atom, share: Share) -> Atom {
+        let (stride, end) =
+            (number(share.run * share.repeats * self.member.teams.size), b.max(start, end));
+        let trips = b.sub(end, start);
+        // This gives the count a range, and so the indices a form.
+        let trips = b.min(trips, end);
+        let steps = b.div(trips, stride);
+        self.steps(b, start, steps, share);
+        let done = b.mul(steps, stride);
+        b.add(start, done)
     }
 
     fn steps(&self, b: &mut Builder, start: Atom, steps: Atom, share: Share) {
@@ -148,10 +164,12 @@ impl Deal<'_> {
         };
         let mut rounds: Vec<_> = (0..run * repeats).map(round).collect();
         self.side_by_side(b, &self.phases.terms, &mut rounds);
-        if self.relayed.is_empty() {
-            return self.conclude(b, &mut rounds);
+        let runs = rounds.chunks_mut(run as usize);
+        match self.carry {
+            Carry::Folds(_) => self.conclude(b, &mut rounds),
+            Carry::Running(cells) => runs.for_each(|run| self.scan(b, cells, run)),
+            Carry::InOrder(cells) => runs.for_each(|run| self.relay(b, cells, run)),
         }
-        rounds.chunks_mut(run as usize).for_each(|run| self.relay(b, run));
     }
 
     /// Each statement for all the rounds, before the next.
@@ -168,7 +186,7 @@ impl Deal<'_> {
     }
 
     /// Takes the cells through the rounds, and does what follows from them.
-    fn conclude(&self, b: &mut Builder, rounds: &mut [Round]) {
+    pub fn conclude(&self, b: &mut Builder, rounds: &mut [Round]) {
         let all_exist = rounds.iter().all(|round| round.exists.var().is_none());
         for round in &mut *rounds {
             let mut block = round.renamer.block(b.symbols, &self.phases.chain);
@@ -180,44 +198,5 @@ impl Deal<'_> {
         if all_exist {
             self.side_by_side(b, &self.phases.results, rounds);
         }
-    }
-
-    /// In each turn all members take the cells through their own run, and keep what one of them got.
-    fn relay(&self, b: &mut Builder, run: &mut [Round]) {
-        let (size, item) =
-            (self.member.teams.size, b.op(Scalar::U32, Op::WorkItem(WorkItem::LocalId, 0)));
-        let (own, values) = (b.cast(Scalar::U32, self.member.number), self.read(b));
-        let (leader, received): (_, Vec<_>) =
-            (b.sub(item, own), values.into_iter().map(|value| b.declare(value)).collect());
-        let turns = b.make_for(b.like(item, 0), b.like(item, size.into()), |b, turn| {
-            let (mine, source) = (b.compare(Comparison::Eq, turn, own), b.add(leader, turn));
-            for (value, &cell) in self.read(b).into_iter().zip(&received) {
-                let held = b.read(cell);
-                let value = b.select(mine, value, held);
-                b.write(cell, value);
-            }
-            for round in &*run {
-                let chain = round.renamer.clone().block(b.symbols, &self.phases.chain);
-                b.branch(round.exists, chain, Block::new());
-            }
-            for (value, &cell) in self.read(b).into_iter().zip(self.relayed) {
-                let value = b.op(b.ty(value), Op::Shuffle(value, source));
-                b.write(cell, value);
-            }
-        });
-        b.push(StmtKind::For(For { unroll: true, ..turns }));
-        if !self.phases.results.is_empty() {
-            let passed_on = self.read(b);
-            for (&cell, &from) in self.relayed.iter().zip(&received) {
-                let value = b.read(from);
-                b.write(cell, value);
-            }
-            self.conclude(b, run);
-            self.relayed.iter().zip(passed_on).for_each(|(&cell, value)| b.write(cell, value));
-        }
-    }
-
-    fn read(&self, b: &mut Builder) -> Vec<Atom> {
-        self.relayed.iter().map(|&cell| b.read(cell)).collect()
     }
 }
