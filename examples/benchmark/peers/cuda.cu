@@ -1,9 +1,11 @@
-// The loops in CUDA, as the textbooks teach them, and cuBLAS. peer.h lists the arguments.
+// The loops in CUDA, as the textbooks teach them, cuBLAS and CUB. peer.h lists the arguments.
 #include <cublas_v2.h>
 
 #include <cfloat>
 #include <cstdio>
 #include <cstdlib>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 
 #include "peer.h"
 
@@ -240,6 +242,21 @@ __global__ void histogram_kernel(unsigned* bins, const unsigned char* __restrict
   atomicAdd(&bins[threadIdx.x], mine[threadIdx.x]);
 }
 
+struct IsOdd {
+  __device__ bool operator()(unsigned value) const { return value % 2 == 1; }
+};
+
+// Asks a function of CUB for its working memory, which stays from call to call, and runs it.
+template <class F> void run_cub(F call) {
+  static void* room;
+  static size_t bytes;
+  if (!room) {
+    check(call(nullptr, bytes));
+    check(cudaMalloc(&room, bytes));
+  }
+  check(call(room, bytes));
+}
+
 }  // namespace
 
 bool peer_start(void) {
@@ -326,6 +343,20 @@ PEER(csr) {
   csr_kernel<<<blocks(sizes[0], BLOCK / 32), BLOCK>>>((float*)arrays[0], (unsigned*)arrays[1],
                                                       (unsigned*)arrays[2], (float*)arrays[3],
                                                       (float*)arrays[4], sizes[0]);
+}
+
+PEER(scan) {
+  run_cub([=](void* room, size_t& bytes) {
+    return cub::DeviceScan::InclusiveSum(room, bytes, (const unsigned*)arrays[1], (unsigned*)arrays[0], (int)sizes[0]);
+  });
+}
+
+PEER(select_odd) {
+  run_cub([=](void* room, size_t& bytes) {
+    return cub::DeviceSelect::If(room, bytes, (const unsigned*)arrays[1], (unsigned*)arrays[0], (int*)arrays[2],
+                                 (int)sizes[0], IsOdd());
+  });
+  fetch<int>(arrays[2]);
 }
 
 PEER(histogram) {

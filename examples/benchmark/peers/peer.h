@@ -16,6 +16,8 @@
 //   nbody                          pull, x, y, z, mass                  bodies
 //   himeno                         residual, p, next, twelve fields     n of n × n × 2n, sweeps
 //   csr                            y, starts, columns, values, x        rows
+//   scan                           sums, x                              length
+//   select_odd                     kept, x, count                       length
 //   histogram                      bins, bytes                          length
 #pragma once
 #include <stdbool.h>

@@ -30,7 +30,7 @@ impl Language {
         match peer {
             Peer::OpenMp => Some(Language::OpenMp),
             Peer::FastMath => Some(Language::FastMath),
-            Peer::Cuda | Peer::Cublas | Peer::Copy => Some(Language::Cuda),
+            Peer::Cuda | Peer::Cublas | Peer::Cub | Peer::Copy => Some(Language::Cuda),
             Peer::OpenAcc => Some(Language::OpenAcc),
             _ => None,
         }

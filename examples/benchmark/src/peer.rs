@@ -29,6 +29,8 @@ pub enum Peer {
     Cuda,
     /// NVIDIA's matrix product
     Cublas,
+    /// NVIDIA's scans and selections
+    Cub,
     /// `cudaMemcpy` within the device
     Copy,
     /// C with GCC's OpenACC
@@ -48,7 +50,7 @@ impl Peer {
             Peer::Offload | Peer::IndexForm | Peer::Resident | Peer::OpenCl => true,
             Peer::Serial | Peer::Rayon | Peer::OpenMp | Peer::FastMath => table == Table::Cpu,
             Peer::Cuda | Peer::Cublas | Peer::Copy | Peer::OpenAcc => table == Table::Gpu,
-            Peer::PyTorch | Peer::Compiled => table == Table::Gpu,
+            Peer::Cub | Peer::PyTorch | Peer::Compiled => table == Table::Gpu,
         }
     }
 
@@ -70,6 +72,7 @@ impl fmt::Display for Peer {
             Peer::FastMath => "OpenMP -ffast-math",
             Peer::Cuda => "CUDA",
             Peer::Cublas => "cuBLAS",
+            Peer::Cub => "CUB",
             Peer::Copy => "device copy",
             Peer::OpenAcc => "OpenACC",
             Peer::OpenCl => "bare OpenCL",
