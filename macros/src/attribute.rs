@@ -34,7 +34,7 @@ pub fn expand(clauses: TokenStream, tokens: TokenStream) -> TokenStream {
             directive.allow_only(&[Word::Routine], "a routine", &mut errors);
             companions = routine::expand(item, &mut errors);
         }
-        Item::Fn(function) => host::expand(function, directive, &mut errors),
+        Item::Fn(function) => companions = host::expand(function, directive, &mut errors),
         Item::Impl(_) | Item::Trait(_) => errors.at(
             Span::call_site(),
             "on an `impl` or a trait the directive is `#[offload(routine)]`; \

@@ -17,11 +17,12 @@ pub use crate::describe::probe::{Probe, is_number};
 pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
 pub use crate::describe::shape::Shape;
 pub use crate::describe::size;
-pub use crate::describe::slot::{Slot, any, never, see, seen, snapshot};
+pub use crate::describe::slot::{Slot, any, never, see, see_raw, seen, slot_of, snapshot};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};
 pub use crate::region::*;
 pub use crate::time_block::*;
+pub use inventory;
 pub use offload_compiler::facts::{Described, Fact};
 pub use offload_compiler::scalar::Scalar;
 pub use offload_compiler::syntax::{Arithmetic, Operator};
@@ -47,6 +48,9 @@ pub mod probes {
         ThreePointers as _, TwoPointers as _, UniqueReference as _,
     };
     pub use crate::describe::size::{SizeBehindUnique as _, SizeInReach as _, SizeOutOfReach as _};
+    pub use crate::region::kind::{
+        HasElements as _, RefersToAnother as _, StandsAlone as _, WritesElements as _,
+    };
 }
 
 /// A macro of the user's with one of these names clashes with this glob, and so is found out.

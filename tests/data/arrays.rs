@@ -1,6 +1,6 @@
 //! `Array` and its views behave as a vector and its slices do.
 
-use crate::meter::{alone, noise};
+use crate::meter::{MIB, alone, discrete, moved, noise};
 use offload::{Array, View, ViewMut, offload};
 use offload_tests::{agree, modes, panic_of};
 use std::ops::Bound;
@@ -176,4 +176,24 @@ fn long_fills_and_clones_on_the_host_reach_every_element() {
     assert!(a.iter().all(|&element| element == value));
     let b = Array::from(a.into_vec());
     assert!(b.clone() == b);
+}
+
+#[test]
+fn a_change_of_length_moves_only_what_it_touches() {
+    let _alone = alone();
+    for mode in discrete() {
+        let mut a = Array::filled(MIB, 3u32);
+        let work = || {
+            for round in 0..4 {
+                scramble(a.view_mut(..), round);
+                a.swap_remove(5);
+                a.extend([round, 1, 2]);
+                a.resize(a.len() + MIB / 2, 7);
+                let (own, ghosts) = a.split_at_mut(MIB);
+                ghosts[0] = own[9];
+            }
+        };
+        let (up, down) = mode.run(|| moved(work));
+        assert!(up + down < 200, "{up} bytes went up and {down} came down");
+    }
 }

@@ -1,6 +1,7 @@
 //! When data moves, and that no copy of it is ever stale.
 
 mod arrays;
+mod calls;
 mod failures;
 mod grids;
 mod memory;

@@ -52,7 +52,7 @@ fn step(twins: &mut [Twin], random: &mut Rng) {
     random.shuffle(twins);
     let [a, b, ..] = twins else { unreachable!("there are several") };
     let (range, key) = (a.range(random), random.u32(..));
-    match random.u8(0..16) {
+    match random.u8(0..21) {
         0..=2 => a.run(range, |part| scramble(part, key)),
         3 => a.run(range, |part| overwrite(part, key)),
         4..=6 => {
@@ -78,6 +78,36 @@ fn step(twins: &mut [Twin], random: &mut Rng) {
         14 => {
             a.array.clone_from(&b.array);
             a.plain.clone_from(&b.plain);
+        }
+        15 => {
+            let len = if random.bool() { range.end } else { random.usize(0..=LONGEST) };
+            a.array.resize(len, key);
+            a.plain.resize(len, key);
+        }
+        16 => {
+            a.array.truncate(range.start);
+            a.plain.truncate(range.start);
+            let more = &b.plain[..b.plain.len().min(LONGEST - range.start)];
+            a.array.extend(more);
+            a.plain.extend(more);
+        }
+        17 => {
+            assert_eq!(a.array.pop(), a.plain.pop());
+            a.array.push(key);
+            a.plain.push(key);
+        }
+        18 if !range.is_empty() => {
+            assert_eq!(a.array.swap_remove(range.start), a.plain.swap_remove(range.start));
+        }
+        19 => {
+            let (left, right) = a.array.split_at_mut(range.start);
+            let settings = Settings::current();
+            std::thread::scope(|scope| {
+                scope.spawn(|| settings.scope(|| overwrite(left.view_mut(..), key)));
+                scramble(right.view_mut(..), key);
+            });
+            let (left, right) = a.plain.split_at_mut(range.start);
+            on_host(|| (overwrite(left.into(), key), scramble(right.into(), key)));
         }
         _ => {
             let old = std::mem::replace(a, Twin::new(random));

@@ -3,7 +3,7 @@
 use crate::arrays::{mix, parity, scramble};
 use crate::meter::{MIB, alone, discrete, moved, noise};
 use offload::{Array, View, ViewMut, offload};
-use offload_tests::{Child, Mode, agree, counting_kernels, modes};
+use offload_tests::{Child, Mode, agree, counting_kernels, modes, on_host};
 
 const LEN: usize = 100_000;
 const BYTES: usize = 4 * LEN;
@@ -87,6 +87,49 @@ fn a_scan_by_index_fetches_the_array_once() {
         let wanted = parity(a.view(..));
         let scan = || assert_eq!((0..LEN).rev().fold(0, |all, i| all ^ a[i]), wanted);
         assert_eq!(moved(scan), (0, BYTES));
+    });
+}
+
+#[test]
+fn columns_move_alone_in_either_direction() {
+    const WIDTH: usize = 5000;
+    let rows = LEN / WIDTH;
+    in_discrete_modes(|| {
+        let (mut a, mut plain) = (Array::from(noise(LEN, 0)), noise(LEN, 0));
+        scramble(a.view_mut(..), 1);
+        on_host(|| scramble(ViewMut::from(&mut plain[..]), 1));
+        let (up, down) = moved(|| {
+            for y in 0..rows {
+                assert_eq!(a[y * WIDTH + 3], plain[y * WIDTH + 3]);
+            }
+            for last in (1..=rows).rev().map(|y| y * WIDTH - 1) {
+                a[last] ^= 1;
+                plain[last] ^= 1;
+            }
+            scramble(a.view_mut(..), 2);
+        });
+        assert!(up == 4 * rows && down <= 8 * rows + 16, "{up} bytes went up, {down} came down");
+        on_host(|| scramble(ViewMut::from(&mut plain[..]), 2));
+        assert!(a[..] == plain);
+    });
+}
+
+#[test]
+fn pushes_onto_an_array_stay_on_the_device() {
+    #[offload]
+    fn keep_odd(a: &[u32], odd: &mut Array<u32>) {
+        for &v in a {
+            if v % 2 == 1 {
+                odd.push(v);
+            }
+        }
+    }
+    in_discrete_modes(|| {
+        let (a, mut odd) = (noise(LEN, 0), Array::new());
+        let (_, down) = moved(|| keep_odd(&a, &mut odd));
+        assert!(down < BYTES / 8, "{down} bytes came down");
+        keep_odd(&a[..999], &mut odd);
+        assert!(odd.iter().eq(a.iter().chain(&a[..999]).filter(|&v| v % 2 == 1)));
     });
 }
 

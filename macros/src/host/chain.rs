@@ -23,7 +23,7 @@ pub(super) enum Chains {
     Kept,
 }
 
-/// Whether the expression is the expansion of a chain, which opens with an empty statement.
+/// Whether the expression is the expansion of a chain or a region, which opens with an empty statement.
 pub(super) fn is_expansion(expr: &Expr) -> bool {
     matches!(expr, Expr::Block(block)
         if matches!(block.block.stmts.first(), Some(Stmt::Item(Item::Verbatim(it))) if it.is_empty()))

@@ -10,13 +10,15 @@ use crate::directive::{Directive, Word};
 use crate::errors::Errors;
 use crate::names::plain;
 use crate::scope::{Matching, Meaning, Scope, bound_by};
-use proc_macro2::Ident;
+use proc_macro2::{Ident, TokenStream};
 use syn::visit::{self, Visit};
-use syn::{Expr, FnArg, ItemFn, Stmt};
+use syn::{Expr, ItemFn, Stmt};
 
-pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) {
+/// Rewrites the function, and gives the items that go beside it.
+pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) -> TokenStream {
     if let Some(keyword) = function.sig.constness {
-        return errors.at(keyword.span, "a `const fn` cannot use a device: remove `const`");
+        errors.at(keyword.span, "a `const fn` cannot use a device: remove `const`");
+        return TokenStream::new();
     }
     let mut survey = Survey::default();
     survey.visit_block(&function.block);
@@ -42,18 +44,19 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
         regions: Vec::new(),
         unmarked: (!survey.marked).then_some(inherited),
         in_closure: false,
+        is_async: function.sig.asyncness.is_some(),
+        parameters: Vec::new(),
+        numbers: Default::default(),
+        unset: Default::default(),
+        questions: Default::default(),
+        makes_calls: false,
         chains,
         unmarked_chains: Vec::new(),
         look_alikes: LookAlikes::of(function),
         reduced: Vec::new(),
         found: 0,
     };
-    for input in &function.sig.inputs {
-        match input {
-            FnArg::Receiver(input) => _ = host.declare(&Ident::new("self", input.self_token.span)),
-            FnArg::Typed(input) => host.declare_pattern(&input.pat, Matching::Always),
-        }
-    }
+    host.declare_parameters(&function.sig);
     let statements = &mut function.block.stmts;
     if directive.data.is_empty() && !directive.has(Word::Data) {
         host.statements(statements);
@@ -63,12 +66,14 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
         host.body_as_region(statements, &directive, !lone);
     }
     statements.splice(0..0, host.list_unmarked_chains());
-    if host.found == 0 && !directive.damaged && !survey.directed {
+    let companions = host.open_to_callers(function);
+    let is_idle = host.found == 0 && !host.makes_calls;
+    if is_idle && !directive.damaged && !survey.directed {
         let message = "this function has nothing to offload: outside closures and macros, write a \
                        `for` loop, or a chain from a range or a slice to `for_each`, a reduction, a \
                        search or `collect`; a function that loops call needs `#[offload(routine)]`";
         host.errors.at(function.sig.ident.span(), message);
-    } else if host.found == 0 && host.errors.is_empty() {
+    } else if is_idle && host.errors.is_empty() {
         host.errors
             .at(function.sig.ident.span(), "no loop here is offloaded: mark one with `#[offload]`");
     }
@@ -81,6 +86,7 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
             host.errors.at(clause.operand.extent(), message);
         }
     }
+    companions
 }
 
 impl Host<'_> {

@@ -54,18 +54,27 @@ pub(super) fn name(variable: Variable, meaning: Meaning, place: &Place) -> Token
     quote!(if #(#conditions)&&* { #held } else { #guard.settle(&[]); #nameless })
 }
 
-/// The statements that make a variable's guard.
-pub(super) fn hold(variable: Variable, name: &Ident) -> TokenStream {
+pub(super) fn holding(variable: Variable) -> Ident {
+    numbered("holding", variable.0)
+}
+
+/// The statements with which a region holds a variable. A parameter has its holding already.
+pub(super) fn hold(variable: Variable, name: &Ident, is_parameter: bool) -> TokenStream {
     let (private, allow, guard, address) =
         (private(), allow_all(), guard(variable), address(variable));
+    let (holding, resident) = (holding(variable), numbered("resident", variable.0));
+    let new = quote!(let #holding = <#private::Holding as ::core::default::Default>::default(););
+    let new = (!is_parameter).then_some(new);
     quote! {
+        #new
         #allow let #address = &raw const #name;
-        #allow let #guard = #private::Resident::new(#address);
+        #allow let #resident = #private::Resident::new(&#holding, #address);
+        #allow let #guard = #private::Guard(::core::option::Option::Some(&#holding));
     }
 }
 
 /// Tells the variable from another of its name that a macro declares.
-fn address(variable: Variable) -> Ident {
+pub(super) fn address(variable: Variable) -> Ident {
     numbered("address", variable.0)
 }
 
@@ -74,6 +83,7 @@ pub(super) fn nameless() -> TokenStream {
 }
 
 pub(super) fn literal(guard: Option<&Ident>, fields: &[String]) -> TokenStream {
-    let (private, holding) = (private(), optional(guard.map(|guard| quote!(&*#guard))));
+    let (private, holding) =
+        (private(), guard.map_or(optional(None::<Ident>), |guard| quote!(#guard.0)));
     quote!(#private::Name { holding: #holding, fields: &[#(#fields),*] })
 }

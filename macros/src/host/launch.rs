@@ -134,8 +134,10 @@ impl Host<'_> {
             *name = vector.to_string();
             let contents = quote_spanned!(spot=> #blamed::contents(&#vector));
             let borrowed = quote_spanned!(spot=> #vector.__reborrow());
-            before_plain.extend(quote!(#allow let #len = #contents.len();));
-            after_plain.extend(quote!(#allow { #sink.witness(&mut #launch, &#contents[#len..]) };));
+            before_plain.extend(quote!(#allow let #len = #contents.length();));
+            after_plain.extend(
+                quote!(#allow { #sink.witness(&mut #launch, #contents.elements_from(#len)) };),
+            );
             after_device.extend(quote! {
                 // SAFETY: the launch has run on a device.
                 #allow { use #private::probes::*; unsafe { #blamed::append(#borrowed, &mut #sink) } };
@@ -185,7 +187,7 @@ impl Host<'_> {
             is_pushed(place, *meaning) || !captured.iter().any(|it| it.contains(*meaning, place))
         });
         let (places, macros): (Vec<_>, _) = (places.map(|it| &it.0).collect(), &order.macros);
-        (!self.regions.is_empty() && places.len() + macros.len() > 0)
+        (places.len() + macros.len() > 0)
             .then(|| parse_quote!(let _ = ::core::stringify!(#(#places,)* #(#macros,)*);))
     }
 
@@ -222,7 +224,8 @@ impl Host<'_> {
             before.extend(quote!(#allow let #name = #value;));
             quote!(#name)
         });
-        let stand_in = StandIn::new(number, &address, name.clone());
+        let held = name.clone().filter(|_| self.needs_address(capture.meaning, place));
+        let stand_in = StandIn::new(number, &address, held);
         before.extend(stand_in.making.clone());
         let address = stand_in.address();
         match name {

@@ -40,6 +40,11 @@ impl LookAlikes {
         transparent(call).filter(|name| !call.path.is_ident(*name) || !self.own.contains(name))
     }
 
+    /// Whether it is `ndarray`'s `s!`, given that it stands where that does.
+    pub fn is_slicing(&self, call: &Macro) -> bool {
+        call.path.segments.last().is_some_and(|it| it.ident == "s" && !self.own.contains(&it.ident))
+    }
+
     pub fn may_wait(&self, call: &Macro) -> bool {
         self.may_wait && call.path.get_ident().is_some()
     }

@@ -1,5 +1,7 @@
 //! Rewrites the host's code: finds the loops and regions of a function, and expands them.
 
+mod call;
+mod callee;
 mod chain;
 mod closure;
 mod function;
@@ -7,6 +9,7 @@ mod header;
 mod held;
 mod launch;
 mod mentions;
+mod owner;
 mod plain;
 mod region;
 mod stand_in;
@@ -22,7 +25,7 @@ use crate::directive::Directive;
 use crate::errors::Errors;
 use crate::scope::{Meaning, Scope, Variable};
 use proc_macro2::{Ident, Span, TokenStream};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::{Item, Stmt};
 
 struct Host<'a> {
@@ -38,6 +41,15 @@ struct Host<'a> {
     /// The function's clauses, if it has no marked loop and so offloads its outermost ones.
     unmarked: Option<Directive>,
     in_closure: bool,
+    is_async: bool,
+    /// Those that a caller may hold. There are none in a closure.
+    parameters: Vec<callee::Parameter>,
+    /// The variables that are plainly numbers or text, and those that are declared without a value.
+    numbers: BTreeSet<Variable>,
+    unset: BTreeSet<Variable>,
+    questions: call::Questions,
+    /// Some call may go to another `#[offload]` function.
+    makes_calls: bool,
     chains: chain::Chains,
     /// The consumers of the chains that stay on the host for want of a mark.
     unmarked_chains: Vec<Span>,

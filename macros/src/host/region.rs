@@ -7,7 +7,7 @@ use crate::directive::{Data, Directive, Word};
 use crate::extent::Extent;
 use crate::format::source_text;
 use crate::lower::{Section, Usage};
-use crate::names::{Private, allow_all, numbered, optional, private, unreachable};
+use crate::names::{Private, allow_all, hidden, numbered, optional, private, unreachable};
 use crate::place::Place;
 use crate::scope::{Meaning, Variable};
 use offload_compiler::syntax::DataKind;
@@ -71,6 +71,7 @@ impl Host<'_> {
             self.check_steps(expr);
         }
         self.regions.push(Region { last_outer, holds, used: BTreeMap::new(), clauses, time_block });
+        let found = self.found;
         walk(self, expr);
         let region = self.regions.pop().expect("pushed above");
         self.scope.leave(level);
@@ -78,13 +79,19 @@ impl Host<'_> {
         let own: BTreeMap<_, _> =
             region.used.iter().filter(|(variable, _)| is_own(**variable)).collect();
         let watch = |name: &Ident, hook| Watched { name: name.clone(), hook };
+        // The function's own pass puts in the hooks of parameters.
+        let watched = own.iter().filter(|(variable, _)| !self.is_parameter(***variable));
         uses::guard(
             expr,
-            own.iter().map(|(it, name)| watch(name, Hook::Guard(held::guard(**it)))).collect(),
+            watched.map(|(it, name)| watch(name, Hook::Guard(held::guard(**it)))).collect(),
             &self.look_alikes,
         );
-        statements
-            .extend(own.iter().map(|(variable, name)| finished(held::hold(**variable, name))));
+        statements.insert(0, finished(TokenStream::new()));
+        let hold = |(&&variable, name): (&&Variable, &&Ident)| {
+            held::hold(variable, name, self.is_parameter(variable))
+        };
+        statements.extend(own.iter().map(hold).map(finished));
+        statements.extend((self.found == found).then(|| watch_idleness(directive)));
         for Usage { clause, meaning, .. } in
             region.clauses.iter().filter(|it| it.clause.kind == DataKind::Create)
         {
@@ -152,7 +159,13 @@ impl Host<'_> {
         for region in self.regions.iter_mut().filter(|region| region.encloses(variable)) {
             region.used.entry(variable).or_insert_with(|| place.root.clone());
         }
-        self.holder(variable).map(|_| held::name(variable, meaning, place))
+        let is_held = self.holder(variable).is_some() || self.is_parameter(variable);
+        is_held.then(|| held::name(variable, meaning, place))
+    }
+
+    /// Whether the place's address matters to whatever holds it.
+    pub(super) fn needs_address(&self, meaning: Meaning, place: &Place) -> bool {
+        !place.fields.is_empty() || meaning.variable().is_some_and(|it| self.holder(it).is_some())
     }
 
     /// The argument that tells a launch or a swap which steps it belongs to.
@@ -207,6 +220,18 @@ fn body(expr: &mut Expr) -> Option<&mut Vec<Stmt>> {
         },
         _ => None,
     }
+}
+
+/// For a region that can only hold arrays through its calls.
+fn watch_idleness(directive: &Directive) -> Stmt {
+    let (private, allow, idle) = (private(), allow_all(), hidden("idle"));
+    let site = quote_spanned!(directive.at.first=> ::core::file!(), ::core::line!());
+    finished(quote! {
+        #allow let #idle = {
+            static __OFFLOAD_WARNED: ::core::sync::atomic::AtomicBool = ::core::sync::atomic::AtomicBool::new(false);
+            #private::Idle::watch(&__OFFLOAD_WARNED, #site)
+        };
+    })
 }
 
 fn scratch(variable: Variable, place: &Place) -> Stmt {

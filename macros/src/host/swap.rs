@@ -76,9 +76,14 @@ pub(super) fn is_swap(expr: &Expr) -> bool {
 }
 
 impl Host<'_> {
-    /// Whether the expression was a swap in a region.
+    /// Whether the expression was a swap of what a region may hold.
     pub(super) fn expand_swap(&mut self, expr: &mut Expr) -> bool {
-        let Some(sides) = sides(expr).filter(|_| !self.regions.is_empty()) else { return false };
+        let is_parameter = |side: &Side| {
+            self.scope.meaning(&side.place.root).variable().is_some_and(|it| self.is_parameter(it))
+        };
+        let matters =
+            |sides: &[Side; 2]| !self.regions.is_empty() || sides.iter().any(is_parameter);
+        let Some(sides) = sides(expr).filter(matters) else { return false };
         let [left, right] = sides.each_ref().map(|Side { place, .. }| {
             self.held_name(self.scope.meaning(&place.root), place).unwrap_or_else(held::nameless)
         });
@@ -86,6 +91,10 @@ impl Host<'_> {
         let (function, names, places) = (hidden("function"), hidden("names"), hidden("places"));
         let (before_x, x) = sides[0].address(0, quote!(#names.0));
         let (before_y, y) = sides[1].address(1, quote!(#names.1));
+        let swapped = sides.iter().zip([quote!(#names.0), quote!(#names.1)]).map(|(side, name)| {
+            let is_variable = !side.behind && side.place.fields.is_empty();
+            quote!(#private::Swapped { name: #name, is_variable: #is_variable })
+        });
         let (callee, swap) = match &*expr {
             Expr::Call(syn::ExprCall { func, args, .. }) => {
                 (quote!(#func), quote!(#function(#args)))
@@ -100,7 +109,7 @@ impl Host<'_> {
                 #before_x #before_y
                 let #places = (#x, #y);
                 // SAFETY: these two places are swapped next, and nothing comes between.
-                unsafe { #private::swap(&#function, #places.0, #places.1, #names.0, #names.1, #block) };
+                unsafe { #private::swap(&#function, #places.0, #places.1, #(#swapped,)* #block) };
             };
             #swap
         }));

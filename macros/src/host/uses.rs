@@ -6,7 +6,7 @@
 
 use super::chain::is_expansion;
 use super::mentions::{LookAlikes, identifiers};
-use super::{block_of, finished, held, take};
+use super::{block_of, call, finished, held, take};
 use crate::arguments::expressions;
 use crate::groups::Parenthesise;
 use crate::names::{allow_all, hidden, plain, private, unreachable};
@@ -64,8 +64,8 @@ struct Uses {
     chains: AfterChain,
 }
 
-/// A chain in the middle of an expression takes arrays back to the device, after the hooks for the
-/// rest of that expression have run. So those run again.
+/// A chain, a region or a call in the middle of an expression takes arrays back to the device, after
+/// the hooks for the rest of that expression have run. So those run again.
 #[derive(Clone)]
 enum AfterChain {
     /// The walk is finding out which they are.
@@ -88,8 +88,12 @@ impl Uses {
     }
 
     fn mention(&mut self, place: &Place) {
+        self.mention_by(place, |_| true);
+    }
+
+    fn mention_by(&mut self, place: &Place, wanted: impl Fn(&Hook) -> bool) {
         let private = private();
-        for hook in self.hooks_of(&place.root) {
+        for hook in self.hooks_of(&place.root).into_iter().filter(wanted) {
             let fields = held::fields(place);
             self.hooks.push(match hook {
                 // The span gives `OFFLOAD_EXPLAIN` the line that brings the array back.
@@ -159,7 +163,7 @@ impl Uses {
                 }
             }
             Expr::ForLoop(host_loop) => {
-                self.visit_expr_mut(&mut host_loop.expr);
+                self.in_any_order(&mut host_loop.expr);
                 self.hide(&host_loop.pat, Matching::Always);
                 self.statements(&mut host_loop.body.stmts);
             }
@@ -224,10 +228,34 @@ impl Uses {
         let mut call: syn::ExprMethodCall =
             syn::parse_quote_spanned!(place.root.span()=> #guard.touch());
         let (fields, allow) = (held::fields(&place), allow_all());
-        let fields = block_of(vec![finished(quote!(#allow let fields: &[&str] = #fields; fields))]);
+        let fields =
+            block_of(vec![finished(quote!(#allow let fields: &[&'static str] = #fields; fields))]);
         call.args.extend([fields, take(&mut access.index)]);
         *access.index = Expr::MethodCall(call);
         true
+    }
+
+    /// A call settles for itself the places that it passes, unless its callee takes them over. Such
+    /// a callee may take them back to a device, as a chain does.
+    fn call(&mut self, call: &mut Expr, end: &mut Vec<Stmt>) {
+        for argument in call::arguments(call) {
+            let Some(call::Lent { place, operands, .. }) = call::Lent::of(argument) else {
+                self.visit_expr_mut(argument);
+                continue;
+            };
+            self.mention_by(&place, |hook| !matches!(hook, Hook::Guard(_)));
+            for operand in operands {
+                match call::slicing(operand, &self.look_alikes) {
+                    Some(bounds) => self.mention_tokens(bounds),
+                    None => self.visit_expr_mut(operand),
+                }
+            }
+        }
+        end.extend(match self.chains.clone() {
+            AfterChain::Unknown => None,
+            AfterChain::Hooks(hooks) => hooks.map(|hooks| *hooks),
+            AfterChain::Everything => self.gather(|this| this.mention_all(|_| true)),
+        });
     }
 
     /// The standard `a.len()` and its like need no element.
@@ -265,6 +293,9 @@ impl VisitMut for Uses {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Some(place) = Place::of(expr) {
             return self.mention(&place);
+        }
+        if let Some((call, end)) = call::expanded(expr) {
+            return self.call(call, end);
         }
         let (level, deferred) = (self.hidden.len(), self.deferred);
         match expr {
@@ -401,7 +432,7 @@ fn holds_chain(expr: &Expr) -> bool {
     struct Search(bool);
     impl Visit<'_> for Search {
         fn visit_expr(&mut self, expr: &Expr) {
-            self.0 = self.0 || is_expansion(expr);
+            self.0 = self.0 || is_expansion(expr) || call::is_expanded(expr);
             if !self.0 {
                 visit::visit_expr(self, expr);
             }

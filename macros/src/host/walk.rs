@@ -78,7 +78,12 @@ impl Host<'_> {
         }
         match &closure {
             Some((name, variable)) => self.scope.bind(name, Meaning::Closure(*variable)),
-            None => self.declare_pattern(&local.pat, matching),
+            None => {
+                let before = self.variables;
+                self.declare_pattern(&local.pat, matching);
+                let declared = (before + 1..=self.variables).map(crate::scope::Variable);
+                self.unset.extend(declared.filter(|_| local.init.is_none()));
+            }
         }
         closure.map(|(_, variable)| variable)
     }
@@ -180,8 +185,10 @@ impl Host<'_> {
     fn apart(&mut self, walk: impl FnOnce(&mut Self)) {
         let outer = (std::mem::take(&mut self.regions), self.in_closure);
         let chains = std::mem::replace(&mut self.chains, Chains::Kept);
+        let parameters = std::mem::take(&mut self.parameters);
         self.in_closure = true;
         walk(self);
+        self.parameters = parameters;
         self.chains = chains;
         (self.regions, self.in_closure) = outer;
     }
@@ -220,6 +227,7 @@ impl VisitMut for Host<'_> {
             self.offload(expr, &directive.without_data());
         } else if !self.offload_chain(expr) && !self.expand_swap(expr) {
             self.descend(expr);
+            self.expand_call(expr);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `Array`: an owned vector that stays on the device between loops.
 
+mod length;
 #[cfg(feature = "rayon")]
 mod parallel;
 pub(crate) mod part;
@@ -45,6 +46,8 @@ pub struct Array<T> {
     /// Unless there are none, they are `Copy`: every constructor demands it.
     elements: NonNull<[T]>,
     storage: Arc<Storage>,
+    /// Room for what `split_at_mut` lends.
+    halves: Option<Box<length::Halves>>,
     owns: PhantomData<T>,
 }
 
@@ -78,7 +81,12 @@ impl<T> Array<T> {
         // SAFETY: the allocation has this layout, has room for `len`, and has no other owner now.
         let storage =
             unsafe { Storage::owned(first.as_ptr().cast(), len * size_of::<T>(), layout) };
-        Array { elements: NonNull::slice_from_raw_parts(first, len), storage, owns: PhantomData }
+        Array {
+            elements: NonNull::slice_from_raw_parts(first, len),
+            storage,
+            halves: None,
+            owns: PhantomData,
+        }
     }
 
     /// Room for elements that a loop is about to write.
@@ -131,7 +139,7 @@ impl<T> Array<T> {
     /// assert_eq!(a[..], [9, 9]);
     /// ```
     pub fn fill(&mut self, value: T) {
-        self.storage.fill(0..self.storage.bytes(), Pattern::of(&value));
+        self.storage.fill(0..self.len() * size_of::<T>(), Pattern::of(&value));
     }
 
     /// Borrows a range of the elements, wherever they are.
@@ -203,28 +211,22 @@ impl<T: Copy> FromIterator<T> for Array<T> {
     }
 }
 
-/// The array comes to the host, and leaves the device.
-impl<T: Copy> Extend<T> for Array<T> {
-    fn extend<I: IntoIterator<Item = T>>(&mut self, more: I) {
-        let mut elements = std::mem::take(self).into_vec();
-        elements.extend(more);
-        *self = Array::from(elements);
-    }
-}
-
 /// Elements that are on a device are copied there.
 impl<T> Clone for Array<T> {
     #[track_caller]
     fn clone(&self) -> Self {
-        let twin = Array::adopt(Vec::with_capacity(self.len()), self.len());
+        let room = self.storage.bytes().checked_div(size_of::<T>()).unwrap_or(self.len());
+        let mut twin = Array::adopt(Vec::with_capacity(room), room);
         twin.storage.copy_from(&self.storage);
+        twin.set_len(self.len());
         twin
     }
 
     #[track_caller]
     fn clone_from(&mut self, source: &Self) {
-        if self.len() == source.len() {
+        if self.storage.bytes() == source.storage.bytes() {
             self.storage.copy_from(&source.storage);
+            self.set_len(source.len());
         } else {
             *self = source.clone();
         }

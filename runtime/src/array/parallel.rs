@@ -11,8 +11,6 @@ impl<T: Copy + Send> FromParallelIterator<T> for Array<T> {
 
 impl<T: Copy + Send> ParallelExtend<T> for Array<T> {
     fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, more: I) {
-        let mut elements = std::mem::take(self).into_vec();
-        elements.par_extend(more);
-        *self = Array::from(elements);
+        self.extend_from_slice(&Vec::from_par_iter(more));
     }
 }

@@ -3,6 +3,7 @@
 use super::span::Span;
 use crate::describe::place::Target;
 use crate::memory::{Access, Storage};
+use crate::region;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::slice::SliceIndex;
@@ -47,9 +48,17 @@ impl<'a, T> Part<'a, T> {
     #[track_caller]
     pub fn all(self, access: Access) -> NonNull<[T]> {
         if let Some(storage) = self.behind(access) {
-            storage.lend(self.bytes(storage), access);
+            self.lend(storage, access);
         }
         self.elements
+    }
+
+    #[cold]
+    #[track_caller]
+    fn lend(self, storage: &Storage, access: Access) {
+        if !region::is_lending(storage, access) {
+            storage.lend(self.bytes(storage), access);
+        }
     }
 
     fn at(self, range: Range<usize>) -> Self {
@@ -123,7 +132,9 @@ impl<'a, T> Part<'a, T> {
             return None;
         };
         let chosen = self.at(span.range());
-        storage.index(chosen.bytes(storage), access);
+        if !region::is_lending(storage, access) {
+            storage.index(chosen.bytes(storage), access);
+        }
         // SAFETY: the output of a `usize` is `T`, and that of a range is `[T]`.
         Some(unsafe {
             match span {

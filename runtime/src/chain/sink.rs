@@ -134,30 +134,58 @@ pub fn gathered<C: Gathered>(collection: &C) -> &[C::Element] {
     collection.elements()
 }
 
-/// A vector behind pointers that have no `push` or `extend` of their own.
+/// A `Vec` or an `Array`, behind pointers that have no `push` or `extend` of their own.
 #[diagnostic::on_unimplemented(
-    message = "an offloaded loop can only push onto a `Vec`, and this is a `{Self}`",
-    label = "not a `Vec`",
+    message = "an offloaded loop can only push onto a `Vec` or an `Array`, and this is a `{Self}`",
+    label = "not a `Vec` or an `offload::Array`",
     note = "push onto a `Vec`, and hand its elements on after the loop; to keep a chain on the host, put `#[offload(seq)]` on its statement"
 )]
 pub trait Grows {
     type Element;
 
-    fn vector(&self) -> &Vec<Self::Element>;
+    fn length(&self) -> usize;
 
-    fn vector_mut(&mut self) -> &mut Vec<Self::Element>;
+    fn elements_from(&self, start: usize) -> &[Self::Element];
+
+    fn take_over(&mut self, more: Array<Self::Element>);
 }
 
 #[diagnostic::do_not_recommend]
 impl<T> Grows for Vec<T> {
     type Element = T;
 
-    fn vector(&self) -> &Vec<T> {
-        self
+    fn length(&self) -> usize {
+        self.len()
     }
 
-    fn vector_mut(&mut self) -> &mut Vec<T> {
-        self
+    fn elements_from(&self, start: usize) -> &[T] {
+        &self[start..]
+    }
+
+    fn take_over(&mut self, more: Array<T>) {
+        let mut more = more.into_vec();
+        if self.is_empty() && self.capacity() <= more.len() {
+            *self = more;
+        } else {
+            self.append(&mut more);
+        }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> Grows for Array<T> {
+    type Element = T;
+
+    fn length(&self) -> usize {
+        self.len()
+    }
+
+    fn elements_from(&self, start: usize) -> &[T] {
+        &self[start..]
+    }
+
+    fn take_over(&mut self, mut more: Array<T>) {
+        self.append(&mut more);
     }
 }
 
@@ -167,12 +195,16 @@ macro_rules! grows {
         impl<V: Grows> Grows for $ty {
             type Element = V::Element;
 
-            fn vector(&self) -> &Vec<V::Element> {
-                V::vector(self)
+            fn length(&self) -> usize {
+                V::length(self)
             }
 
-            fn vector_mut(&mut self) -> &mut Vec<V::Element> {
-                V::vector_mut(self)
+            fn elements_from(&self, start: usize) -> &[V::Element] {
+                V::elements_from(self, start)
+            }
+
+            fn take_over(&mut self, more: Array<V::Element>) {
+                V::take_over(self, more);
             }
         }
     )*};
@@ -181,8 +213,8 @@ grows!(&mut V, Box<V>, RefMut<'_, V>, MutexGuard<'_, V>, RwLockWriteGuard<'_, V>
 
 /// The elements so far.
 #[inline]
-pub fn contents<V: Grows>(vector: &V) -> &[V::Element] {
-    vector.vector()
+pub fn contents<V: Grows>(vector: &V) -> &dyn Grows<Element = V::Element> {
+    vector
 }
 
 /// Moves a sink's elements to the end of the vector that it stands for.
@@ -191,12 +223,7 @@ pub fn contents<V: Grows>(vector: &V) -> &[V::Element] {
 /// As for [`Sink::gather`].
 pub unsafe fn append<V: Grows>(vector: &mut V, sink: &mut Sink<V::Element>) {
     // SAFETY: by this function's contract.
-    let (vector, mut elements) = (vector.vector_mut(), unsafe { sink.gather::<Vec<_>>() });
-    if vector.is_empty() && vector.capacity() <= elements.len() {
-        *vector = elements;
-    } else {
-        vector.append(&mut elements);
-    }
+    vector.take_over(unsafe { sink.gather() });
 }
 
 /// In a shadow: gives the sink the type of the vector's elements.

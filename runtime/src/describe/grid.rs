@@ -49,7 +49,7 @@ grids! {
     ArrayRef<T, Axes<N>>, |address| &*(std::ptr::slice_from_raw_parts(address, 0) as *const Self);
 }
 
-fn span<T, D: Dimension>(array: &ArrayRef<T, D>) -> Target {
+pub(crate) fn span<T, D: Dimension>(array: &ArrayRef<T, D>) -> Target {
     let rank = array.ndim();
     let mut grid = Grid { rank, extents: [0; MAX_RANK], strides: [0; MAX_RANK], first: 0 };
     grid.extents[..rank].copy_from_slice(array.shape());

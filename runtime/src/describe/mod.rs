@@ -11,7 +11,7 @@ pub(crate) mod constant;
 pub(crate) mod derived;
 pub(crate) mod elements;
 #[cfg(feature = "ndarray")]
-mod grid;
+pub(crate) mod grid;
 pub(crate) mod index;
 pub(crate) mod method;
 pub(crate) mod operator;

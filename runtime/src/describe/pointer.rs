@@ -25,7 +25,7 @@ pub trait Pointer: Sized {
 }
 
 /// The `Array` whose elements a pointer leads to, or null.
-pub struct Owner(pub(super) *const Storage);
+pub struct Owner(pub(crate) *const Storage);
 
 macro_rules! pointers {
     ($($ty:ty => $pointee:ty, |$this:ident| $follow:expr;)*) => {$(

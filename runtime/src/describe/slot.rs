@@ -59,3 +59,11 @@ pub(crate) fn conjure<F: Copy>() -> Option<F> {
 pub(crate) fn conjured<F: Copy>() -> F {
     conjure().expect("the closure captures only slots")
 }
+
+/// Gives a slot the type of a place that no reference may be taken to.
+pub fn see_raw<T: ?Sized>(_: Slot<T>, _: *const T) {}
+
+#[inline(always)]
+pub fn slot_of<T: ?Sized>(_: *const T) -> Slot<T> {
+    Slot::NEW
+}

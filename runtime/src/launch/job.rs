@@ -190,6 +190,7 @@ impl Job {
     /// Runs every iteration, and leaves the arrays coherent. Lines, the fault and reductions stay
     /// in the outcome.
     pub fn run_whole(&self, devices: &[&'static Device]) -> Result<Outcome, Stop> {
+        let _turns = self.operands.take_turns();
         let outcome = match split::run(self, devices)? {
             Some(outcome) => outcome,
             None => self.run_in_one_piece(devices[0])?,

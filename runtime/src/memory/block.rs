@@ -97,9 +97,8 @@ impl Block {
         history.informed.clear();
     }
 
-    /// The queue on which a read needs to wait for no other.
-    pub(super) fn writer(&self) -> Option<&'static Queue> {
-        lock(&self.memory().history).write.map(Fence::queue)
+    pub(super) fn last_write(&self) -> Option<Fence> {
+        lock(&self.memory().history).write
     }
 }
 

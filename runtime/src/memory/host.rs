@@ -3,7 +3,7 @@
 use super::bulk;
 use super::gaps::Gaps;
 use super::ranges::{contains, intersection, shifted};
-use crate::describe::place::Place;
+use crate::describe::place::{Grid, Place};
 use offload_compiler::slab::Rectangle;
 use std::ops::Range;
 use std::sync::Arc;
@@ -38,8 +38,22 @@ impl Host {
     /// # Safety
     /// See the type.
     pub(super) unsafe fn of(place: &Place, bytes: usize) -> Host {
-        let gaps = place.grid.as_ref().and_then(|grid| Gaps::of(grid, bytes / place.len.max(1)));
-        Host { address: place.address, bytes, rows: None, gaps: gaps.map(Arc::new) }
+        // SAFETY: by this function's contract.
+        unsafe { Host::spanning(place.address, bytes, place.len, place.grid.as_deref()) }
+    }
+
+    /// The same, for the `len` elements at an address.
+    ///
+    /// # Safety
+    /// See the type.
+    pub unsafe fn spanning(
+        address: *mut u8,
+        bytes: usize,
+        len: usize,
+        grid: Option<&Grid>,
+    ) -> Host {
+        let gaps = grid.and_then(|grid| Gaps::of(grid, bytes / len.max(1)));
+        Host { address, bytes, rows: None, gaps: gaps.map(Arc::new) }
     }
 
     /// A rectangle of this memory. What sticks out of it is a gap.
@@ -73,9 +87,9 @@ impl Host {
     }
 
     /// Whether every byte of `other` is one of its own.
-    pub(super) fn has(&self, other: &Host) -> bool {
+    pub fn has(&self, other: &Host) -> bool {
         match (&self.gaps, &other.gaps) {
-            (None, None) => contains(&self.addresses(), &other.addresses()),
+            (None, _) => contains(&self.addresses(), &other.addresses()),
             (ours, theirs) => ours == theirs && self.addresses() == other.addresses(),
         }
     }

@@ -271,8 +271,9 @@ fn wrap(device: &Device, need: &Need) -> Result<Buffer> {
     if let Some(Home { storage, offset, .. }) = &need.operand.home
         && !storage.allows(Access::Write)
     {
-        // A fill that is about to be overwritten need never be written.
-        if !need.supplied.is_empty() || storage.is_on_a_device() {
+        // A fill that is about to be overwritten need never be written, unless another thread may
+        // write it meanwhile.
+        if !need.supplied.is_empty() || storage.is_on_a_device() || storage.is_divided() {
             storage.prepare(&shifted(&need.touched, *offset), Access::Read)?;
             storage.prepare(&shifted(&need.written, *offset), Access::Write)?;
         }
@@ -345,7 +346,7 @@ impl Lease<'_> {
         self.queue.fence().wait().and(published)?;
         for (need, _) in written() {
             if let Some(home) = &need.operand.home {
-                home.storage.written_in_place(&shifted(&need.written, home.offset));
+                home.storage.discard(&shifted(&need.written, home.offset));
             }
         }
         Ok(())

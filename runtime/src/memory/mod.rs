@@ -9,6 +9,7 @@
 
 mod block;
 mod bulk;
+mod column;
 pub(crate) mod crew;
 #[cfg(feature = "interop")]
 mod exposed;

@@ -1,6 +1,6 @@
 //! Finds the owner of each buffer of a launch: an `Array`, a region, or nobody.
 
-use super::ranges::{intersection, shifted};
+use super::ranges::shifted;
 use super::{ALIGNMENT, Access, Footprint, Host, Result, Storage, lock, or_panic};
 use crate::describe::place::Place;
 use crate::device::Device;
@@ -63,12 +63,10 @@ impl Operands {
             let storage = match place.name.holding {
                 _ if host.bytes() == 0 => None,
                 // SAFETY: the place is live, and so is the `Array` whose `Arc` this came from.
-                _ if !place.storage.is_null() => Some(unsafe {
-                    Arc::increment_strong_count(place.storage);
-                    Arc::from_raw(place.storage)
-                }),
+                _ if !place.storage.is_null() => Some(unsafe { Storage::shared(place.storage) }),
                 Some(holding) => {
-                    held(holding, &host, indexing, (&nest.symbols.paths, places, path))
+                    let is_sized = matches!(buffer.storage, ir::Storage::Inline { .. });
+                    held(holding, &host, (indexing, is_sized), (&nest.symbols.paths, places, path))
                 }
                 None => None,
             };
@@ -119,6 +117,17 @@ impl Operands {
     /// Whether an `Array` or a region keeps the buffer on the device between loops.
     pub fn is_resident(&self, buffer: BufferId) -> bool {
         self.home(buffer).is_some()
+    }
+
+    /// Waits for the threads that use other halves of its arrays, and holds them off in turn.
+    pub fn take_turns(&self) -> impl Sized {
+        let homes = self.iter().filter_map(|(_, operand)| operand.home.as_ref());
+        let mut divided: Vec<_> =
+            homes.map(|home| &*home.storage).filter(|it| it.is_divided()).collect();
+        // One order for all threads.
+        divided.sort_by_key(|storage| std::ptr::from_ref(*storage));
+        divided.dedup_by_key(|storage| std::ptr::from_ref(*storage));
+        divided.into_iter().map(Storage::take_turn).collect::<Vec<_>>()
     }
 
     /// Whether `device` needs a copy of none of the buffers.
@@ -216,15 +225,19 @@ fn constant(table: &Arc<[u8]>) -> Operand {
 fn held(
     holding: &Holding,
     host: &Host,
-    indexing: Indexing,
+    (indexing, is_sized): (Indexing, bool),
     (paths, places, end): (&Table<PathId, Path>, &Table<PathId, Place>, PathId),
 ) -> Option<Arc<Storage>> {
     if let Some(storage) = holding.find(host) {
         return Some(storage);
     }
+    let Some((entries, captured)) = holding.keeper(places[end].name.fields) else {
+        places[end].name.settle();
+        return None;
+    };
     // A scalar is mostly passed by value, and is not worth an entry that every use must settle.
     if indexing == Indexing::Unknown && host.bytes() <= size_of::<u64>() {
-        holding.release(|entry| !overlap(&entry.storage, &host.addresses()).is_empty());
+        entries.release(|entry| entry.overlaps(host));
         return None;
     }
     let (mut steps, mut route) = (Vec::new(), Vec::new());
@@ -236,22 +249,13 @@ fn held(
             Step::Follow(_) => {}
         }
     }
-    let captured = places[end].name.fields.iter().map(|&field| field.to_owned());
+    let captured = captured.iter().map(|&field| field.to_owned());
     let fields: Vec<_> = captured.chain(steps.into_iter().rev()).collect();
     // Parts of this place that earlier loops used on their own.
-    holding.release(|entry| {
-        entry.meets(&fields) && !overlap(&entry.storage, &host.addresses()).is_empty()
-    });
+    entries.release(|entry| entry.meets(&fields) && entry.overlaps(host));
     let storage = Storage::borrowed(host.clone());
-    holding.hold(Entry { fields, route, indexing, storage: storage.clone() });
+    entries.hold(Entry { fields, route, indexing, is_sized, storage: storage.clone() });
     Some(storage)
-}
-
-/// The part of `storage` that lies at these addresses.
-fn overlap(storage: &Storage, addresses: &Range<usize>) -> Range<usize> {
-    let start = storage.address().addr();
-    let both = intersection(&(start..start + storage.bytes()), addresses);
-    if both.is_empty() { 0..0 } else { both.start - start..both.end - start }
 }
 
 /// Visits every storage that may have bytes at a live place.
@@ -260,8 +264,8 @@ fn owners(place: &Place, mut visit: impl FnMut(&Storage)) {
     // SAFETY: a place's storage lives as long as the place does.
     if let Some(storage) = unsafe { place.storage.as_ref() } {
         visit(storage);
-    } else if let Some(holding) = place.name.holding.filter(|holding| !holding.is_empty()) {
-        holding.each(visit);
+    } else if let Some(holding) = place.name.holding {
+        holding.each(&[], visit);
     }
 }
 
@@ -269,7 +273,7 @@ fn owners(place: &Place, mut visit: impl FnMut(&Storage)) {
 #[inline]
 pub(crate) fn fetch(place: &Place, range: Range<usize>) {
     owners(place, |storage| {
-        let part = overlap(storage, &shifted(&range, place.address.addr()));
+        let part = storage.part_at(&shifted(&range, place.address.addr()));
         if !part.is_empty() {
             or_panic(storage.prepare(&part, Access::Read));
         }

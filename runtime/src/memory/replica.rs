@@ -1,13 +1,13 @@
 //! The copies of a storage on devices.
 
+use super::column::Column;
 use super::pool::Busy;
 use super::ranges::{Pieces, Ranges, aligned, contains, hull};
 use super::storage::State;
 use super::{
-    Access, Block, Host, Pattern, Result, Storage, allocate, crew, download, limits, or_panic,
-    upload,
+    Block, Host, Pattern, Result, Storage, allocate, crew, download, limits, or_panic, upload,
 };
-use crate::backend::{Lane, Queue};
+use crate::backend::{Fence, Lane, Queue};
 use crate::device::Device;
 use std::ops::Range;
 use std::sync::Arc;
@@ -59,11 +59,27 @@ impl Replica {
     }
 
     fn queue(&self) -> Result<&'static Queue> {
-        Ok(self.block.writer().map_or_else(|| self.device.queue(Lane::Compute), Ok)?)
+        let writer = self.block.last_write().map(Fence::queue);
+        Ok(writer.map_or_else(|| self.device.queue(Lane::Compute), Ok)?)
+    }
+
+    /// A queue on which a read waits for the last write of the block, and for nothing later.
+    fn way_down(&self) -> Result<&'static Queue> {
+        match self.block.last_write() {
+            Some(write) if !write.is_latest() => {
+                write.wait()?;
+                Ok(self.device.queue(Lane::Download)?)
+            }
+            _ => self.queue(),
+        }
     }
 
     pub fn download(&self, host: &Host, range: Range<usize>) -> Result<()> {
-        download(self.device, self.queue()?, self.at(&range), host, range)
+        download(self.device, self.way_down()?, self.at(&range), host, range)
+    }
+
+    pub fn download_column(&self, host: &Host, column: &Column) -> Result<()> {
+        column.download((self.device, self.way_down()?), self.at(&column.first), host)
     }
 
     pub fn fill(&mut self, pattern: &Pattern, range: &Range<usize>) -> Result<()> {
@@ -132,9 +148,16 @@ impl State {
             }
         }
         let replica = &mut self.replicas[at];
-        for part in &uploads {
-            upload(replica.device, queue, &self.host, part.clone(), replica.at(part))?;
-            replica.valid.insert(part);
+        let mut rest = &uploads[..];
+        while let Some(part) = rest.first() {
+            let (column, to) = (Column::leading(rest), replica.at(part));
+            match &column {
+                Some(column) => column.upload((replica.device, queue), &self.host, to)?,
+                None => upload(replica.device, queue, &self.host, part.clone(), to)?,
+            }
+            let sent;
+            (sent, rest) = rest.split_at(column.map_or(1, |column| column.rows));
+            sent.iter().for_each(|part| replica.valid.insert(part));
         }
         Ok(uploads.iter().map(Range::len).sum())
     }
@@ -221,15 +244,6 @@ impl Storage {
             } else {
                 replica.valid.remove(range);
             }
-        }
-    }
-
-    /// A kernel has written `range` of the host's memory, which no replica has.
-    pub(super) fn written_in_place(&self, range: &Range<usize>) {
-        if !self.allows(Access::Write) {
-            let mut state = self.lock();
-            state.stale.remove(range);
-            state.forget(range);
         }
     }
 

@@ -4,25 +4,35 @@ use super::{Result, lock};
 use crate::backend::{Event, Pinned, Queue};
 use crate::device::Device;
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 /// How a device's transfers are staged.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
-    /// A shorter transfer goes straight to the driver.
-    pub least: usize,
+    /// A shorter transfer does not repay its threads.
+    least: usize,
+    stages_short: bool,
     pub piece: usize,
     pub pieces: usize,
 }
 
+/// Such a transfer, a halo for one, goes through one piece. A driver would pin or stage the host's
+/// memory for it, and an upload would wait for the kernels before it.
+const SHORT: RangeInclusive<usize> = 16 << 10..=1 << 20;
+
 impl Shape {
+    pub fn stages(self, bytes: usize) -> bool {
+        bytes >= self.least || self.stages_short && SHORT.contains(&bytes)
+    }
+
     pub fn of(device: &Device) -> Shape {
         if device.emulated {
             // Staging gains nothing here, so there is just enough of it to be exercised.
-            Shape { least: 2 << 20, piece: 256 << 10, pieces: 4 }
+            Shape { least: 2 << 20, stages_short: false, piece: 256 << 10, pieces: 4 }
         } else {
             // On an H100, smaller pieces are much slower, and larger ones gain nothing.
-            Shape { least: 6 << 20, piece: 2 << 20, pieces: 48 }
+            Shape { least: 6 << 20, stages_short: true, piece: 2 << 20, pieces: 48 }
         }
     }
 }

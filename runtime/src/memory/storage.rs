@@ -1,7 +1,8 @@
 //! Knows where each byte of one array is current, and serves the host.
 
-use super::prefetch::Prefetch;
-use super::ranges::Ranges;
+use super::column::Column;
+use super::prefetch::{Prefetch, Wanted};
+use super::ranges::{Ranges, intersection};
 use super::replica::Replica;
 use super::round_trip::Trips;
 use super::{Host, Pattern, Result, lock, or_panic};
@@ -10,8 +11,8 @@ use crate::report::explain;
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut, Range};
 use std::panic::Location;
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread::{self, ThreadId};
 
 /// What the host means to do with some bytes.
@@ -31,9 +32,11 @@ pub(crate) struct Storage {
     /// The most that the host may do to any byte without the lock: 0, or an [`Access`].
     allowed: AtomicU8,
     address: AtomicPtr<u8>,
-    bytes: usize,
+    bytes: AtomicUsize,
     pub(super) last_use: AtomicU64,
     state: Mutex<State>,
+    /// A replica's commands are ordered for one writer at a time.
+    turn: OnceLock<Mutex<()>>,
 }
 
 pub(super) struct State {
@@ -72,7 +75,7 @@ impl Storage {
     }
 
     /// `host` is used until [`Storage::give_back`] or [`Storage::abandon`].
-    pub(super) fn borrowed(host: Host) -> Arc<Storage> {
+    pub fn borrowed(host: Host) -> Arc<Storage> {
         Storage::new(host, None)
     }
 
@@ -80,8 +83,9 @@ impl Storage {
         Arc::new(Storage {
             allowed: AtomicU8::new(Access::Write as u8),
             address: AtomicPtr::new(host.address()),
-            bytes: host.bytes(),
+            bytes: AtomicUsize::new(host.bytes()),
             last_use: AtomicU64::new(0),
+            turn: OnceLock::new(),
             state: Mutex::new(State {
                 host,
                 allocation,
@@ -110,8 +114,27 @@ impl Storage {
         self.address.load(Ordering::Relaxed)
     }
 
+    /// An `Array` may have fewer bytes of elements, and grow into the rest.
+    #[inline]
     pub fn bytes(&self) -> usize {
-        self.bytes
+        self.bytes.load(Ordering::Relaxed)
+    }
+
+    /// The part of it that lies at these addresses.
+    pub fn part_at(&self, addresses: &Range<usize>) -> Range<usize> {
+        let start = self.address().addr();
+        let both = intersection(&(start..start + self.bytes()), addresses);
+        if both.is_empty() { 0..0 } else { both.start - start..both.end - start }
+    }
+
+    /// # Safety
+    /// `storage` must be live, and come from its `Arc`.
+    pub unsafe fn shared(storage: *const Storage) -> Arc<Storage> {
+        // SAFETY: by this function's contract.
+        unsafe {
+            Arc::increment_strong_count(storage);
+            Arc::from_raw(storage)
+        }
     }
 
     /// Whether the host may do this to every byte, as things are.
@@ -121,7 +144,7 @@ impl Storage {
     }
 
     pub fn is_on_a_device(&self) -> bool {
-        !self.allows(Access::Write) && self.lock().is_on_a_device(&(0..self.bytes))
+        !self.allows(Access::Write) && self.lock().is_on_a_device(&(0..self.bytes()))
     }
 
     /// Whether every byte of `host` is one of its own.
@@ -153,7 +176,7 @@ impl Storage {
     pub fn lend(&self, range: Range<usize>, access: Access) {
         or_panic(self.serve(|state| {
             let travels = access == Access::Write || state.stale.meets(&range);
-            if travels && range.len() > self.bytes / 2 && state.is_on_a_device(&range) {
+            if travels && range.len() > self.bytes() / 2 && state.is_on_a_device(&range) {
                 state.trips.lent(state.host.addresses(), access == Access::Write);
             }
             state.prepare(&range, access)
@@ -164,10 +187,12 @@ impl Storage {
     #[track_caller]
     pub fn index(&self, range: Range<usize>, access: Access) {
         or_panic(self.serve(|state| {
-            match state.prefetch.widen(&range, state.stale.meets(&range), self.bytes) {
-                Some(wider) => state.fetch(&wider).and_then(|()| state.prepare(&range, access)),
-                None => state.prepare(&(0..self.bytes), access),
+            match state.prefetch.widen(&range, state.stale.meets(&range), self.bytes()) {
+                Wanted::Range(wider) => state.fetch(&wider)?,
+                Wanted::Column(column) => state.fetch_column(&column)?,
+                Wanted::All => return state.prepare(&(0..self.bytes()), access),
             }
+            state.prepare(&range, access)
         }));
     }
 
@@ -185,11 +210,74 @@ impl Storage {
         state.pattern = pattern;
     }
 
+    /// Makes the host's copy current, and leaves the others valid.
+    #[track_caller]
+    pub fn show(&self) -> Result<()> {
+        self.serve(|state| state.fetch(&(0..self.bytes())))
+    }
+
+    /// Lets the host write `range`, whose contents no longer matter.
+    #[inline]
+    pub fn discard(&self, range: &Range<usize>) {
+        if !self.allows(Access::Write) {
+            let mut state = self.lock();
+            state.stale.remove(range);
+            state.forget(range);
+        }
+    }
+
+    /// Makes an `Array`'s memory that of `layout`, which must be larger. Devices keep their copies.
+    ///
+    /// # Safety
+    /// The array must be borrowed uniquely, and find its elements at the new address afterwards.
+    pub unsafe fn grow(&self, layout: Layout) {
+        let mut state = self.lock();
+        let (old, mut address) =
+            (state.allocation.expect("an `Array` owns its memory"), self.address());
+        if old.size() < layout.size() {
+            // SAFETY: the global allocator gave the address for `old`, and the new size is not zero.
+            address = unsafe {
+                if old.size() == 0 {
+                    alloc::alloc(layout)
+                } else {
+                    alloc::realloc(address, old, layout.size())
+                }
+            };
+            if address.is_null() {
+                alloc::handle_alloc_error(layout);
+            }
+            state.allocation = Some(layout);
+        }
+        // SAFETY: the storage owns the memory.
+        state.host = unsafe { Host::new(address, layout.size()) };
+        self.address.store(address, Ordering::Relaxed);
+        self.bytes.store(layout.size(), Ordering::Relaxed);
+    }
+
+    /// The bytes that an `Array` has allocated.
+    pub fn capacity(&self) -> usize {
+        lock(&self.state).allocation.map_or(0, |layout| layout.size())
+    }
+
+    /// Lets several threads write parts of it at once.
+    pub fn divide(&self) {
+        self.turn.get_or_init(Mutex::default);
+    }
+
+    pub(super) fn is_divided(&self) -> bool {
+        self.turn.get().is_some()
+    }
+
+    /// If it is divided, keeps the launches of other threads off it.
+    pub(super) fn take_turn(&self) -> Option<MutexGuard<'_, ()>> {
+        self.turn.get().map(lock)
+    }
+
     /// Makes the host's copy current, and the only one for good.
     #[track_caller]
     pub fn give_back(&self) -> Result<()> {
         self.serve(|state| {
-            let result = state.fetch(&(0..self.bytes));
+            let result = state.fetch(&(0..self.bytes()));
             state.abandon();
             result
         })
@@ -259,6 +347,22 @@ impl State {
                  cannot reach it: read it on the host before the fork"
             ),
         }
+    }
+
+    /// Makes the rows of a column current on the host, for as far as one replica alone has them.
+    fn fetch_column(&mut self, column: &Column) -> Result<()> {
+        for replica in &self.replicas {
+            let is_there =
+                |part: &Range<usize>| replica.valid.covers(part) && self.stale.covers(part);
+            let column =
+                Column { rows: column.parts().take_while(is_there).count(), ..column.clone() };
+            if column.rows > 1 {
+                replica.download_column(&self.host, &column)?;
+                column.parts().for_each(|part| self.stale.remove(&part));
+                self.downloaded += column.bytes();
+            }
+        }
+        Ok(())
     }
 
     /// Strikes `range` from the replicas and from the fill.

@@ -27,7 +27,7 @@ pub(crate) fn upload(
     block.before_write(queue)?;
     device.memory.uploaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
-    let result = if range.len() < shape.least {
+    let result = if !shape.stages(range.len()) {
         let mut packed = vec![0; if host.is_dense() { 0 } else { range.len() }];
         let mut from = host.address().wrapping_add(range.start);
         if !host.is_dense() {
@@ -72,7 +72,7 @@ pub(crate) fn download(
     block.before_read(queue)?;
     device.memory.downloaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
-    if range.len() < shape.least {
+    if !shape.stages(range.len()) {
         if host.is_dense() {
             let to = host.address().wrapping_add(range.start);
             // SAFETY: the range lies in the host's memory.

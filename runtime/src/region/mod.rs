@@ -1,18 +1,29 @@
-//! The guards of data regions.
+//! The guards of data regions, and of the parameters through which regions reach.
 //!
 //! A guard borrows nothing, since that would reject valid host code. It knows an array's address
 //! from the launch that uses it until host code next names it, and the macro puts a call of
-//! [`Holding::settle`] or one of its finer forms before each such use.
+//! [`Guard::settle`] or one of its finer forms before each such use.
 
+mod call;
+mod callee;
+mod entries;
 mod holding;
+mod idle;
+pub(crate) mod kind;
+mod loan;
 mod swap;
 
+pub(crate) use call::is_lending;
+pub use call::{Argument, Call, CallSite, Passing, end_call, pause_call, resume_call};
+pub use callee::{Function, Offloaded, Parameter, Plain, Witness, accept};
+pub(crate) use entries::{Entries, Entry, Indexing};
 pub use holding::Holding;
-pub(crate) use holding::{Entry, Indexing};
-pub use swap::swap;
+pub use idle::Idle;
+pub use kind::Kind;
+pub use swap::{Swapped, swap};
 
+use crate::array::span::Span;
 use std::marker::PhantomData;
-use std::ops::Deref;
 
 /// A place under a variable.
 #[derive(Clone, Copy)]
@@ -28,41 +39,81 @@ impl Name<'_> {
     #[inline]
     #[track_caller]
     pub(crate) fn settle(self) {
-        if let Some(holding) = self.holding {
-            holding.settle(self.fields);
+        Guard(self.holding).settle(self.fields);
+    }
+}
+
+/// What host code tells of its uses of a variable. It is `None` for a parameter that no caller
+/// holds, and a value of its own so that the optimiser can take that test out of loops.
+#[derive(Clone, Copy)]
+pub struct Guard<'a>(pub Option<&'a Holding>);
+
+impl Guard<'_> {
+    /// Comes before host code uses the place, a part of it, or what contains it.
+    #[inline]
+    #[track_caller]
+    pub fn settle(self, fields: &[&'static str]) {
+        if let Some(holding) = self.0 {
+            holding.settle(fields);
+        }
+    }
+
+    /// Comes before `len()` and its like, which read no element of an array at that place.
+    #[inline]
+    #[track_caller]
+    pub fn settle_len(self, fields: &[&'static str]) {
+        if let Some(holding) = self.0.filter(|holding| !holding.is_at_rest()) {
+            holding.settle_len(fields);
+        }
+    }
+
+    /// Comes before host code reads or writes `place[index]`, and returns the index.
+    #[inline]
+    #[track_caller]
+    pub fn touch<I>(self, fields: &[&'static str], index: I) -> I {
+        #[cold]
+        #[track_caller]
+        fn reach<I>(holding: &Holding, fields: &[&'static str], index: I) -> I {
+            holding.reach(fields, &|len| Span::of(&index, len));
+            index
+        }
+        match self.0 {
+            Some(holding) if !holding.is_at_rest() => reach(holding, fields, index),
+            _ => index,
+        }
+    }
+
+    /// The place is not copied back when the region ends. If the place is a reference, `referent`
+    /// is where it points now, and it is copied back if it then points elsewhere.
+    pub fn scratch(self, fields: &'static [&'static str], referent: Option<*const u8>) {
+        if let Some(holding) = self.0 {
+            holding.own.scratch(fields, referent.map(<*const u8>::addr));
         }
     }
 }
 
 /// Holds the arrays under one variable, and copies them back on every way out of the region.
 ///
-/// `Root` is the variable's type. Since the guard has a destructor, whatever the variable borrows
-/// stays borrowed to the end of the region, and cannot be freed under another name.
-pub struct Resident<Root: ?Sized> {
-    holding: Holding,
+/// `Root` is the variable's type. Since this has a destructor, whatever the variable borrows stays
+/// borrowed to the end of the region, and cannot be freed under another name.
+pub struct Resident<'a, Root: ?Sized> {
+    holding: &'a Holding,
     root: PhantomData<Root>,
 }
 
-impl<Root: ?Sized> Resident<Root> {
+impl<'a, Root: ?Sized> Resident<'a, Root> {
     /// The pointer only gives the type.
     #[inline]
-    pub fn new(_: *const Root) -> Self {
-        Resident { holding: Holding::default(), root: PhantomData }
+    pub fn new(holding: &'a Holding, _: *const Root) -> Self {
+        holding.is_open.set(true);
+        Resident { holding, root: PhantomData }
     }
 }
 
-impl<Root: ?Sized> Deref for Resident<Root> {
-    type Target = Holding;
-
-    #[inline]
-    fn deref(&self) -> &Holding {
-        &self.holding
-    }
-}
-
-impl<Root: ?Sized> Drop for Resident<Root> {
+impl<Root: ?Sized> Drop for Resident<'_, Root> {
     #[inline]
     fn drop(&mut self) {
-        self.holding.close();
+        self.holding.is_open.set(false);
+        self.holding.own.close();
     }
 }

@@ -1,23 +1,36 @@
 //! Lets device copies follow their arrays through a swap.
 
-use super::{Entry, Holding, Name};
+use super::loan::Fields;
+use super::{Entries, Entry, Name};
 use crate::time_block::TimeBlock;
 use std::any::type_name_of_val;
+
+/// One side of a swap.
+#[derive(Clone, Copy)]
+pub struct Swapped<'a> {
+    pub name: Name<'a>,
+    /// It is the variable itself, and not a field of it or what it points to.
+    pub is_variable: bool,
+}
 
 /// Comes just before `callee` is called on the objects `x` and `y`, which lie at `left` and
 /// `right`. If it is `mem::swap`, nothing moves.
 ///
 /// # Safety
 /// The pointers must be those that the callee gets, and the call must follow at once.
+#[inline]
 #[track_caller]
 pub unsafe fn swap<F, T, U>(
     callee: &F,
     x: *const T,
     y: *const U,
-    left: Name,
-    right: Name,
+    left: Swapped,
+    right: Swapped,
     time_block: Option<&TimeBlock>,
 ) {
+    if left.name.holding.is_none() && right.name.holding.is_none() && time_block.is_none() {
+        return;
+    }
     let genuine = typeid::of::<T>() == typeid::of::<U>() && is_mem_swap(type_name_of_val(callee));
     let sides = [(left, x.cast::<u8>()), (right, y.cast::<u8>())];
     // SAFETY: by this function's contract.
@@ -33,20 +46,25 @@ fn is_mem_swap(callee: &str) -> bool {
 #[track_caller]
 unsafe fn exchange(
     genuine: bool,
-    [(left, x), (right, y)]: [(Name, *const u8); 2],
+    [(left, x), (right, y)]: [(Swapped, *const u8); 2],
     size: usize,
     time_block: Option<&TimeBlock>,
 ) {
     // Recorded steps may stay so while arrays only change their names.
     let flush = || time_block.map_or((), TimeBlock::flush);
-    let (true, Some(ours), Some(theirs)) = (genuine, left.holding, right.holding) else {
+    if genuine && exchange_loans(left, right) {
+        return;
+    }
+    let (true, Some((ours, our_fields)), Some((theirs, their_fields))) =
+        (genuine, left.keeper(), right.keeper())
+    else {
         flush();
-        left.settle();
-        return right.settle();
+        left.name.settle();
+        return right.name.settle();
     };
     let sides = [
-        Side { holding: ours, fields: left.fields, object: x, size },
-        Side { holding: theirs, fields: right.fields, object: y, size },
+        Side { holding: ours, fields: &our_fields, object: x, size },
+        Side { holding: theirs, fields: &their_fields, object: y, size },
     ];
     for side in &sides {
         // Plain data that contains the object is about to change in part.
@@ -66,9 +84,31 @@ unsafe fn exchange(
     }
 }
 
+/// Two parameters that change places take along what their callers have lent.
+fn exchange_loans(left: Swapped, right: Swapped) -> bool {
+    let [Some(ours), Some(theirs)] =
+        [left, right].map(|it| it.name.holding.filter(|_| it.is_lent_variable()))
+    else {
+        return false;
+    };
+    ours.loan.swap(&theirs.loan);
+    true
+}
+
+impl<'a> Swapped<'a> {
+    fn is_lent_variable(self) -> bool {
+        self.is_variable && self.name.holding.is_some_and(|it| it.loan.borrow().is_some())
+    }
+
+    /// A caller knows its arrays by names that a swap of this function's variables leaves alone.
+    fn keeper(self) -> Option<(&'a Entries, Fields)> {
+        self.name.holding.filter(|_| !self.is_lent_variable())?.keeper(self.name.fields)
+    }
+}
+
 struct Side<'a> {
-    holding: &'a Holding,
-    fields: &'static [&'static str],
+    holding: &'a Entries,
+    fields: &'a [&'static str],
     object: *const u8,
     size: usize,
 }

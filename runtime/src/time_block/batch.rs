@@ -85,6 +85,7 @@ impl<'a> Batch<'a> {
         let stages: Vec<Stage> = self.records.iter().zip(&self.arrays).map(stage).collect();
         let sequence =
             self.refuse_overlap().and_then(|()| Sequence::new(&stages, self.identities.len()));
+        let turns = self.operands.take_turns();
         let attempt = match &sequence {
             Ok(sequence) if self.operands.fit(self.device, &self.footprints).is_ok() => {
                 resident::run(self, sequence)?
@@ -95,6 +96,7 @@ impl<'a> Batch<'a> {
                 Attempt::Declined
             }
         };
+        drop(turns);
         if let Attempt::Declined = attempt {
             if sequence.is_ok() && self.records.len() > 1 {
                 self.explain(|| {

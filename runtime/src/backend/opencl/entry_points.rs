@@ -40,10 +40,6 @@ forward! {
     clCreateUserEvent(a: Ptr; status) -> Ptr;
     clSetUserEventStatus(a: Ptr, b: i32) -> i32;
     clSetEventCallback(a: Ptr, b: i32, c: Ptr, d: Ptr) -> i32;
-    clEnqueueReadBufferRect(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: Ptr, g: usize, h: usize,
-        i: usize, j: usize, k: Ptr, l: u32, m: Ptr, n: Ptr) -> i32;
-    clEnqueueWriteBufferRect(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: Ptr, g: usize, h: usize,
-        i: usize, j: usize, k: Ptr, l: u32, m: Ptr, n: Ptr) -> i32;
     clEnqueueCopyBufferRect(a: Ptr, b: Ptr, c: Ptr, d: Ptr, e: Ptr, f: Ptr, g: usize, h: usize,
         i: usize, j: usize, k: u32, l: Ptr, m: Ptr) -> i32;
     clEnqueueReadImage(a: Ptr, b: Ptr, c: u32, d: Ptr, e: Ptr, f: usize, g: usize, h: Ptr, i: u32,

@@ -41,6 +41,12 @@ forward! {
         i: *mut Ptr) -> i32;
     clEnqueueWriteBuffer(a: Ptr, b: Ptr, c: u32, d: usize, e: usize, f: *const c_void, g: u32,
         h: *const Ptr, i: *mut Ptr) -> i32;
+    clEnqueueReadBufferRect(a: Ptr, b: Ptr, c: u32, d: *const usize, e: *const usize,
+        f: *const usize, g: usize, h: usize, i: usize, j: usize, k: Ptr, l: u32, m: *const Ptr,
+        n: *mut Ptr) -> i32;
+    clEnqueueWriteBufferRect(a: Ptr, b: Ptr, c: u32, d: *const usize, e: *const usize,
+        f: *const usize, g: usize, h: usize, i: usize, j: usize, k: *const c_void, l: u32,
+        m: *const Ptr, n: *mut Ptr) -> i32;
     clEnqueueFillBuffer(a: Ptr, b: Ptr, c: *const c_void, d: usize, e: usize, f: usize, g: u32,
         h: *const Ptr, i: *mut Ptr) -> i32;
     clEnqueueCopyBuffer(a: Ptr, b: Ptr, c: Ptr, d: usize, e: usize, f: usize, g: u32, h: *const Ptr,

@@ -79,8 +79,28 @@ impl Fence {
         self.queue.ended.load(Ordering::Acquire) >= self.commands
     }
 
+    /// Whether nothing has been queued since.
+    pub fn is_latest(self) -> bool {
+        self.queue.queued.load(Ordering::Acquire) == self.commands
+    }
+
+    /// It does not wait for what has been queued since.
     pub fn wait(self) -> Result<()> {
-        if self.has_passed() { Ok(()) } else { self.queue.finish() }
+        let Fence { queue, commands } = self;
+        if self.has_passed() {
+            return Ok(());
+        } else if self.is_latest() {
+            return queue.finish();
+        }
+        unforked()?;
+        queue.flush()?;
+        // Threads that share a queue may enter their commands in another order than they run.
+        while let Some(event) = queue.context.ledger.last_running(queue.page, commands) {
+            stack::with_enough(|| event.wait())?;
+        }
+        queue.context.ledger.audit()?;
+        queue.ended.fetch_max(commands, Ordering::Release);
+        Ok(())
     }
 
     pub fn queue(self) -> &'static Queue {
@@ -212,6 +232,47 @@ impl Queue {
         let alone = self.queued.load(Ordering::Acquire) == before + 1;
         self.ended.fetch_max(before + u64::from(alone), Ordering::Release);
         Ok(())
+    }
+
+    /// As [`Queue::write`], to rows of `width` bytes that start `pitch` apart on the device.
+    pub fn write_rows(
+        &'static self,
+        to: &Buffer,
+        (offset, pitch, width): (usize, usize, usize),
+        from: &[u8],
+    ) -> Result<()> {
+        let (address, size) = (from.as_ptr().cast(), [width, from.len() / width, 1]);
+        let (corner, zero) = ([offset % pitch, offset / pitch, 0], [0; 3]);
+        let command = Some(Command::Upload(from.len()));
+        // SAFETY: the call blocks, and the driver checks the buffer's bounds.
+        self.enqueue("clEnqueueWriteBufferRect", command, |done| unsafe {
+            let (queue, to, none) = (self.handle.0, to.handle.0, null());
+            let (corner, zero, size) = (corner.as_ptr(), zero.as_ptr(), size.as_ptr());
+            ffi::clEnqueueWriteBufferRect(
+                queue, to, 1, corner, zero, size, pitch, 0, width, 0, address, 0, none, done,
+            )
+        })
+    }
+
+    /// As [`Queue::read`], from such rows.
+    pub fn read_rows(
+        &'static self,
+        from: &Buffer,
+        (offset, pitch, width): (usize, usize, usize),
+        to: &mut [u8],
+    ) -> Result<()> {
+        let (address, size) = (to.as_mut_ptr().cast(), [width, to.len() / width, 1]);
+        let (corner, zero) = ([offset % pitch, offset / pitch, 0], [0; 3]);
+        let command = Some(Command::Download(to.len()));
+        // SAFETY: the call blocks, and the driver checks the buffer's bounds.
+        self.enqueue("clEnqueueReadBufferRect", command, |done| unsafe {
+            let (queue, from, none) = (self.handle.0, from.handle.0, null());
+            let (corner, zero, size) = (corner.as_ptr(), zero.as_ptr(), size.as_ptr());
+            ffi::clEnqueueReadBufferRect(
+                queue, from, 1, corner, zero, size, pitch, 0, width, 0, address, 0, none, done,
+            )
+        })?;
+        self.context.ledger.audit()
     }
 
     /// Starts a copy to the device. It must not be empty.
@@ -362,7 +423,6 @@ impl Queue {
     /// Counts a command that has been queued. Whoever waits for it from now on hears if it failed.
     #[inline]
     pub(super) fn enter(&self, call: &'static str, event: Event) {
-        self.context.ledger.enter(self.page, call, event);
-        self.queued.fetch_add(1, Ordering::Release);
+        self.queued.fetch_max(self.context.ledger.enter(self.page, call, event), Ordering::Release);
     }
 }

@@ -49,7 +49,8 @@ pub(super) fn copies(run: &Run, calls: &AtomicU64) {
         let cure = if run.moved.buffers.iter().all(|moved| (run.is_resident)(moved.0)) {
             "host code between its calls writes them, or their region ends too soon"
         } else {
-            "keep them on the device with a `data` region around its calls, or in an `Array`"
+            "keep them on the device with a `data` region around its calls and `#[offload]` on each \
+             function between the two, or in an `Array`"
         };
         emit(&format!(
             "offload: {}: advice: this loop copies {} at each call, for `{}`; {cure}",
