@@ -78,6 +78,12 @@ impl Ledger {
                 page.open.pop_front();
                 page.closed += 1;
             }
+            // A command that blocks may fail without having waited for those before it.
+            if let Some(Entry { call, event }) = page.back()
+                && let Some(Err(status)) = event.ending()
+            {
+                self.failure.get_or_init(|| Error::of_command(call, status));
+            }
         }
         self.verdict()
     }
