@@ -41,13 +41,16 @@ has_libclang() {
     [[ -n ${LIBCLANG_PATH:-} ]] || compgen -G '/usr/lib/llvm-*/lib/libclang.so'
 }
 
-want_opencl() {
+want_rust() {
     if ! command -v cargo >/dev/null; then
         echo "There is no cargo on the path. Install Rust first: https://rustup.rs" >&2
         exit 1
     fi
     want gcc "Rust links with it" command -v gcc
     want libc6-dev "Rust links against it" test -e /usr/include/stdio.h
+}
+
+want_opencl() {
     want ocl-icd-libopencl1 "it loads OpenCL drivers" has_loader
     want pocl-opencl-icd "no OpenCL platform was found, and this one runs on the CPU" has_platform
 }

@@ -1,4 +1,4 @@
-//! Runs plain Rust loops on a GPU or on every CPU core, through OpenCL.
+//! Runs plain Rust loops on a GPU or on every CPU core.
 //!
 //! ```
 //! use offload::offload;
@@ -15,8 +15,8 @@
 //! assert_eq!(y[99_999], 7.0);
 //! ```
 //!
-//! A program gives the same answer with the directives as without them, or a clear error. With no
-//! OpenCL installed, the same binary runs the plain loops.
+//! A program gives the same answer with the directives as without them, or a clear error. A GPU needs
+//! its OpenCL driver. The CPU needs nothing.
 //!
 //! | to | use |
 //! |---|---|
@@ -27,6 +27,7 @@
 //!
 //! | feature | what it adds |
 //! |---|---|
+//! | `native`, on by default | loops on every core with no OpenCL driver |
 //! | `ndarray` | `ndarray` arrays and views in loops |
 //! | `interop` | hand-written OpenCL on an `Array`'s device buffer |
 

@@ -2,7 +2,7 @@
 
 use crate::{kernels, on_device, signed};
 use offload::{Array, offload};
-use offload_tests::{Child, Mode, modes, on_host};
+use offload_tests::{Child, modes, on_host};
 
 #[offload]
 fn scaled(a: &[i32]) -> Vec<i64> {
@@ -106,7 +106,7 @@ fn the_input_may_be_larger_than_the_device() {
     let a = signed(300_000);
     let sparse: Vec<_> = a.iter().map(|v| v - 48).collect();
     let work = || (scaled(&a), positives(&sparse));
-    for mode in modes().into_iter().filter(|&mode| mode != Mode::Cpu) {
+    for mode in modes().into_iter().filter(|mode| mode.copies()) {
         assert!(mode.run_with(|settings| settings.memory(1 << 20), work) == on_host(work));
     }
 }
@@ -120,7 +120,7 @@ fn an_array_is_collected_where_it_stays() {
     }
     // The meter belongs to the process.
     Child::new().run(|| {
-        for mode in modes().into_iter().filter(|&mode| mode != Mode::Cpu) {
+        for mode in modes().into_iter().filter(|mode| mode.copies()) {
             let (squares, usage) = mode.run(|| {
                 offload::__private::take_usage();
                 (even_squares(1 << 20), offload::__private::take_usage()[0])

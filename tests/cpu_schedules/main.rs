@@ -19,10 +19,15 @@ const CANDIDATES: usize = 6;
 /// kernel must hold `mark`, which shows that the pass under test was at work.
 #[track_caller]
 fn forced<R: PartialEq + Debug>(mark: &str, work: impl Fn() -> R) {
-    if !modes().contains(&Mode::Cpu) {
+    let (plain, modes) = (on_host(&work), modes());
+    for candidate in (0..CANDIDATES).filter(|_| modes.contains(&Mode::Native)) {
+        let found = Mode::Native.run_with(|settings| settings.candidate(candidate), &work);
+        assert_eq!(found, plain, "native candidate {candidate}");
+    }
+    if !modes.contains(&Mode::Cpu) {
         return;
     }
-    let (plain, kept) = (on_host(&work), tempfile::tempdir().unwrap());
+    let kept = tempfile::tempdir().unwrap();
     for candidate in 0..CANDIDATES {
         let settings = |it: offload::Settings| it.candidate(candidate).keep(kept.path().to_owned());
         assert_eq!(Mode::Cpu.run_with(settings, &work), plain, "candidate {candidate}");

@@ -14,7 +14,7 @@ pub fn alone() -> MutexGuard<'static, ()> {
 
 /// The modes in which data is copied.
 pub fn discrete() -> impl Iterator<Item = Mode> {
-    modes().into_iter().filter(|&mode| mode != Mode::Cpu)
+    modes().into_iter().filter(|mode| mode.copies())
 }
 
 /// What `work` gives, and what it does to the first device in force.

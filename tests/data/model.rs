@@ -142,7 +142,7 @@ fn arrays_follow_vectors_in_little_memory() {
     let _alone = alone();
     // Room for two arrays of the five, and then not even for one.
     for (seed, limit) in [(10, 200_000), (11, 200_000), (12, 60_000)] {
-        for mode in modes().into_iter().filter(|&mode| mode != Mode::Cpu) {
+        for mode in modes().into_iter().filter(|mode| mode.copies()) {
             let work = || metered(|| wander(seed, 400, &[Settings::current()])).1;
             let usage = mode.run_with(|settings| settings.memory(limit), work);
             assert!(usage.peak as u64 <= limit, "{usage:?}");
@@ -163,7 +163,7 @@ fn arrays_follow_vectors_from_device_to_device() {
 fn threads_evict_each_others_arrays() {
     let _alone = alone();
     let limit = 300_000;
-    for mode in modes().into_iter().filter(|&mode| mode != Mode::Cpu) {
+    for mode in modes().into_iter().filter(|mode| mode.copies()) {
         let settings = [mode.settings().memory(limit)];
         let work = || {
             std::thread::scope(|scope| {

@@ -52,7 +52,7 @@ fn every_candidate<R: PartialEq + Debug>(features: &[Feature], work: impl Fn() -
     Child::under_oclgrind().run(|| all(Mode::EmulatedGpu, 1));
     for mode in modes().into_iter().filter(|_| !in_child) {
         match mode {
-            Mode::Cpu => {}
+            Mode::Native | Mode::Cpu => {}
             Mode::EmulatedGpu => drop(run(mode, 0)),
             Mode::Gpu => all(mode, 100),
         }

@@ -21,10 +21,6 @@ fn choice_of_two(variable: &str, value: &str) -> Option<String> {
     Some(child.env(variable, value).run(show_choice)?.stdout)
 }
 
-fn without_drivers() -> Child {
-    Child::new().env("OCL_ICD_VENDORS", "/nonexistent").env("OCL_ICD_FILENAMES", "")
-}
-
 #[test]
 fn a_device_is_chosen_by_kind_index_or_name() {
     if !has_pocl() {
@@ -58,9 +54,10 @@ fn a_value_that_matches_nothing_lists_the_devices() {
     }
 }
 
+#[cfg(not(feature = "native"))]
 #[test]
 fn without_a_driver_the_plain_loop_runs_in_silence() {
-    let Some(run) = without_drivers().run(|| {
+    let Some(run) = crate::without_drivers().run(|| {
         advanced(1 << 24);
         show_choice();
     }) else {
@@ -69,11 +66,12 @@ fn without_a_driver_the_plain_loop_runs_in_silence() {
     assert_eq!((&*run.stdout, &*run.stderr), ("host false", ""));
 }
 
+#[cfg(not(feature = "native"))]
 #[test]
 fn without_a_driver_strict_panics() {
-    let child = without_drivers().env("OFFLOAD_STRICT", "1").may_fail();
+    let child = crate::without_drivers().env("OFFLOAD_STRICT", "1").may_fail();
     let Some(run) = child.run(show_choice) else { return };
-    assert!(!run.status.success() && run.stderr.contains("there is no OpenCL device"), "{run:?}");
+    assert!(!run.status.success() && run.stderr.contains("there is no device"), "{run:?}");
 }
 
 #[test]

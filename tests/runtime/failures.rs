@@ -14,7 +14,7 @@ const FAILURES: [(Failure, &str); 3] = [
 fn a_failure_falls_back_with_one_warning_and_passes() {
     let runs = FAILURES.map(|(failure, _)| {
         Child::new().run(|| {
-            for mode in modes() {
+            for mode in driver_modes() {
                 let failing = mode.settings().strict(false).inject(failure);
                 for _ in 0..3 {
                     let found = failing.clone().scope(|| counting_kernels(|| advanced(5000)));
@@ -85,7 +85,7 @@ fn a_lost_device_with_the_only_copy_panics_at_its_use_and_not_in_drop() {
             values[i] = i as u32;
         }
     }
-    for mode in modes().into_iter().filter(|&mode| mode != Mode::Cpu) {
+    for mode in modes().into_iter().filter(|mode| mode.copies()) {
         let mut values = Array::filled(5000, 0);
         mode.run(|| number(&mut values));
         mode.settings().inject(Failure::Lost).scope(|| {

@@ -1,7 +1,7 @@
 //! The child of a `fork`, which has none of the driver's threads.
 
 use crate::advanced;
-use offload::{Array, Settings, offload};
+use offload::{Array, Devices, Settings, offload};
 use offload_tests::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -30,18 +30,19 @@ fn sum_into(total: &mut Array<u32>, part: &Array<u32>) {
 
 #[test]
 fn the_child_gets_its_answer_and_the_parent_keeps_its_device() {
-    for mode in modes() {
+    for mode in driver_modes() {
         let run = Child::new().run(|| {
             let wanted = mode.run(|| advanced(5000));
             forked(|| {
-                mode.settings().strict(false).scope(|| {
+                let settings = mode.settings().device(Devices::Indices(vec![0]));
+                settings.clone().strict(false).scope(|| {
                     assert_eq!(advanced(5000), wanted);
                     assert_eq!(advanced(5000), wanted);
                     assert_eq!(offload::device_name(), None);
                     offload::wait();
                     print!("{}", offload::devices());
                 });
-                let panic = mode.settings().scope(|| panic_of(|| advanced(5000)));
+                let panic = settings.scope(|| panic_of(|| advanced(5000)));
                 assert!(panic.message.contains("was forked"), "{panic:?}");
             });
             assert_eq!(mode.run(|| advanced(5000)), wanted);
@@ -64,7 +65,7 @@ fn the_child_has_the_arrays_that_the_host_had() {
                 let mut total = seen.clone();
                 Settings::default().scope(|| sum_into(&mut total, &part));
                 assert_eq!(total.to_vec(), Vec::from_iter((1..10_000).step_by(2)));
-                if mode == Mode::Cpu {
+                if !mode.copies() {
                     assert_eq!(unseen[9], 10);
                 } else {
                     assert!(panic_of(|| unseen[9]).message.contains("before the fork"));
@@ -83,4 +84,24 @@ fn a_child_that_is_forked_before_any_driver_starts_has_a_device() {
         assert_eq!(advanced(9), on_host(|| advanced(9)));
         forked(|| drop(agree(|| advanced(5000))));
     });
+}
+
+#[cfg(feature = "native")]
+#[test]
+fn the_native_back_end_goes_on_in_the_child_on_new_threads() {
+    for device in ["native", "cpu"] {
+        let child = Child::new().env("RAYON_NUM_THREADS", "3").env("OFFLOAD_DEVICE", device);
+        let run = child.run(|| {
+            let work = || counting_kernels(|| advanced(1 << 20));
+            let wanted = work();
+            forked(|| {
+                assert!(work() == wanted && wanted.1 == 1);
+                assert_eq!(offload::device_name(), Some("native"));
+                assert!(crate::native::threads() >= 4);
+                forked(|| assert!(work() == wanted));
+            });
+            assert!(work() == wanted);
+        });
+        assert!(run.is_none_or(|run| run.stderr.is_empty()));
+    }
 }

@@ -16,7 +16,7 @@ fn answer(settings: Settings, len: usize) -> u64 {
 /// In each mode, `work` gets its answers. It is told of `reason` if it says that no kernel ran.
 #[track_caller]
 fn survives(child: impl Fn() -> Child, reason: &str, work: impl Fn(Settings) -> u64) {
-    for mode in modes() {
+    for mode in driver_modes() {
         let run = child().without_caches().run(|| print!("{}", work(mode.settings())));
         assert!(run.is_none_or(|run| run.stdout != "0" || run.stderr.contains(reason)));
     }
@@ -92,7 +92,7 @@ fn with_little_address_space_from_the_start() {
     for room in [100, 300, 500, 700, 900] {
         let run = Child::new().without_caches().run(|| {
             leave_room(room * MIB);
-            answer(Settings::default().device(offload::Devices::All), 5000);
+            answer(Settings::default().device(offload::Devices::Indices(vec![0])), 5000);
         });
         assert!(run.is_none_or(|run| run.stderr.contains("ulimit -v")));
     }

@@ -6,6 +6,8 @@ mod failures;
 mod fork;
 #[cfg(target_os = "linux")]
 mod hazards;
+#[cfg(feature = "native")]
+mod native;
 mod process;
 mod same_bits;
 mod sizes;
@@ -15,6 +17,11 @@ mod strict_driver;
 mod threads;
 
 use offload::offload;
+use offload_tests::Child;
+
+fn without_drivers() -> Child {
+    Child::new().env("OCL_ICD_VENDORS", "/nonexistent").env("OCL_ICD_FILENAMES", "")
+}
 
 /// Its result shows how often it ran.
 #[offload]

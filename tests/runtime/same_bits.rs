@@ -16,7 +16,7 @@ fn is_steady(work: impl Fn(&[f32]) -> Vec<f32>) {
             Settings::default().scope(|| counting_kernels(|| work(&values[..len])));
         (bits(&result), kernels > 0)
     };
-    for (len, calls, on_device) in [(values.len(), 8, true), (10_000, 1500, false)] {
+    for (len, calls, on_device) in [(values.len(), 8, true), (1000, 15_000, false)] {
         let first = call(len);
         assert_eq!(first.1, on_device, "at {len}");
         assert_eq!((1..calls).find(|_| call(len) != first), None, "the first change at {len}");

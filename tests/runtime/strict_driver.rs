@@ -43,7 +43,7 @@ fn assert_reported(panic: Panic) {
 #[test]
 fn no_failed_command_gives_an_answer() {
     use Command::*;
-    let Some(mode) = modes().into_iter().rfind(|&mode| mode != Mode::Cpu) else { return };
+    let Some(mode) = modes().into_iter().rfind(|mode| mode.copies()) else { return };
     let work = || {
         let mut values = Array::filled(5000, 1);
         values[9] = 4;
@@ -64,11 +64,11 @@ fn no_failed_command_gives_an_answer() {
 
 #[test]
 fn a_failed_kernel_is_a_fallback_unless_it_worked_in_place() {
-    for mode in modes() {
+    for mode in driver_modes() {
         let run = child().run(|| {
             let (lenient, wanted) = (mode.settings().strict(false), on_host(|| advanced(5000)));
             fail_next(Command::Kernel);
-            if mode == Mode::Cpu {
+            if !mode.copies() {
                 assert_reported(panic_of(|| lenient.clone().scope(|| advanced(5000))));
             }
             for _ in 0..2 {
@@ -81,7 +81,7 @@ fn a_failed_kernel_is_a_fallback_unless_it_worked_in_place() {
 
 #[test]
 fn another_thread_hears_of_the_failure() {
-    let Some(mode) = modes().into_iter().rfind(|&mode| mode != Mode::Cpu) else { return };
+    let Some(mode) = modes().into_iter().rfind(|mode| mode.copies()) else { return };
     child().run(|| {
         let mut values = Array::filled(5000, 1);
         mode.run(|| double(&mut values));

@@ -7,7 +7,8 @@ mod nests;
 mod nvidia;
 
 use offload_compiler::analysis::analyse;
-use offload_compiler::kernel::{Program, Unsupported};
+use offload_compiler::emit::{self, Text};
+use offload_compiler::kernel::Unsupported;
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::schedule::{self, Placement, Request};
 use offload_compiler::target::{Family, Target};
@@ -17,6 +18,7 @@ use std::path::Path;
 const GPU: Target = Target {
     family: Family::Gpu,
     runs_on_cpu: false,
+    native: false,
     nvidia: false,
     matrix_units: false,
     intel_cpu: false,
@@ -36,7 +38,7 @@ const GPU: Target = Target {
 };
 
 /// The programs of a nest's candidates, with `n` as every input and arrays of `bytes`.
-fn programs(nest: &Nest, n: u64, bytes: u64, target: &Target) -> Result<Vec<Program>, Unsupported> {
+fn programs(nest: &Nest, n: u64, bytes: u64, target: &Target) -> Result<Vec<Text>, Unsupported> {
     let values = interpret::prologue(nest, |_, _| Constant::u64(n)).expect("no prologue faults");
     let sizes = nest.symbols.buffers.values().map(|_| bytes).collect();
     let proof = analyse(nest, &values, &sizes, None).expect("the nest is parallel");
@@ -45,7 +47,8 @@ fn programs(nest: &Nest, n: u64, bytes: u64, target: &Target) -> Result<Vec<Prog
     let (proof, values) = (&proof, &values);
     let request =
         Request { nest, proof, values, window: None, target, placements, exhaustive: false };
-    schedule::choose(&request)?.iter().map(|each| schedule::compile(nest, each, target)).collect()
+    let text = |each| Ok(emit::text(&schedule::compile(nest, each, target)?, target));
+    schedule::choose(&request)?.iter().map(text).collect()
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use crate::{kernels, loops, noise};
 use offload::offload;
-use offload_tests::{Child, Mode};
+use offload_tests::Child;
 use std::fmt::Debug;
 
 /// Requires that so many `loops` take fewer kernels than that.
@@ -69,7 +69,7 @@ fn struct_cells_and_guarded_edges() {
 #[test]
 fn clamped_neighbours_and_a_loop_over_the_sides() {
     for (mode, kernels) in kernels(|| loops::clamped(61, 203, 12)) {
-        assert!(kernels > 0 && (mode != Mode::Cpu || kernels < 24), "{mode:?}: {kernels}");
+        assert!(kernels > 0 && (mode.copies() || kernels < 24), "{mode:?}: {kernels}");
     }
 }
 

@@ -10,7 +10,7 @@ fn streams<T: PartialEq + Debug>(bytes: u64, steps: u64, work: impl Fn() -> Vec<
     let _alone = MEMORY.write();
     for (mode, kernels) in kernels_with(|settings| settings.memory(bytes), work) {
         // A CPU works on the host's memory, where there is no limit.
-        assert!(mode == Mode::Cpu || kernels > 2 * steps, "{mode:?} ran {kernels} kernels");
+        assert!(!mode.copies() || kernels > 2 * steps, "{mode:?} ran {kernels} kernels");
     }
 }
 

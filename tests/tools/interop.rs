@@ -37,7 +37,7 @@ fn add_index(values: &mut Array<u32>) {
 #[test]
 fn a_kernel_runs_in_order_with_the_loops_around_it() {
     let expected: Vec<u32> = (0..4096).map(|i| 1 + i + (i ^ 31)).collect();
-    for mode in modes() {
+    for mode in driver_modes() {
         let (mut from, mut to) = (Array::filled(4096, 1), Array::filled(4096, 0));
         mode.run(|| {
             add_index(&mut from);

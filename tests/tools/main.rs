@@ -55,7 +55,7 @@ fn a_bad_value_stops_the_first_loop_with_what_is_accepted() {
 fn kept_kernels_have_the_users_names_a_log_and_a_binary() {
     let folder = tempfile::tempdir().unwrap();
     let kept = folder.path().join("new folder");
-    for mode in modes() {
+    for mode in offload_tests::driver_modes() {
         mode.run_with(|settings| settings.keep(kept.clone()), smooth_once);
         let files = std::fs::read_dir(&kept).unwrap().map(|entry| entry.unwrap().path());
         let mut files: Vec<_> = files.collect();

@@ -5,7 +5,6 @@ use ocl::enums::{DeviceInfo, DeviceInfoResult};
 use ocl::{DeviceType, Platform};
 
 pub struct Device {
-    pub name: &'static str,
     pub platform: Platform,
     pub id: ocl::Device,
 }
@@ -17,7 +16,7 @@ impl Device {
         let on = |platform: Platform| {
             let mut devices = ocl::Device::list_all(platform).into_iter().flatten();
             let id = devices.find(|id| id.name().is_ok_and(|it| it.trim() == name))?;
-            Some(Device { name, platform, id })
+            Some(Device { platform, id })
         };
         Platform::list().into_iter().find_map(on).context("no platform has the chosen device")
     }

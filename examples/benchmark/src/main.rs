@@ -46,27 +46,32 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let device = Device::chosen()?;
-    let table = options.table.unwrap_or(if device.is_gpu() { Table::Gpu } else { Table::Cpu });
+    let device = offload::device_name().context("no device: run `examples/run devices`")?;
+    let table = match options.table {
+        Some(table) => table,
+        None if device == "native" => Table::Native,
+        None if Device::chosen()?.is_gpu() => Table::Gpu,
+        None => Table::Cpu,
+    };
     let rows = options.select(rows::all(table))?;
     if options.list {
         rows.iter().for_each(|row| println!("{:24} {}", row.name, row.about));
         return Ok(ExitCode::SUCCESS);
     }
 
-    let machine = report::machine(device.name, table, options.small);
+    let machine = report::machine(device, table, options.small);
     println!("{machine}\n{}", report::HEADING);
-    let results = supervisor::run(&options, device.name, table, rows, |row, outcome| {
+    let results = supervisor::run(&options, device, table, rows, |row, outcome| {
         println!("{}", report::line(row, outcome));
     })?;
-    if let Some(summary) = report::summary(&results) {
+    if let Some(summary) = report::summary(table, &results) {
         println!("{summary}");
     }
     if let Some(path) = &options.markdown {
-        report::save(path, table, &report::markdown(&machine, &results))?;
+        report::save(path, table, &report::markdown(&machine, table, &results))?;
     }
     if let Some(path) = &options.chart {
-        let svg = chart::svg(device.name, &results);
+        let svg = chart::svg(device, &results);
         std::fs::write(path, svg).with_context(|| format!("writing {}", path.display()))?;
     }
     let sound = results.iter().all(|(_, outcome)| outcome.is_sound());

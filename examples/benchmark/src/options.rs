@@ -77,6 +77,8 @@ fn matches(filter: &str, row: &Row) -> bool {
 pub enum Table {
     /// Ordinary slices, beside rayon and OpenMP
     Cpu,
+    /// The same loops with no OpenCL, beside rayon as `cargo build --release` builds it
+    Native,
     /// Resident arrays, beside CUDA
     Gpu,
 }
@@ -85,6 +87,7 @@ impl Table {
     pub fn name(self) -> &'static str {
         match self {
             Table::Cpu => "cpu",
+            Table::Native => "native",
             Table::Gpu => "gpu",
         }
     }

@@ -48,7 +48,8 @@ impl Peer {
     pub fn suits(self, table: Table) -> bool {
         match self {
             Peer::Offload | Peer::IndexForm | Peer::Resident | Peer::OpenCl => true,
-            Peer::Serial | Peer::Rayon | Peer::OpenMp | Peer::FastMath => table == Table::Cpu,
+            Peer::Serial | Peer::Rayon => table != Table::Gpu,
+            Peer::OpenMp | Peer::FastMath => table == Table::Cpu,
             Peer::Cuda | Peer::Cublas | Peer::Copy | Peer::OpenAcc => table == Table::Gpu,
             Peer::Cub | Peer::PyTorch | Peer::Compiled => table == Table::Gpu,
         }

@@ -6,12 +6,15 @@ use std::process::Stdio;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use crate::rows::{costs, out_of_core};
+use crate::peer::Peer;
+use crate::rows::{costs, middling, out_of_core};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Probe {
     FirstCall,
     HostMemory,
+    MiddlingOffload,
+    MiddlingRayon,
     Streamed,
     Resident,
 }
@@ -32,6 +35,8 @@ pub fn serve(probe: Probe, small: bool) -> Result<()> {
     let figures = match probe {
         Probe::FirstCall => costs::probe_first_call()?,
         Probe::HostMemory => costs::probe_host_memory(small)?,
+        Probe::MiddlingOffload => middling::probe(Peer::Offload, small)?,
+        Probe::MiddlingRayon => middling::probe(Peer::Rayon, small)?,
         Probe::Streamed => out_of_core::probe_streamed(small)?,
         Probe::Resident => out_of_core::probe_resident(small)?,
     };

@@ -21,6 +21,9 @@ pub fn machine(device: &str, table: Table, small: bool) -> String {
     if table == Table::Cpu && option_env!("BENCHMARK_NATIVE").is_none() {
         text += " The Rust peers may not be built for this CPU: use `examples/run benchmark`.";
     }
+    if table == Table::Native && option_env!("BENCHMARK_NATIVE").is_some() {
+        text += " The Rust peers are built for this CPU, as `cargo build --release` would not.";
+    }
     if small || cfg!(debug_assertions) {
         text += " With small sizes or a debug build, the ratios mean nothing.";
     }
@@ -72,9 +75,16 @@ pub fn line(row: &Row, outcome: &Outcome) -> String {
     format!("{:24}{offload:>14} {ratio:>7}  {against:13} {target:13} {peers}", row.name)
 }
 
-/// The geometric mean and the worst of the everyday rows' ratios, if there are any.
-pub fn summary(results: &[(Row, Outcome)]) -> Option<String> {
-    let rows = || results.iter().filter(|(row, _)| row.name.starts_with(PREFIX));
+/// The geometric mean and the worst of the everyday rows' ratios, if there are any. In the native
+/// table they are of all the rows that are timed beside rayon, but for the cost of a launch.
+pub fn summary(table: Table, results: &[(Row, Outcome)]) -> Option<String> {
+    let (counts, kind): (fn(&Row) -> bool, _) = match table {
+        Table::Native => {
+            (|row| row.against == [Peer::Rayon] && row.name != "launch", "rows beside rayon".into())
+        }
+        _ => (|row| row.name.starts_with(PREFIX), format!("`{PREFIX}*` rows")),
+    };
+    let rows = || results.iter().filter(|(row, _)| counts(row));
     let ratios: Vec<_> =
         rows().filter_map(|(row, it)| Some((&row.name, it.ratio(row.against)?.1))).collect();
     let (name, worst) = ratios.iter().min_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -83,12 +93,12 @@ pub fn summary(results: &[(Row, Outcome)]) -> Option<String> {
     let which =
         if counted == all { format!("the {all}") } else { format!("{counted} of the {all}") };
     Some(format!(
-        "Over {which} `{PREFIX}*` rows the geometric mean is {mean:.2}×, \
+        "Over {which} {kind} the geometric mean is {mean:.2}×, \
          and the worst is `{name}` at {worst:.2}×."
     ))
 }
 
-pub fn markdown(machine: &str, results: &[(Row, Outcome)]) -> String {
+pub fn markdown(machine: &str, table: Table, results: &[(Row, Outcome)]) -> String {
     let mut text = format!("{machine}\n\n");
     text += "| row | work | offload | ratio | against | target | peers and notes |\n";
     text += "|---|---|--:|--:|---|---|---|\n";
@@ -99,7 +109,7 @@ pub fn markdown(machine: &str, results: &[(Row, Outcome)]) -> String {
         text += &format!("| `{name}` | {about} | {offload} | {ratio} | {against} ");
         text += &format!("| {target} | {peers} |\n");
     }
-    text + &summary(results).map(|it| format!("\n{it}\n")).unwrap_or_default()
+    text + &summary(table, results).map(|it| format!("\n{it}\n")).unwrap_or_default()
 }
 
 /// Puts `markdown` between the table's markers in the file, adding them at its end if need be.
@@ -138,6 +148,6 @@ fn the_summary_counts_everyday_rows_and_owns_up_to_those_without_a_ratio() {
          and the worst is `{}` at 0.50×.",
         results[2].0.name
     );
-    assert_eq!(summary(&results), Some(expected));
-    assert_eq!(summary(&results[..1]), None);
+    assert_eq!(summary(Table::Cpu, &results), Some(expected));
+    assert_eq!(summary(Table::Cpu, &results[..1]), None);
 }

@@ -71,6 +71,9 @@ impl Worker {
             Settings::Strict => command.env("OFFLOAD_STRICT", "1"),
             Settings::Default => command.env_remove("OFFLOAD_STRICT").env_remove("OFFLOAD_DEVICE"),
         };
+        if orders.table == Table::Native {
+            command.env("OCL_ICD_VENDORS", "/nonexistent").env("OCL_ICD_FILENAMES", "");
+        }
         let mut process = command.spawn()?;
         let output = BufReader::new(process.stdout.take().expect("it is piped"));
         let (sender, messages) = mpsc::channel();

@@ -89,7 +89,7 @@ impl Setup<'_> {
         Duration::from_millis(match self.orders.table {
             _ if self.orders.small => 1,
             Table::Gpu => 30,
-            Table::Cpu => 100,
+            Table::Cpu | Table::Native => 100,
         })
     }
 

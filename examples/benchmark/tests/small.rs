@@ -11,7 +11,11 @@ fn every_row_gives_the_right_output() {
         let (markdown, chart) = (folder.path().join("table.md"), folder.path().join("chart.svg"));
         let mut command = Command::new(env!("CARGO_BIN_EXE_benchmark"));
         command.envs(mode.environment()).args(["--small", "--skip", "pytorch", "--table"]);
-        command.arg(if mode == Mode::Cpu { "cpu" } else { "gpu" });
+        command.arg(match mode {
+            Mode::Native => "native",
+            Mode::Cpu => "cpu",
+            Mode::EmulatedGpu | Mode::Gpu => "gpu",
+        });
         let output = command.arg("--markdown").arg(&markdown).arg("--chart").arg(&chart).output();
         let output = output.unwrap();
         let [stdout, stderr] =
@@ -20,7 +24,7 @@ fn every_row_gives_the_right_output() {
         let markdown = std::fs::read_to_string(markdown).unwrap();
         assert!(markdown.contains("| `himeno` |") && markdown.contains("| `everyday-argmax` |"));
         // Only rayon gives the everyday rows a ratio here.
-        assert_eq!(markdown.contains("the geometric mean is"), mode == Mode::Cpu);
+        assert_eq!(markdown.contains("the geometric mean is"), !mode.copies());
         assert!(std::fs::read_to_string(chart).unwrap().contains("program-wave"));
     }
 }

@@ -1,4 +1,4 @@
-//! The compiler behind `offload`: from a loop's syntax to OpenCL C. It does no I/O.
+//! The compiler behind `offload`: from a loop's syntax to OpenCL C or machine code. It does no I/O.
 //!
 //! | when | step | takes | gives |
 //! |---|---|---|---|
@@ -8,7 +8,8 @@
 //! | first launch | [`simplify`] | a nest | a nest whose invariants the host computes |
 //! | new sizes | [`analysis`] | a nest and its values | a proof: parallel loops, bounds, footprints |
 //! | new sizes | [`schedule`] | a proof and a [`target`] | a schedule, and its launches |
-//! | new schedule | [`schedule`], [`emit`] | a nest and a schedule | [`kernel`]s, as OpenCL C |
+//! | new schedule | [`schedule`] | a nest and a schedule | [`kernel`]s |
+//! | new schedule | [`emit`], or `machine` | kernels | OpenCL C, or machine code |
 //!
 //! This crate is an internal part of `offload-rs`, and its interface may change in any release.
 #![forbid(unsafe_code)]
@@ -38,6 +39,8 @@ pub mod interpret;
 pub mod ir;
 #[cfg(feature = "launch")]
 pub mod kernel;
+#[cfg(feature = "machine")]
+pub mod machine;
 #[cfg(feature = "launch")]
 pub mod order;
 #[cfg(feature = "launch")]

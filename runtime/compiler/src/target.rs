@@ -20,6 +20,9 @@ pub struct Target {
     /// The items of a group run one after another on a CPU thread, whatever the family says. Their
     /// private memory then shares that thread's stack.
     pub runs_on_cpu: bool,
+    /// There is no driver: the kernels become machine code as they stand, with nothing unrolled or
+    /// vectorised on the way. A group has one item, and maths functions are the host's own.
+    pub native: bool,
     /// The driver's compiler takes NVIDIA's extensions.
     pub nvidia: bool,
     /// A warp can multiply matrices of `f64` in one instruction, as NVIDIA's do from Hopper on.

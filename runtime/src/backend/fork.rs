@@ -1,4 +1,4 @@
-//! Knows whether this process is the child of a `fork` that has left the drivers behind.
+//! Knows whether this process is the child of a `fork`, and what it has left behind.
 //!
 //! Only the thread that forks goes on in the child. A driver's threads are gone there, so any call
 //! of it may wait for ever, and a GPU's memory is not inherited.
@@ -8,16 +8,40 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// How many things are under way that a child could not go on with.
 static UNDER_WAY: AtomicUsize = AtomicUsize::new(0);
+static HAS_DRIVERS: AtomicBool = AtomicBool::new(false);
 static STRANDED: AtomicBool = AtomicBool::new(false);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+#[cfg_attr(not(unix), allow(dead_code, reason = "there is no `fork`"))]
+static FORKS: AtomicUsize = AtomicUsize::new(0);
 
-/// Whether this process must neither call a driver nor wait for what another thread had begun.
+/// How many forks lie between this process and the one that first used the library.
+#[cfg(feature = "native")]
+#[inline]
+pub(super) fn generation() -> usize {
+    FORKS.load(Ordering::Relaxed)
+}
+
+/// Drivers run for as long as the process does.
+pub(super) fn note_drivers() {
+    watch();
+    HAS_DRIVERS.store(true, Ordering::SeqCst);
+}
+
+/// Whether another thread had begun something that it will never finish here, so that only the
+/// plain loops may run.
+#[inline]
+pub(crate) fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// Whether this process must call no driver. One that is interrupted is stranded too.
 #[inline]
 pub(crate) fn is_stranded() -> bool {
     STRANDED.load(Ordering::Relaxed)
 }
 
-/// As [`OnceLock::get_or_init`]. A child that another thread forks meanwhile is stranded, since it
-/// would find the cell half made.
+/// As [`OnceLock::get_or_init`]. A child that another thread forks meanwhile is interrupted, since
+/// it would find the cell half made.
 #[inline]
 pub(crate) fn get_or_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
@@ -26,7 +50,7 @@ pub(crate) fn get_or_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T
     })
 }
 
-/// A child that is forked while this lasts is stranded.
+/// A child that is forked while this lasts is interrupted.
 pub(crate) struct Unforkable(());
 
 impl Unforkable {
@@ -46,7 +70,10 @@ impl Drop for Unforkable {
 #[cfg(unix)]
 fn watch() {
     extern "C" fn in_child() {
-        STRANDED.fetch_or(UNDER_WAY.load(Ordering::SeqCst) > 0, Ordering::Relaxed);
+        FORKS.fetch_add(1, Ordering::Relaxed);
+        let is_midway = UNDER_WAY.load(Ordering::SeqCst) > 0;
+        INTERRUPTED.fetch_or(is_midway, Ordering::Relaxed);
+        STRANDED.fetch_or(is_midway || HAS_DRIVERS.load(Ordering::SeqCst), Ordering::Relaxed);
     }
     // Not a `Once`, which a child might find begun for good. A second handler does no harm.
     static WATCHING: AtomicBool = AtomicBool::new(false);

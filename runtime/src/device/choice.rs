@@ -1,22 +1,40 @@
 //! Picks the devices that the settings ask for.
 
 use super::Device;
-use crate::backend::{self, Kind, Properties};
+use crate::backend::{self, Kind, Properties, fork};
 use crate::report;
 use crate::settings::{Active, Devices, Settings};
 use offload_compiler::target::Needs;
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
 /// None means the host. The error is a message for the user.
 pub(crate) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String> {
-    if settings.devices == Devices::Host {
-        return Ok(Vec::new());
+    match (&settings.devices, backend::native_adapter()) {
+        (Devices::Host, _) => return Ok(Vec::new()),
+        (Devices::Native, Some(adapter)) => {
+            let device = Device::open(None, adapter, settings.emulate_gpu);
+            return device.map(|device| vec![device]).map_err(|error| error.to_string());
+        }
+        // Each loop then says what is in the way.
+        (Devices::Gpu | Devices::Indices(_) | Devices::Named(_), _)
+            if backend::drivers_barred().is_some() =>
+        {
+            return Ok(Vec::new());
+        }
+        (Devices::Native | Devices::Cpu | Devices::All, None)
+            if backend::barred().is_some()
+                && (settings.devices == Devices::Native || backend::adapters().is_empty()) =>
+        {
+            return Ok(Vec::new());
+        }
+        _ => {}
     }
     let adapters = backend::adapters();
-    let listed: Vec<_> = adapters.iter().map(|adapter| &adapter.properties).collect();
+    let listed: Vec<_> = adapters.iter().map(|adapter| adapter.properties()).collect();
     let open = |index: usize| {
-        Device::open(index, &adapters[index], settings.emulate_gpu).map_err(|error| {
+        Device::open(Some(index), adapters[index], settings.emulate_gpu).map_err(|error| {
             format!("device {index} ({}) cannot be used: {error}", listed[index].name)
         })
     };
@@ -30,6 +48,14 @@ pub(crate) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String
         Some(indices) => indices.into_iter().map(open).collect(),
         None => Err(no_match(&settings.devices, &listed)),
     }
+}
+
+/// The native back end, if there is one, whatever the settings choose. It starts no driver.
+#[inline]
+pub(crate) fn native() -> &'static [&'static Device] {
+    static OPEN: OnceLock<Option<&'static Device>> = OnceLock::new();
+    let open = || Device::open(None, backend::native_adapter()?, false).ok();
+    fork::get_or_init(&OPEN, open).as_slice()
 }
 
 /// The chosen devices that have what a loop `needs`. If none has, it gives the best other one that
@@ -50,18 +76,18 @@ pub(crate) fn able(settings: &Active, needs: Needs) -> Cow<'_, [&'static Device]
 
 fn next_best(settings: &Settings, needs: Needs) -> Option<&'static Device> {
     let adapters = backend::adapters();
-    let listed: Vec<_> = adapters.iter().map(|adapter| &adapter.properties).collect();
+    let listed: Vec<_> = adapters.iter().map(|adapter| adapter.properties()).collect();
     let is_allowed = |kind| match settings.devices {
         Devices::Automatic | Devices::All => true,
         Devices::Cpu => kind == Kind::Cpu,
         Devices::Gpu => kind == Kind::Gpu,
-        Devices::Host | Devices::Indices(_) | Devices::Named(_) => false,
+        Devices::Host | Devices::Native | Devices::Indices(_) | Devices::Named(_) => false,
     };
     ranked(&listed, local_rank())
         .into_iter()
         .filter(|&index| is_allowed(listed[index].kind))
         .filter(|&index| listed[index].target.lacks(needs).is_none())
-        .find_map(|index| Device::open(index, &adapters[index], settings.emulate_gpu).ok())
+        .find_map(|index| Device::open(Some(index), adapters[index], settings.emulate_gpu).ok())
 }
 
 /// This process's number among those of an MPI job on this machine. Slurm comes last, since it
@@ -78,13 +104,14 @@ fn local_rank() -> usize {
     VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok()).unwrap_or(0)
 }
 
-/// Best first: discrete GPUs by their size, integrated ones, CPUs, and the rest. Among equals each
-/// `rank` starts at another.
+/// Best first: discrete GPUs by their size, integrated ones, CPUs, the rest, and the native back
+/// end. Among equals each `rank` starts at another.
 fn ranked(listed: &[&Properties], rank: usize) -> Vec<usize> {
     let merit = |&index: &usize| {
         let device = listed[index];
         let speed = u64::from(device.target.compute_units) * u64::from(device.megahertz.max(1));
         match device.kind {
+            _ if device.target.native => (4, Reverse(0)),
             Kind::Gpu => (u8::from(device.unified_memory), Reverse(speed)),
             Kind::Cpu => (2, Reverse(0)),
             Kind::Other => (3, Reverse(0)),
@@ -102,11 +129,15 @@ fn matching(wanted: &Devices, listed: &[&Properties], rank: usize) -> Option<Vec
     let of_kind =
         |kind| ranked(listed, rank).into_iter().filter(move |&index| listed[index].kind == kind);
     let found: Vec<usize> = match wanted {
-        Devices::Automatic | Devices::Host => Vec::new(),
+        Devices::Automatic | Devices::Host | Devices::Native => Vec::new(),
         Devices::Cpu => of_kind(Kind::Cpu).take(1).collect(),
         Devices::Gpu => of_kind(Kind::Gpu).take(1).collect(),
         Devices::All if of_kind(Kind::Gpu).next().is_some() => of_kind(Kind::Gpu).collect(),
-        Devices::All => ranked(listed, rank),
+        Devices::All => {
+            // The native back end would only compete with a driver for the same cores.
+            let is_wanted = |&index: &usize| !listed[index].target.native || listed.len() == 1;
+            ranked(listed, rank).into_iter().filter(is_wanted).collect()
+        }
         Devices::Indices(indices) => {
             let is_new = |(at, index): &(usize, &usize)| !indices[..*at].contains(index);
             indices.iter().enumerate().filter(is_new).map(|(_, &index)| index).collect()
@@ -143,10 +174,14 @@ fn no_match(wanted: &Devices, listed: &[&Properties]) -> String {
         other => format!("{other:?}").to_lowercase(),
     };
     let mut message = format!(
-        "OFFLOAD_DEVICE={value:?} matches no device: expected `host`, `cpu`, `gpu`, `all`, indices \
-         such as `0,1`, or part of a name. "
+        "OFFLOAD_DEVICE={value:?} matches no device: expected `host`, `native`, `cpu`, `gpu`, `all`, \
+         indices such as `0,1`, or part of a name. "
     );
-    message += if listed.is_empty() { "There are no OpenCL devices." } else { "The devices are:" };
+    if *wanted == Devices::Native {
+        message += "`native` needs offload's feature of that name, and a 64-bit Arm or an x86-64 \
+                    with SSE4.1. ";
+    }
+    message += if listed.is_empty() { "There are no devices." } else { "The devices are:" };
     for (index, device) in listed.iter().enumerate() {
         message += &format!("\n  {index}: {} ({}, {})", device.name, device.kind, device.platform);
     }

@@ -3,7 +3,7 @@
 mod choice;
 mod survey;
 
-pub(crate) use choice::{able, choose};
+pub(crate) use choice::{able, choose, native};
 pub use survey::{DeviceReport, devices};
 
 use crate::backend::{self, Adapter, Context, Kind, Lane, Properties, Queue};
@@ -30,8 +30,8 @@ pub(crate) fn any_has_own_memory() -> bool {
 pub(crate) struct Device {
     /// Counts the devices in the order in which they were opened.
     pub id: usize,
-    /// Its number in the list that users see.
-    pub index: usize,
+    /// Its number in the list that users see, if it is a driver's.
+    index: Option<usize>,
     pub context: Context,
     pub target: Target,
     /// Kernels work on host memory in place.
@@ -44,23 +44,23 @@ pub(crate) struct Device {
 
 impl Device {
     fn open(
-        index: usize,
-        adapter: &'static Adapter,
+        index: Option<usize>,
+        adapter: Adapter,
         emulate: bool,
     ) -> backend::Result<&'static Device> {
         static OPEN: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
-        let is_cpu = adapter.properties.kind == Kind::Cpu;
+        let Properties { kind, target: own, .. } = adapter.properties();
+        let (is_cpu, index) = (*kind == Kind::Cpu, index.filter(|_| !own.native));
         let emulated = emulate && is_cpu;
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(device) = open.iter().find(|d| (d.index, d.emulated) == (index, emulated)) {
             return Ok(device);
         }
-        let own = &adapter.properties.target;
         let device = &*Box::leak(Box::new(Device {
             id: open.len(),
             index,
             context: Context::new(adapter)?,
-            target: if emulated { as_gpu(own) } else { own.clone() },
+            target: if emulated && !own.native { as_gpu(own) } else { own.clone() },
             shares_memory: is_cpu && !emulated,
             emulated,
             memory: Pool::default(),
@@ -72,7 +72,7 @@ impl Device {
     }
 
     pub fn properties(&self) -> &'static Properties {
-        &self.context.adapter.properties
+        self.context.properties
     }
 
     /// This thread's queue. It changes when the profile is turned on or off.
@@ -129,7 +129,11 @@ impl PartialEq for Device {
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let emulated = if self.emulated { ", emulating a GPU" } else { "" };
-        write!(f, "device {} ({}{emulated})", self.index, self.properties().name)
+        match self.index {
+            Some(index) => write!(f, "device {index} ({}{emulated})", self.properties().name),
+            None if self.emulated => write!(f, "the native back end, on copies"),
+            None => write!(f, "the native back end"),
+        }
     }
 }
 
@@ -140,6 +144,9 @@ impl fmt::Debug for Device {
 }
 
 /// The name of the device that loops run on, or of the first of several. `None` is the host.
+///
+/// With default settings, a loop may run on the native back end or on the host instead, while that
+/// is faster.
 ///
 /// # Panics
 /// If the settings name a device that does not exist.

@@ -6,12 +6,12 @@ use crate::report::Bytes;
 use crate::settings::{self, Devices};
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{fmt, fs};
+use std::{fmt, fs, ptr};
 
-/// The OpenCL devices of this machine.
+/// The devices of this machine: those of OpenCL, and the native back end.
 ///
 /// Showing it gives each device's limits and capabilities, says which one is chosen, and measures
-/// their bandwidth, which takes a moment. With no device it says what to install.
+/// their bandwidth, which takes a moment. With no driver it says what to install.
 ///
 /// ```
 /// let devices = offload::devices();
@@ -20,12 +20,12 @@ use std::{fmt, fs};
 /// ```
 #[derive(Debug)]
 pub struct DeviceReport {
-    adapters: &'static [Adapter],
-    /// The indices of the devices that the settings choose, or why there are none.
-    chosen: Result<Vec<usize>, String>,
+    adapters: Vec<Adapter>,
+    /// The devices that the settings choose, or why there are none.
+    chosen: Result<Vec<&'static Device>, String>,
 }
 
-/// Lists the devices of every OpenCL platform, whatever the settings choose.
+/// Lists the devices of every OpenCL platform and then the native back end, whatever the settings choose.
 ///
 /// ```
 /// for (index, name) in offload::devices().names().enumerate() {
@@ -34,7 +34,6 @@ pub struct DeviceReport {
 /// ```
 pub fn devices() -> DeviceReport {
     let chosen = super::choose(&settings::current());
-    let chosen = chosen.map(|devices| devices.iter().map(|device| device.index).collect());
     DeviceReport { adapters: backend::adapters(), chosen }
 }
 
@@ -46,7 +45,7 @@ impl DeviceReport {
     /// assert!(offload::device_name().is_none_or(|chosen| devices.names().any(|it| it == chosen)));
     /// ```
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.adapters.iter().map(|adapter| adapter.properties.name.as_str())
+        self.adapters.iter().map(|adapter| adapter.properties().name.as_str())
     }
 
     /// Whether there is no device, so that the plain loops run.
@@ -65,28 +64,36 @@ impl DeviceReport {
     /// assert!(!(devices.has_gpu() && devices.is_empty()));
     /// ```
     pub fn has_gpu(&self) -> bool {
-        self.adapters.iter().any(|adapter| adapter.properties.kind == Kind::Gpu)
+        self.adapters.iter().any(|adapter| adapter.properties().kind == Kind::Gpu)
     }
 }
 
 impl fmt::Display for DeviceReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for (index, adapter) in self.adapters.iter().enumerate() {
-            let chosen = self.chosen.as_ref().is_ok_and(|chosen| chosen.contains(&index));
-            let device = &adapter.properties;
+            let device = adapter.properties();
+            let is_this = |chosen: &&Device| ptr::eq(chosen.properties(), device);
+            let chosen = self.chosen.as_ref().is_ok_and(|chosen| chosen.iter().any(is_this));
             let mark = if chosen { ", chosen" } else { "" };
             writeln!(f, "{index}: {} ({}{mark})", device.name, device.kind)?;
+            if device.target.native {
+                let (cores, bits) = (device.target.compute_units, 8 * device.target.vector_bytes);
+                writeln!(f, "   compute    {cores} cores, {bits}-bit vectors, with no driver")?;
+                continue;
+            }
             describe(device, f)?;
-            match Device::open(index, adapter, false).and_then(bandwidth) {
+            match Device::open(Some(index), *adapter, false).and_then(bandwidth) {
                 Ok(rates) => writeln!(f, "   bandwidth  {rates}")?,
                 Err(error) => writeln!(f, "   bandwidth  not measured: {error}")?,
             }
         }
-        if let Some(hazard) = backend::barred() {
-            return writeln!(f, "No driver is used, so the plain loops run: {hazard}.");
+        if let Some(hazard) = backend::barred().filter(|_| self.is_empty()) {
+            return writeln!(f, "No device is used, so the plain loops run: {hazard}.");
+        } else if let Some(hazard) = backend::drivers_barred() {
+            return writeln!(f, "No driver is used: {hazard}.");
         }
-        if self.is_empty() {
-            writeln!(f, "{}", what_to_install())?;
+        if self.adapters.iter().all(|adapter| adapter.properties().target.native) {
+            writeln!(f, "{}", what_to_install(self.is_empty()))?;
         }
         match &self.chosen {
             Err(message) => writeln!(f, "{message}")?,
@@ -95,7 +102,7 @@ impl fmt::Display for DeviceReport {
             }
             Ok(_) => {}
         }
-        let has_nvidia = self.adapters.iter().any(|adapter| adapter.properties.target.nvidia);
+        let has_nvidia = self.adapters.iter().any(|adapter| adapter.properties().target.nvidia);
         match nvidia_advice(Path::new("/")).filter(|_| !has_nvidia) {
             Some(advice) => writeln!(f, "{advice}"),
             None => Ok(()),
@@ -162,10 +169,11 @@ fn bandwidth(device: &'static Device) -> backend::Result<String> {
     Ok(format!("{within:.1} GB/s in a copy, {up:.1} GB/s up, {down:.1} GB/s down"))
 }
 
-fn what_to_install() -> String {
+fn what_to_install(is_plain: bool) -> String {
+    let so = if is_plain { ", so the plain loops run" } else { "" };
     let missing = if backend::has_loader() { "driver" } else { "loader" };
     format!(
-        "No OpenCL {missing} is installed, so the plain loops run. On Debian or Ubuntu, install \
+        "No OpenCL {missing} is installed{so}. On Debian or Ubuntu, install \
          `ocl-icd-libopencl1` and a driver: `pocl-opencl-icd` for the CPU, `intel-opencl-icd` or \
          `rocm-opencl-icd` for those GPUs. NVIDIA's comes with its graphics driver."
     )

@@ -52,7 +52,7 @@ pub struct Session<'a> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// The settings choose the host, or there is no device.
+    /// The settings choose the host or the native back end, or there is no OpenCL device.
     NoDevice,
     /// An array does not fit on the device, or the device has failed.
     Device(String),
@@ -63,25 +63,27 @@ pub enum Error {
 impl<'a> Session<'a> {
     /// Runs `work` on the device that this thread's loops run on, or on the first of several.
     pub fn run<R>(work: impl FnOnce(&mut Session<'a>) -> Result<R, Error>) -> Result<R, Error> {
-        let device = *settings::current().chosen().first().ok_or(Error::NoDevice)?;
+        let first = settings::current().chosen().first().copied();
+        let device = first.filter(|device| !device.target.native).ok_or(Error::NoDevice)?;
         let queue = device.queue(Lane::Compute).map_err(Error::of_device)?;
         let result = work(&mut Session { device, queue, lent: Vec::new() });
-        result.and_then(|value| queue.verdict().map(|()| value).map_err(Error::of_device))
+        result
+            .and_then(|value| queue.of_driver().verdict().map(|()| value).map_err(Error::of_device))
     }
 
     /// The device's context. It is the same in every session, so programs can be built once.
     pub fn context(&self) -> ocl::Context {
-        self.device.context.as_ocl().0
+        self.device.context.of_driver().as_ocl().0
     }
 
     /// The device.
     pub fn device(&self) -> ocl::Device {
-        self.device.context.as_ocl().1
+        self.device.context.of_driver().as_ocl().1
     }
 
     /// The in-order queue that commands on the session's buffers must go to, before it ends.
     pub fn queue(&self) -> CommandQueue {
-        self.queue.as_ocl()
+        self.queue.of_driver().as_ocl()
     }
 
     /// The buffer that starts with `array`'s current elements. Commands may only read it.
@@ -111,7 +113,7 @@ impl<'a> Session<'a> {
         let done = Some(&mut event);
         // SAFETY: by this function's contract.
         unsafe { core::enqueue_kernel(&queue, kernel, 3, None, &items, group, after, done) }?;
-        self.queue.adopt(event);
+        self.queue.of_driver().adopt(event);
         Ok(())
     }
 
@@ -119,7 +121,7 @@ impl<'a> Session<'a> {
         // SAFETY: the session borrows the array for this access, and drops the result.
         let exposed = unsafe { array.storage().expose(self.device, self.queue, access) };
         let exposed = exposed.map_err(Error::of_device)?;
-        let buffer = exposed.buffer().as_ocl();
+        let buffer = exposed.buffer().of_driver().as_ocl();
         self.lent.push(exposed);
         Ok(buffer)
     }

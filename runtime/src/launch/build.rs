@@ -1,32 +1,30 @@
-//! A program as the driver has built it, and its launches.
+//! A program as its device has built it, and its launches.
 
 use super::{Bindings, Stop, guard};
-use crate::backend::{self, Argument, Grid, Kernel, Queue, Turns, hazard};
+use crate::backend::{self, Argument, Grid, Queue};
 use crate::cache::{Key, Kind, Store};
 use crate::device::Device;
 use crate::memory::{self, Block};
 use crate::report::{Location, keep, profile};
-use crate::settings;
+use crate::settings::{self, Settings};
 use offload_compiler::Id;
+use offload_compiler::emit::Text;
 use offload_compiler::kernel::{self, Program};
 use offload_compiler::scalar::{Constant, Scalar};
 use smallvec::SmallVec;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 pub(crate) struct Built {
     pub program: Program,
-    /// One for each entry of the program.
-    pub kernels: Vec<Kernel>,
+    pub text: Text,
     pub loaded: backend::Program,
     pub from_cache: bool,
     pub took: Duration,
     device: &'static Device,
     at: Location,
-    /// On pocl.
-    turns: Option<&'static Turns>,
     /// It has yet to go into the cache.
     unsaved: AtomicBool,
     /// The folders that it has been kept in.
@@ -49,44 +47,52 @@ impl From<Halt> for Stop {
     }
 }
 
-fn key(program: &Program, device: &Device) -> Key {
-    Key::new(Kind::Binary, device.properties(), &[&program.options, &program.source])
+fn key(text: &Text, device: &Device) -> Key {
+    Key::new(Kind::Binary, device.properties(), &[&text.options, &text.source])
+}
+
+/// Native code holds addresses of its process, and is made about as quickly as a file is read.
+fn store(settings: &Settings, device: &Device) -> Option<Store> {
+    Store::open(settings).filter(|_| !device.target.native)
+}
+
+fn keep(
+    folder: &Path,
+    at: Location,
+    device: &Device,
+    text: &Text,
+    log: &str,
+    binary: Option<&[u8]>,
+) {
+    let extension = if device.target.native { "ir" } else { "cl" };
+    keep::write(folder, at, key(text, device).digest(), (extension, text), log, binary);
 }
 
 impl Built {
     /// Builds the program of the loop `at`, or finds it in the cache.
     pub fn new(program: Program, device: &'static Device, at: Location) -> Result<Built, Stop> {
-        hazard::of_building(device.properties()).map_err(backend::Error::from)?;
-        let (settings, start, key) =
-            (settings::current().shared(), Instant::now(), key(&program, device));
-        let Program { source, options, entries, .. } = &program;
-        // NVIDIA's log then tells each kernel's registers.
-        let verbose = device.target.nvidia && (settings.explain || settings.keep.is_some());
-        let options = &format!("{options}{}", if verbose { " -cl-nv-verbose" } else { "" });
-        let with_kernels = |loaded: backend::Program| {
-            let kernels = entries.iter().map(|entry| Kernel::new(&loaded, &entry.name));
-            kernels.collect::<backend::Result<Vec<_>>>().map(|kernels| (loaded, kernels))
-        };
-        let ((loaded, kernels), from_cache) = guard::with_room(|| {
-            let binary = Store::open(&settings).and_then(|store| store.load(&key));
-            let load =
-                |binary: Vec<u8>| backend::Program::from_binary(&device.context, &binary, options);
-            if let Some(Ok(cached)) = binary.map(|binary| load(binary).and_then(with_kernels)) {
-                return Ok((cached, true));
+        let (settings, start) = (settings::current().shared(), Instant::now());
+        let verbose = settings.keep.is_some() || settings.explain && !device.target.native;
+        let (text, loaded, from_cache) = guard::with_room(|| {
+            let text = backend::Program::text(&program, &device.target);
+            let load = |binary: Option<&[u8]>| {
+                backend::Program::new(&device.context, &program, &text, binary, verbose)
+            };
+            let binary = store(&settings, device).and_then(|store| store.load(&key(&text, device)));
+            if let Some(Ok(cached)) = binary.map(|binary| load(Some(&binary))) {
+                return Ok((text, cached, true));
             }
-            let built = backend::Program::from_source(&device.context, source, options);
-            let built = built.and_then(with_kernels).inspect_err(|error| {
+            let built = load(None).inspect_err(|error| {
                 if let Some(folder) = &settings.keep {
-                    keep::write(folder, at, key.digest(), &program, &error.log, None);
+                    keep(folder, at, device, &text, error.log(), None);
                 }
-            });
-            Ok((built?, false))
+            })?;
+            Ok((text, built, false))
         })?;
         profile::build(at, start, from_cache);
         let (took, unsaved, kept) =
             (start.elapsed(), AtomicBool::new(!from_cache), Mutex::default());
-        let turns = device.properties().is_pocl().then(|| Turns::of(source));
-        Ok(Built { program, kernels, loaded, from_cache, took, device, at, turns, unsaved, kept })
+        Ok(Built { program, text, loaded, from_cache, took, device, at, unsaved, kept })
     }
 
     /// What building another program like it would take. pocl does most of that at the first launch
@@ -107,11 +113,8 @@ impl Built {
     ) -> Result<Scratch, Halt> {
         let scratch = self.scratch(plan, queue).map_err(|error| Halt { error, midway: false })?;
         let halt = |midway| move |error: backend::Error| Halt { error: error.into(), midway };
-        let properties = self.device.properties();
-        let is_new = |launch: &kernel::Launch| self.kernels[launch.entry].is_new_at(grid(launch));
-        if self.turns.is_some() && plan.launches.iter().any(is_new) {
-            hazard::of_building(properties).map_err(|hazard| halt(false)(hazard.into()))?;
-        }
+        let grids = plan.launches.iter().map(|launch| (launch.entry, grid(launch)));
+        self.loaded.admit(grids).map_err(halt(false))?;
         let argument = |argument: &kernel::Argument| match *argument {
             kernel::Argument::Buffer(id) => Argument::Buffer(bindings(id).map(|bound| bound.0)),
             kernel::Argument::Origin(id) => {
@@ -123,15 +126,10 @@ impl Built {
         };
         let mut must_wait = false;
         let queued = plan.launches.iter().enumerate().try_for_each(|(done, launch)| {
-            let (kernel, arguments) =
-                (&self.kernels[launch.entry], launch.arguments.iter().map(argument));
-            let grid = grid(launch);
-            let turn = self.turns.map(|turns| turns.beside(queue, grid));
-            // SAFETY: by this function's contract.
-            let is_first = unsafe { kernel.launch(queue, grid, arguments) };
-            if let Some(turn) = turn {
-                turn.launched(queue, grid);
-            }
+            let arguments = launch.arguments.iter().map(argument);
+            // SAFETY: the plan was made for the footprints that the bindings hold.
+            let is_first =
+                unsafe { self.loaded.launch(launch.entry, queue, grid(launch), arguments) };
             is_first.map(|is_first| must_wait |= is_first).map_err(halt(done > 0))
         });
         scratch.0.iter().for_each(|block| block.after_write(queue));
@@ -161,9 +159,9 @@ impl Built {
         let settings = settings::current();
         if self.unsaved.load(Ordering::Relaxed) && self.unsaved.swap(false, Ordering::Relaxed) {
             let (store, start) =
-                (Store::open(&settings).filter(Store::is_writable), Instant::now());
+                (store(&settings, self.device).filter(Store::is_writable), Instant::now());
             if let Some((store, binary)) = store.and_then(|store| Some((store, self.binary()?))) {
-                store.save(&key(&self.program, self.device), &binary);
+                store.save(&key(&self.text, self.device), &binary);
                 profile::build(self.at, start, true);
             }
         }
@@ -171,14 +169,12 @@ impl Built {
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         if !kept.contains(folder) {
             kept.push(folder.clone());
-            let (name, log) = (key(&self.program, self.device).digest(), self.loaded.log());
-            keep::write(folder, self.at, name, &self.program, &log, self.binary().as_deref());
+            let (log, binary) = (self.loaded.log(), self.binary());
+            keep(folder, self.at, self.device, &self.text, &log, binary.as_deref());
         }
     }
 
     fn binary(&self) -> Option<Vec<u8>> {
-        hazard::of_building(self.device.properties()).ok()?;
-        let _turn = self.turns.map(Turns::alone);
         guard::with_room(|| Ok(self.loaded.binary())).ok()?
     }
 }

@@ -28,7 +28,7 @@ pub(crate) use prepared::Plan;
 pub use site::LoopSite;
 pub use stand_in::{Room, StandIn};
 
-use crate::backend::{self, fork};
+use crate::backend::{self, Kind, fork};
 use crate::describe::place::{self, Capture, Place};
 use crate::device::Device;
 use crate::report::explain::{self, Stayed};
@@ -48,7 +48,7 @@ use rounding::Rounding;
 use site::Instance;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use worth::{Side, Stopwatch};
+use worth::{Driver, Offer, Side, Stopwatch};
 
 type Places<'a> = Table<PathId, Place<'a>>;
 
@@ -195,7 +195,7 @@ impl Call<'_> {
         if matches!(self.settings.devices, Devices::Host) {
             return Err(Declined::Stayed(Stayed::Chosen, Plain::Alone));
         }
-        if fork::is_stranded() {
+        if fork::is_interrupted() {
             return Err(self.without_device());
         }
         let prepared = self.instance.prepared()?;
@@ -213,7 +213,7 @@ impl Call<'_> {
     fn without_device(self) -> Declined {
         static WARNED: AtomicBool = AtomicBool::new(false);
         match (backend::barred(), self.settings.strict) {
-            (None, true) => Stop::Fallback("there is no OpenCL device".into()).into(),
+            (None, true) => Stop::Fallback("there is no device".into()).into(),
             (None, false) => Declined::Stayed(Stayed::NoDevice, Plain::Alone),
             (Some(hazard), true) => Stop::Fallback(hazard.to_string()).into(),
             (Some(hazard), false) => {
@@ -239,17 +239,69 @@ impl Call<'_> {
         if let Some(block) = self.time_block {
             block.before_inputs(&prepared.nest, &places);
         }
-        // Time must decide nothing that the bits depend on. Under `time_block`, where one loop runs
-        // decides which kernels its neighbours get.
-        let by_size = prepared.rounding != Rounding::Exact || self.time_block.is_some();
         // SAFETY: the places are the nest's, and live.
         unsafe {
-            let stopwatch = if may_stay { weigh(prepared, &places, by_size)? } else { None };
-            let exit = self.run(prepared, &places, captures)?;
+            let (side, stopwatch) =
+                if may_stay { self.weigh(prepared, &places)? } else { (Side::Driver, None) };
+            // A child would find the locks that this thread holds.
+            let _under_way = fork::Unforkable::begin();
+            let devices = match side {
+                Side::Native => device::native().into(),
+                _ => device::able(self.settings, prepared.needs),
+            };
+            let exit = self.run(prepared, &places, captures, &devices)?;
             if let Some(stopwatch) = stopwatch {
                 stopwatch.stop();
             }
             Ok(exit)
+        }
+    }
+
+    /// Declines a loop that is better off on the host. Any other gets its side, and may be timed.
+    ///
+    /// # Safety
+    /// `places` must be live, and those of the nest.
+    #[inline]
+    unsafe fn weigh(
+        self,
+        prepared: &'static Prepared,
+        places: &Places,
+    ) -> Result<(Side, Option<Stopwatch>), Declined> {
+        let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
+        // Time must decide nothing that the bits depend on. Under `time_block`, where one loop runs
+        // decides which kernels its neighbours get.
+        let by_size = prepared.rounding != Rounding::Exact || self.time_block.is_some();
+        if !by_size && places.values().any(memory::is_on_a_device) {
+            return Ok((Side::Driver, None));
+        }
+        // SAFETY: by this function's contract.
+        let estimate = unsafe { estimate(prepared, places) }?;
+        let worth = &prepared.worth;
+        if !by_size && worth.is_trivial(estimate) {
+            if !prepared.estimator.needs_prologue && !device::any_has_own_memory() {
+                // SAFETY: by this function's contract.
+                let read = |input, ty| unsafe { host::input(input, ty, places) }.bits();
+                worth.trivial.store(prepared.estimator.digest(read), Relaxed);
+            }
+            return stay(Plain::Alone);
+        }
+        let driver = || match device::able(self.settings, prepared.needs).first() {
+            Some(device) if device.target.native => Driver::None,
+            Some(device) if device.properties().kind == Kind::Cpu => Driver::Cpu,
+            _ => Driver::Other,
+        };
+        let cores = device::native().first().map(|native| native.target.compute_units);
+        let offer = Offer { cores, driver: &driver };
+        if by_size {
+            let resident = prepared.resident_bytes(places);
+            return match offer.side_by_size(estimate, resident, self.time_block.is_some()) {
+                Side::Host => stay(Plain::Alone),
+                side => Ok((side, None)),
+            };
+        }
+        match worth.side(estimate, offer) {
+            Side::Host => stay(Plain::Timed(worth.start(Side::Host, estimate))),
+            side => Ok((side, Some(worth.start(side, estimate)))),
         }
     }
 
@@ -260,8 +312,8 @@ impl Call<'_> {
         prepared: &'static Prepared,
         places: &Places,
         captures: &[Capture],
+        devices: &[&'static Device],
     ) -> Result<Exit, Declined> {
-        let devices = &*device::able(self.settings, prepared.needs);
         if devices.is_empty() {
             return Err(self.without_device());
         }
@@ -338,43 +390,6 @@ unsafe fn is_trivial_again(prepared: &Prepared, captures: &[Capture]) -> bool {
     };
     let last = prepared.worth.trivial.load(Relaxed);
     last != 0 && !device::any_has_own_memory() && prepared.estimator.digest(read) == last
-}
-
-/// Declines a loop that is better off on the host, and may time one that is not.
-///
-/// # Safety
-/// `places` must be live, and those of the nest.
-#[inline]
-unsafe fn weigh(
-    prepared: &'static Prepared,
-    places: &Places,
-    by_size: bool,
-) -> Result<Option<Stopwatch>, Declined> {
-    let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
-    if !by_size && places.values().any(memory::is_on_a_device) {
-        return Ok(None);
-    }
-    // SAFETY: by this function's contract.
-    let estimate = unsafe { estimate(prepared, places) }?;
-    let worth = &prepared.worth;
-    if by_size {
-        return match worth::side_by_size(estimate, prepared.resident_bytes(places)) {
-            Side::Host => stay(Plain::Alone),
-            Side::Device => Ok(None),
-        };
-    }
-    if worth.is_trivial(estimate) {
-        if !prepared.estimator.needs_prologue && !device::any_has_own_memory() {
-            // SAFETY: by this function's contract.
-            let read = |input, ty| unsafe { host::input(input, ty, places) }.bits();
-            worth.trivial.store(prepared.estimator.digest(read), Relaxed);
-        }
-        return stay(Plain::Alone);
-    }
-    match worth.side(estimate) {
-        Side::Host => stay(Plain::Timed(worth.start(Side::Host, estimate))),
-        Side::Device => Ok(Some(worth.start(Side::Device, estimate))),
-    }
 }
 
 /// # Safety

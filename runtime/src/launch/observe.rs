@@ -68,7 +68,7 @@ pub fn kernels_launched() -> u64 {
 /// The schedule of the last loop that this thread ran on a device.
 pub fn last_schedule() -> Option<LastSchedule> {
     let (candidate, candidates) = LAST.with_borrow(Clone::clone)?;
-    let source = candidate.built()?.program.source.clone();
+    let source = candidate.built()?.text.source.clone();
     let candidates = candidates.iter().map(|each| each.schedule.features()).collect();
     Some(LastSchedule { candidates, lines: candidate.description.clone(), source })
 }

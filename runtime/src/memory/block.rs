@@ -112,7 +112,7 @@ impl History {
 impl Drop for Block {
     fn drop(&mut self) {
         let Some(mut memory) = self.memory.take() else { return };
-        if fork::is_stranded() {
+        if fork::is_interrupted() || fork::is_stranded() && memory.buffer.is_of_driver() {
             return std::mem::forget(memory);
         }
         // Its owner may have queued more since it last said so.

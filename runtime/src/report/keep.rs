@@ -1,7 +1,7 @@
 //! `OFFLOAD_KEEP`: writes a kernel's source, build log and binary.
 
 use super::{Location, warn};
-use offload_compiler::kernel::Program;
+use offload_compiler::emit::Text;
 use std::fs;
 use std::path::Path;
 use std::sync::Once;
@@ -11,7 +11,7 @@ pub(crate) fn write(
     folder: &Path,
     at: Location,
     digest: u64,
-    program: &Program,
+    (extension, text): (&str, &Text),
     log: &str,
     binary: Option<&[u8]>,
 ) {
@@ -22,8 +22,8 @@ pub(crate) fn write(
     let path =
         |extension| folder.join(format!("{file}-{}-{:08x}.{extension}", at.line, digest as u32));
     let written = fs::create_dir_all(folder)
-        .and_then(|()| fs::write(path("cl"), &program.source))
-        .and_then(|()| fs::write(path("log"), format!("options: {}\n{log}\n", program.options)))
+        .and_then(|()| fs::write(path(extension), &text.source))
+        .and_then(|()| fs::write(path("log"), format!("options: {}\n{log}\n", text.options)))
         .and_then(|()| binary.map_or(Ok(()), |binary| fs::write(path("bin"), binary)));
     if let Err(error) = written {
         let folder = folder.display();

@@ -1,7 +1,7 @@
 //! The settings in force, for the process and for a thread.
 
 use super::{Devices, Failure, Settings};
-use crate::backend::{self, fork};
+use crate::backend::fork;
 use crate::device::{self, Device};
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -57,13 +57,13 @@ impl Active {
     #[inline]
     pub fn chosen(&self) -> &[&'static Device] {
         if fork::is_stranded() {
-            return &[];
+            let takes_the_cpu = matches!(
+                self.devices,
+                Devices::Automatic | Devices::Native | Devices::Cpu | Devices::All
+            );
+            return if takes_the_cpu && !fork::is_interrupted() { device::native() } else { &[] };
         }
-        let choose = || match self.devices != Devices::Host && backend::barred().is_some() {
-            true => Ok(Vec::new()),
-            false => device::choose(&self.settings),
-        };
-        match fork::get_or_init(&self.chosen, choose) {
+        match fork::get_or_init(&self.chosen, || device::choose(&self.settings)) {
             Ok(devices) => devices,
             Err(message) => panic!("{message}"),
         }

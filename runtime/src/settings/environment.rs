@@ -35,7 +35,8 @@ impl std::error::Error for SettingsError {}
 
 const DEVICE: Variable = Variable {
     name: "OFFLOAD_DEVICE",
-    accepts: "`host`, `cpu`, `gpu`, `all`, an index, several indices such as `0,1`, or part of a name",
+    accepts: "`host`, `native`, `cpu`, `gpu`, `all`, an index, several indices such as `0,1`, or \
+              part of a name",
 };
 const EMULATE: Variable = Variable { name: "OFFLOAD_EMULATE", accepts: "`gpu` or `off`" };
 const MEMORY: Variable = Variable {
@@ -136,6 +137,7 @@ impl FromStr for Devices {
         Ok(match (text.trim().to_lowercase().as_str(), indices) {
             ("" | "auto", _) => Devices::Automatic,
             ("host", _) => Devices::Host,
+            ("native", _) => Devices::Native,
             ("cpu", _) => Devices::Cpu,
             ("gpu", _) => Devices::Gpu,
             ("all", _) => Devices::All,

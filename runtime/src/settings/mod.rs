@@ -47,17 +47,19 @@ pub struct Settings {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Devices {
-    /// The best GPU, else a CPU device, else the host. A loop over host data stays on the host
-    /// while that is faster.
+    /// The best GPU, else the CPU: natively or through a driver, whichever pays. A loop over host
+    /// data stays on the host while that is faster.
     #[default]
     Automatic,
     /// The plain loops. OpenCL is never loaded.
     Host,
-    /// The first CPU device.
+    /// Every core, through the library's own back end. OpenCL is never loaded.
+    Native,
+    /// The first CPU driver's device, or the native back end where there is none.
     Cpu,
     /// The best GPU.
     Gpu,
-    /// Every GPU, or with no GPU every device.
+    /// Every GPU, or with no GPU every driver's device, or else the native back end.
     All,
     /// These devices, by their numbers in [`devices`](crate::devices).
     Indices(Vec<usize>),

@@ -92,9 +92,10 @@ impl TimeBlock {
         }
         pending.close_step();
         let depth = self.depth.map(|steps| steps * pending.loops_a_step);
-        let _settings = pending.records[0].job.enter();
+        let (_settings, _under_way) = (pending.records[0].job.enter(), fork::Unforkable::begin());
         // The plain loops are past, so nothing can stand in for the device any more.
-        let run = || match fork::is_stranded() {
+        let is_native = pending.records[0].device.target.native;
+        let run = || match fork::is_interrupted() || fork::is_stranded() && !is_native {
             true => Err(Stop::Spoilt(Hazard::Forked.to_string())),
             false => Batch::new(&pending.records, depth, self.at).run(|why| self.give_up(why)),
         };

@@ -91,8 +91,9 @@ fn outcome(case: &Case, mut run: Run) -> Outcome {
 /// Building a kernel is most of a case's time, so a case usually gets one variation.
 fn variations(seed: u64, mode: Mode, effort: Effort) -> Vec<Variation> {
     let mut all: Vec<_> = (0..CANDIDATES).map(Variation::Candidate).collect();
-    all.extend((mode != Mode::Cpu).then_some(Variation::Streamed));
-    all.extend((!offload::devices().has_gpu()).then_some(Variation::TwoDevices));
+    all.extend(mode.copies().then_some(Variation::Streamed));
+    let has_two = mode != Mode::Native && !offload::devices().has_gpu();
+    all.extend(has_two.then_some(Variation::TwoDevices));
     let mut rng = Rng::with_seed(seed);
     if effort.thorough {
         all

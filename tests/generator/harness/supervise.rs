@@ -54,7 +54,7 @@ pub fn supervise(cases: &[Case]) -> ExitCode {
 /// Runs each case whose number arrives on standard input.
 fn work(cases: &[Case], effort: Effort) -> ExitCode {
     let modes = offload_tests::modes();
-    assert!(!modes.is_empty(), "there is no OpenCL device");
+    assert!(!modes.is_empty(), "there is no device");
     for number in io::stdin().lines().map_while(|line| line.ok()?.parse::<usize>().ok()) {
         match compare(&cases[number], &modes, effort) {
             Ok(agreement) => println!("{VERDICT}{}", agreement.words()),

@@ -17,7 +17,7 @@ use crate::options::Table;
 use crate::outcome::Outcome;
 use crate::peer::Peer;
 use crate::pytorch::Problem;
-use crate::rows::{Row, Settings};
+use crate::rows::{NATIVE_TARGET, Row, Settings};
 use crate::worker::Setup;
 use task::Task;
 
@@ -72,7 +72,7 @@ impl Loop {
         let [quick, cpu, gpu] = &self.sizes;
         let sizes = match table {
             _ if small => quick,
-            Table::Cpu => cpu,
+            Table::Cpu | Table::Native => cpu,
             Table::Gpu => gpu,
         };
         Problem { name: self.name, sizes: sizes.clone() }
@@ -84,6 +84,7 @@ pub fn rows(table: Table) -> impl Iterator<Item = Row> {
         let sizes: Vec<_> = it.problem(table, false).sizes.iter().map(usize::to_string).collect();
         let (against, target): (&[Peer], _) = match table {
             Table::Cpu => (&[Peer::Rayon], CPU_TARGET),
+            Table::Native => (&[Peer::Rayon], NATIVE_TARGET),
             Table::Gpu => (&[Peer::PyTorch, Peer::Compiled], it.target),
         };
         Row {

@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow};
 use ocl::{Buffer, Kernel, ProQue};
 use offload::Array;
+use rayon::prelude::*;
 
 use super::stream::{A, Saxpy, indexed, on_slices};
 use crate::check::Check;
@@ -31,7 +32,7 @@ struct Bare {
 
 impl Bare {
     fn new(inputs: &Saxpy<f32>) -> Result<Self> {
-        let Device { platform, id: device, .. } = Device::chosen()?;
+        let Device { platform, id: device } = Device::chosen()?;
         let mut builder = ProQue::builder();
         let program =
             builder.platform(platform).device(device).src(SAXPY).dims(inputs.x.len()).build()?;
@@ -74,6 +75,18 @@ pub fn launch(setup: &Setup) -> Outcome {
             }
         },
     );
+    contest.finish()
+}
+
+/// The same loop, shared out by rayon.
+pub fn native_launch(setup: &Setup) -> Outcome {
+    let inputs = Saxpy::<f32>::new(setup.size(1024));
+    let mut contest = Contest::new(setup, 1, Unit::Calls, inputs.check());
+    contest.enter(Peer::Offload, || inputs.y.clone(), |y| on_slices(A, &inputs.x, y));
+    let shared = |y: &mut Vec<f32>| {
+        y.par_iter_mut().zip(&inputs.x).with_min_len(256).for_each(|(y, x)| *y += A * x);
+    };
+    contest.enter(Peer::Rayon, || inputs.y.clone(), shared);
     contest.finish()
 }
 

@@ -8,6 +8,7 @@ pub mod dot;
 mod himeno;
 mod histogram;
 mod matmul;
+pub mod middling;
 mod nbody;
 pub mod out_of_core;
 mod pairwise;
@@ -43,6 +44,8 @@ pub enum Settings {
 
 /// The share of its target that a loop must keep at an awkward size, in `f64` or the like.
 const VARIANT: f64 = 0.7;
+/// Every row's target beside rayon, where there is no driver.
+pub const NATIVE_TARGET: f64 = 0.85;
 const MI: usize = 1 << 20;
 
 /// The C peers of a loop that has no OpenACC version, and of one that has.
@@ -64,6 +67,7 @@ fn row(
 pub fn all(table: Table) -> Vec<Row> {
     let mut rows = match table {
         Table::Cpu => cpu(),
+        Table::Native => native(),
         Table::Gpu => gpu(),
     };
     rows.extend(crate::everyday::rows(table));
@@ -180,4 +184,27 @@ fn cpu() -> Vec<Row> {
         by_default("default-1m", "the same, 1 Mi", MI),
         by_default("default-4m", "the same, 4 Mi", 4 * MI),
     ]
+}
+
+/// The CPU's rows with rayon as their yardstick, and loops in programs that run for a second.
+fn native() -> Vec<Row> {
+    let beside_rayon = |row: Row| match row.against {
+        [OpenCl] => Row {
+            about: "a loop of 1,024 elements".into(),
+            run: costs::native_launch,
+            against: &[Rayon],
+            target: Some(NATIVE_TARGET),
+            ..row
+        },
+        [Rayon, ..] => Row { against: &[Rayon], target: Some(NATIVE_TARGET), ..row },
+        _ if row.settings == Settings::Default => Row { target: Some(0.9), ..row },
+        _ => row,
+    };
+    let middling = [("50us", 1 << 15), ("400us", 1 << 18), ("10ms", 6 * MI)].map(|(time, size)| {
+        let about = format!("a new process's first second of a loop over {size} `f32`s");
+        let name = format!("middling-{time}");
+        let row = row(&name, &about, middling::run, size, &[Rayon], NATIVE_TARGET);
+        Row { settings: Settings::Default, ..row }
+    });
+    cpu().into_iter().map(beside_rayon).chain(middling).collect()
 }

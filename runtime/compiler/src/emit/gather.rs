@@ -15,7 +15,7 @@ const MOST_STEPS: u8 = 4;
 /// The vectors of integers that follow from a contiguous load: how, and in how many steps.
 type Indices = HashMap<Atom, (Op, u8)>;
 
-pub fn take_apart(symbols: &mut Symbols, body: &mut Block) {
+pub(crate) fn take_gathers_apart(symbols: &mut Symbols, body: &mut Block) {
     let (written, mut indices) = (super::written(body), Indices::new());
     rewrite(symbols, body, &mut |b, stmt| {
         let StmtKind::Let(var, op) = &stmt.kind else { return b.block.push(stmt) };

@@ -9,9 +9,15 @@ use crate::kernel::rewrite;
 use crate::scalar::{Constant, Scalar};
 use std::collections::HashMap;
 
-pub fn legalize(symbols: &mut Symbols, block: &mut Block) {
+/// `keeps` says which operations the back end would rather have as they are, given their result.
+pub(crate) fn legalize(
+    symbols: &mut Symbols,
+    block: &mut Block,
+    keeps: impl Fn(&Symbols, &Register, &Op) -> bool,
+) {
     let floors = power::floors(block);
     rewrite(symbols, block, &mut |b, stmt| match &stmt.kind {
+        StmtKind::Let(var, op) if keeps(b.symbols, &b.symbols.vars[*var], op) => b.block.push(stmt),
         StmtKind::Let(var, op) => match operation(b, *var, op, &floors) {
             Some(value) => b.push(StmtKind::Let(*var, Op::Copy(value))),
             None => b.block.push(stmt),

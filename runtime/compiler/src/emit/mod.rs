@@ -21,50 +21,43 @@ mod vector;
 mod warp;
 
 pub(crate) use fuse::{Fusion, fuse};
+pub(crate) use gather::take_gathers_apart;
+pub(crate) use legalize::legalize;
 pub(crate) use memory::private_bytes;
 pub(crate) use names::kernel_name;
 pub(crate) use power::is_simple_power;
 pub(crate) use prune::prune;
 
 use crate::ir::*;
-use crate::kernel::{Entry, Module, Parameter};
+use crate::kernel::{Entry, Parameter, Program};
 use crate::scalar::Scalar;
 use crate::target::{Family, Target};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-/// A kernel whose effects are lowered.
-pub(crate) struct Function<'a> {
-    pub entry: &'a Entry,
-    pub body: &'a Block,
-    /// The buffer that its private arrays lie in, if they spill.
-    pub arena: Option<BufferId>,
-}
-
-pub(crate) struct Text {
+/// OpenCL C.
+#[derive(Clone, Debug)]
+pub struct Text {
     pub source: String,
+    /// For `clBuildProgram`.
     pub options: String,
 }
 
-/// The program of these kernels. `fault` is the record that a `Check` updates.
-pub(crate) fn source<'a>(
-    module: &Module,
-    functions: impl Iterator<Item = Function<'a>>,
-    fault: Option<BufferId>,
-    target: &Target,
-) -> Text {
+/// The text of a program that was scheduled for `target`.
+pub fn text(program: &Program, target: &Target) -> Text {
+    let module = &program.lowered;
     let mut symbols = module.symbols.clone();
     let fusion = module.fast_math.then(|| Fusion::of(target));
     let mut preamble = Preamble::default();
     let mut kernels = String::new();
-    for function in functions {
+    for function in program.functions() {
         let mut body = function.body.clone();
         if let Some(fusion) = fusion {
             fuse(&mut symbols, &mut body, fusion);
         }
         if target.family == Family::Cpu {
-            gather::take_apart(&mut symbols, &mut body);
+            take_gathers_apart(&mut symbols, &mut body);
         }
-        legalize::legalize(&mut symbols, &mut body);
+        legalize(&mut symbols, &mut body, |_, _, _| false);
         // Nothing is exact without subnormals, so only `fast_math` gets as far as this there.
         if !target.exact_division && target.subnormals {
             division::make_exact(&mut symbols, &mut body, target);
@@ -90,7 +83,7 @@ pub(crate) fn source<'a>(
             target,
             constants: &module.constants,
             exchanged: barriers::exchanged(&symbols, &body),
-            fault,
+            fault: module.fault,
             arena: function.arena.map(|buffer| (buffer, 0)),
             preamble: &mut preamble,
             inlined: inline::inlined(&symbols, &body),

@@ -19,6 +19,8 @@ pub(crate) use effects::{from_word, to_word};
 pub use module::{Extras, Gate, Given, Kernel, Module, Order, Rule};
 pub use outcome::{Line, Outcome, Printed};
 pub use plan::{Argument, Launch, Plan, Scratch};
+#[cfg(feature = "machine")]
+pub(crate) use program::Function;
 pub use program::{Entry, Parameter, Program};
 pub(crate) use records::fault_layout;
 pub use records::{PRINT_BYTES, ScratchId};

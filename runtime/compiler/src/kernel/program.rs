@@ -1,4 +1,4 @@
-//! A module in its final form: source text, and what to pass to each kernel.
+//! A module in its final form: kernels that any back end can take, and what to pass to each kernel.
 
 use super::module::Groups;
 use super::records::{Role, ScratchId, parts};
@@ -8,13 +8,12 @@ use crate::scalar::{Constant, Scalar};
 use crate::target::Target;
 use crate::{Id, Table, emit};
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-/// OpenCL C, with what is needed to launch it.
+/// Kernels whose effects are lowered, with what is needed to launch them.
 #[derive(Clone)]
 pub struct Program {
-    pub source: String,
-    /// For `clBuildProgram`.
-    pub options: String,
+    pub(crate) lowered: Arc<Lowered>,
     pub entries: Vec<Entry>,
     /// Items add or multiply floats atomically, so the rounding depends on which comes first.
     pub races_floats: bool,
@@ -24,6 +23,26 @@ pub struct Program {
     pub(super) effects: effects::Lowered,
     /// The words in one record of all reductions.
     pub(super) record: usize,
+}
+
+/// What a back end writes its code from. The fields that it shares with [`Module`] mean the same.
+pub(crate) struct Lowered {
+    pub symbols: Symbols,
+    pub fast_math: bool,
+    pub constants: Vec<BufferId>,
+    pub registers: Option<u64>,
+    /// The record that a `Check` updates.
+    pub fault: Option<BufferId>,
+    /// For each entry, its body and its arena.
+    bodies: Vec<(Block, Option<BufferId>)>,
+}
+
+/// An entry with its body.
+pub(crate) struct Function<'a> {
+    pub entry: &'a Entry,
+    pub body: &'a Block,
+    /// The buffer that its private arrays lie in, if they spill.
+    pub arena: Option<BufferId>,
 }
 
 /// One kernel of a program.
@@ -49,14 +68,24 @@ pub enum Parameter {
     Value(Var, Scalar),
 }
 
+impl Program {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        let both = self.entries.iter().zip(&self.lowered.bodies);
+        both.map(|(entry, (body, arena))| Function { entry, body, arena: *arena })
+    }
+}
+
+/// The kernels as IR.
 impl std::fmt::Debug for Program {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.source)
+        self.functions().try_for_each(|Function { entry, body, .. }| {
+            writeln!(f, "// {}\n{}", entry.name, Listing(&self.lowered.symbols, body))
+        })
     }
 }
 
 impl Module {
-    /// Lowers reductions, checks and prints, and writes the source.
+    /// Lowers reductions, checks and prints, and lists each kernel's parameters.
     pub fn finish(mut self, target: &Target) -> Result<Program, Unsupported> {
         let effects = effects::lower(&mut self, target);
         self.move_large_tables(target);
@@ -71,25 +100,23 @@ impl Module {
             }
             entries.push(self.entry(index, kernel, arena, target)?);
         }
-        let functions = kernels.iter().zip(&entries).map(|(kernel, entry)| emit::Function {
-            entry,
-            body: &kernel.body,
-            arena: arena.filter(|_| kernel.spills),
-        });
         let fault = self.scratch.iter().find(|(_, role)| matches!(role, Role::Fault { .. }));
-        let text = emit::source(&self, functions, fault.map(|&(buffer, _)| buffer), target);
+        let fault = fault.map(|&(buffer, _)| buffer);
         let mut races = |stmt: &Stmt| match stmt.kind {
             StmtKind::Atomic { combine: Combine::Add | Combine::Mul, value, .. } => {
                 self.symbols.ty(value).is_float()
             }
             _ => false,
         };
+        let races_floats = kernels.iter().any(|kernel| any(&kernel.body, &mut races));
+        let record = self.symbols.reductions.values().map(|each| parts(each).len()).sum();
+        let bodies = kernels.into_iter().map(|it| (it.body, arena.filter(|_| it.spills))).collect();
+        let Module { symbols, fast_math, constants, registers, .. } = self;
         Ok(Program {
-            races_floats: kernels.iter().any(|kernel| any(&kernel.body, &mut races)),
-            source: text.source,
-            options: text.options,
+            lowered: Arc::new(Lowered { symbols, fast_math, constants, registers, fault, bodies }),
+            races_floats,
             entries,
-            record: self.symbols.reductions.values().map(|each| parts(each).len()).sum(),
+            record,
             scratch: self.scratch.into_iter().map(|(_, role)| role).collect(),
             window: self.window,
             derived: self.derived,
@@ -97,7 +124,7 @@ impl Module {
         })
     }
 
-    /// Tables go in the source until half of constant memory is used, and in buffers after that.
+    /// Tables go in the kernels until half of constant memory is used, and in buffers after that.
     fn move_large_tables(&mut self, target: &Target) {
         let mut used = BTreeSet::new();
         for kernel in &self.kernels {

@@ -2,7 +2,7 @@
 
 use super::error::{check, injected};
 use super::ffi;
-use super::{Context, Handle, Result, info};
+use super::{Context, Handle, Result, Times, info};
 use crate::settings::Failure;
 use std::fmt;
 use std::ptr::null_mut;
@@ -10,14 +10,6 @@ use std::ptr::null_mut;
 pub(crate) struct Event {
     pub(super) handle: Handle,
     pub(super) context: &'static Context,
-}
-
-/// In nanoseconds on the device's own clock.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Times {
-    pub queued: u64,
-    pub start: u64,
-    pub end: u64,
 }
 
 impl Event {

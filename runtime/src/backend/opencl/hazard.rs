@@ -1,7 +1,6 @@
 //! States of the process in which a driver would hang or end it, and would report no error.
 
-use super::{Kind, Properties};
-use std::fmt;
+use super::{Hazard, Kind, Properties};
 
 const MIB: u64 = 1 << 20;
 
@@ -11,22 +10,13 @@ const TO_BUILD: u64 = 1024 * MIB;
 /// The same for a driver's libraries, which took 300 MiB.
 const TO_LOAD: u64 = 512 * MIB;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Hazard {
-    Forked,
-    /// So many more bytes could not be mapped.
-    AddressSpace(u64),
-    NoLinker,
-    ChildrenIgnored,
-}
-
 /// What is in the way of starting the drivers.
 pub(super) fn of_starting() -> Result<(), Hazard> {
     room_for(TO_LOAD + TO_BUILD + system::bytes_for_workers())
 }
 
 /// What is in the way of compiling for a device now.
-pub(crate) fn of_building(device: &Properties) -> Result<(), Hazard> {
+pub(super) fn of_building(device: &Properties) -> Result<(), Hazard> {
     // pocl runs a linker for each kernel, and waits for it.
     if device.is_pocl() && device.kind == Kind::Cpu {
         if system::ignores_children() {
@@ -41,29 +31,6 @@ pub(crate) fn of_building(device: &Properties) -> Result<(), Hazard> {
 
 fn room_for(bytes: u64) -> Result<(), Hazard> {
     if system::can_map(bytes) { Ok(()) } else { Err(Hazard::AddressSpace(bytes)) }
-}
-
-impl fmt::Display for Hazard {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Hazard::Forked => f.write_str(
-                "this process was forked from one that was using offload, and OpenCL does not \
-                 survive that (fork before the first loop, or start the child with `exec`)",
-            ),
-            Hazard::AddressSpace(bytes) => write!(
-                f,
-                "a driver may need {} MiB of address space, and the process's limit leaves less \
-                 (see `ulimit -v` and `ulimit -d`)",
-                bytes / MIB
-            ),
-            Hazard::NoLinker => {
-                f.write_str("pocl needs a linker, and there is no `ld` on the PATH")
-            }
-            Hazard::ChildrenIgnored => {
-                f.write_str("pocl cannot wait for its linker while SIGCHLD is ignored")
-            }
-        }
-    }
 }
 
 #[cfg(unix)]

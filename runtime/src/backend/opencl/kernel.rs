@@ -2,32 +2,13 @@
 
 use super::error::{check, create};
 use super::ffi;
-use super::{Buffer, Command, Error, Handle, Program, Queue, Result, info};
+use super::{
+    Argument, Buffer, Command, Error, Grid, Handle, Program, Queue, Resources, Result, info,
+};
 use offload_compiler::scalar::Constant;
 use std::ffi::CString;
 use std::ptr::null;
 use std::sync::{Mutex, PoisonError};
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Argument<'a> {
-    /// `None` is a null pointer.
-    Buffer(Option<&'a Buffer>),
-    Scalar(Constant),
-}
-
-/// The work-items of one launch, along one axis. `items` is a multiple of `group`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Grid {
-    pub items: usize,
-    pub group: usize,
-}
-
-/// What the driver says of a built kernel.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Resources {
-    pub local_bytes: u64,
-    pub private_bytes: u64,
-}
 
 #[derive(Debug)]
 pub(crate) struct Kernel {
@@ -100,7 +81,7 @@ impl Kernel {
         &self,
         queue: &'static Queue,
         grid: Grid,
-        arguments: impl IntoIterator<Item = Argument<'a>>,
+        arguments: impl IntoIterator<Item = Argument<'a, Buffer>>,
     ) -> Result<bool> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         for (index, argument) in arguments.into_iter().enumerate() {
@@ -133,7 +114,7 @@ impl Kernel {
         Ok(is_first)
     }
 
-    fn set(&self, index: u32, argument: Argument) -> Result<()> {
+    fn set(&self, index: u32, argument: Argument<Buffer>) -> Result<()> {
         let (bytes, word) = match argument {
             Argument::Buffer(buffer) => {
                 (size_of::<Handle>(), buffer.map_or(0, |buffer| buffer.handle.0 as u64))

@@ -79,7 +79,7 @@ impl Ledger {
                 page.closed += 1;
             }
             // A command that blocks may fail without having waited for those before it.
-            if let Some(Entry { call, event }) = page.back()
+            if let Some(Entry { call, event }) = page.open.back()
                 && let Some(Err(status)) = event.ending()
             {
                 self.failure.get_or_init(|| Error::of_command(call, status));

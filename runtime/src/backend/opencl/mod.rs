@@ -10,13 +10,14 @@ mod entry_points;
 mod environment;
 mod error;
 mod event;
+mod executable;
 #[cfg(not(target_os = "macos"))]
 mod ffi;
 #[cfg(feature = "interop")]
 mod foreign;
 #[cfg(not(target_os = "macos"))]
 mod forward;
-pub(crate) mod hazard;
+mod hazard;
 mod info;
 mod kernel;
 mod ledger;
@@ -28,22 +29,22 @@ mod queue;
 mod signals;
 mod turns;
 
-pub(crate) use buffer::{Buffer, Pinned};
-pub(crate) use context::Context;
-pub(crate) use error::{Error, Result};
-pub(crate) use event::{Event, Times};
+pub(super) use buffer::{Buffer, Pinned};
+pub(super) use context::Context;
+pub(crate) use error::Error;
+pub(super) use event::Event;
+pub(super) use executable::Executable;
 #[cfg(feature = "interop")]
 pub use foreign::ocl;
-pub(crate) use hazard::Hazard;
-pub(crate) use kernel::{Argument, Grid, Kernel, Resources};
-pub(crate) use platform::{Adapter, Kind, Properties, adapters, barred, has_loader};
-pub(crate) use program::Program;
-pub(crate) use queue::{Command, Fence, Lane, Queue, finish_all};
-pub(crate) use turns::Turns;
+pub(super) use platform::{Adapter, adapters};
+pub(crate) use platform::{barred, has_loader};
+pub(super) use queue::{Fence, Queue, finish_all};
 
-use super::fork;
+use super::{Argument, Command, Grid, Hazard, Kind, Properties, Resources, Times, Track, fork};
+use error::Result;
 #[cfg(target_os = "macos")]
 use ocl::core::ffi;
+use program::Program;
 use std::ffi::c_void;
 
 /// A pointer to one of the driver's objects.

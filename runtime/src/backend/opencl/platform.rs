@@ -1,20 +1,12 @@
 //! Lists the devices of every platform, with what they say of themselves.
 
 use super::ffi::*;
-use super::fork::{self, Unforkable};
-use super::{Handle, Hazard, environment, hazard, info, signals};
+use super::fork;
+use super::{Handle, Hazard, Kind, Properties, environment, hazard, info, signals};
 use crate::stack;
 use offload_compiler::target::{Family, Target};
 use std::ptr;
 use std::sync::OnceLock;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Cpu,
-    Gpu,
-    /// An accelerator of another kind, or a simulator.
-    Other,
-}
 
 /// A device as its driver lists it, before any context exists.
 #[derive(Debug)]
@@ -22,33 +14,6 @@ pub(crate) struct Adapter {
     pub(super) platform: Handle,
     pub(super) device: Handle,
     pub properties: Properties,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Properties {
-    pub name: String,
-    pub platform: String,
-    /// The versions of the platform, the device and the driver.
-    pub versions: [String; 3],
-    pub kind: Kind,
-    pub megahertz: u32,
-    pub memory_bytes: u64,
-    /// The largest single buffer.
-    pub buffer_bytes: u64,
-    /// The device's memory is the host's, as that of an integrated GPU is.
-    pub unified_memory: bool,
-    /// The 32-bit registers that one work-group may use, if the driver tells.
-    pub registers: Option<u32>,
-    /// The system may end a kernel that runs for long. Only NVIDIA's driver tells, so every other
-    /// GPU is taken to have a watchdog.
-    pub watchdog: bool,
-    pub target: Target,
-}
-
-impl Properties {
-    pub fn is_pocl(&self) -> bool {
-        self.platform == "Portable Computing Language"
-    }
 }
 
 pub(crate) fn has_loader() -> bool {
@@ -69,8 +34,7 @@ pub(crate) fn barred() -> Option<Hazard> {
 }
 
 fn started() -> Result<&'static [Adapter], Hazard> {
-    /// Drivers run for as long as the process does.
-    static ADAPTERS: OnceLock<Result<(Vec<Adapter>, Unforkable), Hazard>> = OnceLock::new();
+    static ADAPTERS: OnceLock<Result<Vec<Adapter>, Hazard>> = OnceLock::new();
     if fork::is_stranded() {
         return Err(Hazard::Forked);
     }
@@ -82,10 +46,14 @@ fn started() -> Result<&'static [Adapter], Hazard> {
     let start = || {
         hazard::of_starting()?;
         let tidily = || signals::keeping_handlers(|| environment::keeping_lists(discover));
-        Ok((stack::with_enough(tidily), Unforkable::begin()))
+        let adapters: Vec<Adapter> = stack::with_enough(tidily);
+        if !adapters.is_empty() {
+            fork::note_drivers();
+        }
+        Ok(adapters)
     };
     match fork::get_or_init(&ADAPTERS, start) {
-        Ok((adapters, _)) => Ok(adapters),
+        Ok(adapters) => Ok(adapters),
         Err(hazard) => Err(*hazard),
     }
 }
@@ -156,6 +124,7 @@ fn properties(platform: Handle, device: Handle) -> Properties {
     let target = Target {
         family: if kind == Kind::Cpu { Family::Cpu } else { Family::Gpu },
         runs_on_cpu: kind == Kind::Cpu,
+        native: false,
         nvidia: has("cl_nv_compiler_options"),
         matrix_units: has("cl_nv_device_attribute_query")
             && int(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) >= 9,
@@ -192,15 +161,5 @@ fn properties(platform: Handle, device: Handle) -> Properties {
         watchdog: kind == Kind::Gpu
             && (!has("cl_nv_device_attribute_query") || int(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV) != 0),
         target,
-    }
-}
-
-impl std::fmt::Display for Kind {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.pad(match self {
-            Kind::Cpu => "CPU",
-            Kind::Gpu => "GPU",
-            Kind::Other => "accelerator",
-        })
     }
 }

@@ -3,43 +3,20 @@
 use super::error::{check, create, injected, unforked};
 use super::ffi;
 use super::ledger::Page;
-use super::{Buffer, Context, Event, Handle, Result, fork};
+use super::{Buffer, Command, Context, Event, Handle, Result, Track, fork};
 use crate::report::profile;
 use crate::settings::Failure;
-use crate::stack;
+use crate::{backend, stack};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
-
-/// What a queue is for. A thread has one of each on a device, so that the three overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Lane {
-    Compute,
-    Upload,
-    Download,
-}
-
-/// What a command does, for the profile. The numbers are bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Command {
-    Kernel {
-        /// The driver finishes building the kernel before it starts.
-        builds: bool,
-    },
-    Upload(usize),
-    Download(usize),
-    /// A copy or a fill within the device.
-    Internal(usize),
-}
 
 #[derive(Debug)]
 pub(crate) struct Queue {
     pub(super) handle: Handle,
     context: &'static Context,
     page: Page,
-    pub lane: Lane,
-    /// Its commands go into the profile.
-    timed: bool,
+    track: &'static Track,
     /// How many commands were queued, and how many of those are known to have ended well.
     queued: AtomicU64,
     ended: AtomicU64,
@@ -109,15 +86,15 @@ impl Fence {
 }
 
 impl Queue {
-    pub fn new(context: &'static Context, lane: Lane, timed: bool) -> Result<&'static Queue> {
-        let properties = if timed { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
+    pub fn new(context: &'static Context, track: &'static Track) -> Result<&'static Queue> {
+        let properties = if track.timed { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is the context's own.
         let handle = Handle(create("clCreateCommandQueue", |code| unsafe {
             ffi::clCreateCommandQueue(context.handle.0, context.adapter.device.0, properties, code)
         })?);
         let [queued, ended, paced] = [0; 3].map(AtomicU64::new);
         let (milestone, page) = (Mutex::new(None), context.ledger.new_page());
-        let queue = Queue { handle, context, page, lane, timed, queued, ended, milestone, paced };
+        let queue = Queue { handle, context, page, track, queued, ended, milestone, paced };
         let queue = &*Box::leak(Box::new(queue));
         let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
         if !queues.iter().any(|other| std::ptr::eq(other.context, context)) {
@@ -383,7 +360,7 @@ impl Queue {
     ) -> Result<()> {
         match command {
             Some(Command::Upload(0) | Command::Download(0) | Command::Internal(0)) => Ok(()),
-            Some(_) if self.timed => self.start(call, command, send).map(drop),
+            Some(_) if self.track.timed => self.start(call, command, send).map(drop),
             _ => self.send(call, send).map(|event| self.enter(call, event)),
         }
     }
@@ -395,11 +372,11 @@ impl Queue {
         command: Option<Command>,
         send: impl FnOnce(*mut ffi::cl_event) -> i32,
     ) -> Result<Event> {
-        let moment = self.timed.then(std::time::Instant::now);
+        let moment = self.track.timed.then(std::time::Instant::now);
         let event = self.send(call, send)?;
         self.enter(call, event.clone());
         if let (Some(command), Some(moment)) = (command, moment) {
-            profile::record(self, command, moment, event.clone());
+            profile::record(self.track, command, moment, backend::Event::OpenCl(event.clone()));
         }
         // The command is queued whatever this says, and waiting for it will tell of any failure.
         let _ = self.flush();

@@ -8,7 +8,7 @@ pub(super) fn describe(run: &Run) -> Vec<String> {
     let (built, log) = (run.built, run.built.loaded.log());
     let kernel = |&(entry, Grid { items, group }): &(usize, Grid)| {
         let name = &built.program.entries[entry].name;
-        let Resources { local_bytes, private_bytes } = built.kernels[entry].resources;
+        let Resources { local_bytes, private_bytes } = built.loaded.resources(entry);
         let (groups, local, private) = (items / group, Bytes(local_bytes), Bytes(private_bytes));
         let mut line = format!(
             "`{name}`: grid of {groups} groups of {group}; {local} local and {private} private memory"

@@ -68,7 +68,7 @@ pub(crate) fn stayed(at: Location, why: Stayed) {
     let why = match why {
         Stayed::Condition => "its `if` clause is false",
         Stayed::Chosen => "the settings choose the host",
-        Stayed::NoDevice => "there is no OpenCL device; `offload::devices()` says what to install",
+        Stayed::NoDevice => "there is no device; `offload::devices()` says what to install",
         Stayed::Small => {
             "at this size it does not repay a launch, or has not yet run long enough to repay a \
              build; naming a device in OFFLOAD_DEVICE overrides this"

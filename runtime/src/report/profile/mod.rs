@@ -4,7 +4,7 @@ mod table;
 mod trace;
 
 use super::{Location, emit};
-use crate::backend::{self, Command, Event, Queue};
+use crate::backend::{self, Command, Event};
 use crate::settings::{self, Profile};
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -41,7 +41,7 @@ pub(crate) struct Traffic {
 
 struct Pending {
     at: Option<Location>,
-    queue: &'static Queue,
+    queue: &'static backend::Track,
     command: Command,
     queued: Instant,
     event: Event,
@@ -87,7 +87,7 @@ fn lock() -> MutexGuard<'static, Option<Record>> {
 fn note(change: impl FnOnce(&mut Record)) {
     static AT_EXIT: Once = Once::new();
     let wanted = &settings::current().profile;
-    if *wanted == Profile::Off {
+    if *wanted == Profile::Off || backend::fork::is_stranded() {
         return;
     }
     AT_EXIT.call_once(report_at_exit);
@@ -128,7 +128,12 @@ pub(crate) fn build(at: Location, start: Instant, cached: bool) {
 }
 
 /// Notes a command that has just been queued.
-pub(crate) fn record(queue: &'static Queue, command: Command, queued: Instant, event: Event) {
+pub(crate) fn record(
+    queue: &'static backend::Track,
+    command: Command,
+    queued: Instant,
+    event: Event,
+) {
     // Handlers run last first, and the report must come before the driver shuts down.
     static AFTER_THE_DRIVER: Once = Once::new();
     AFTER_THE_DRIVER.call_once(report_at_exit);

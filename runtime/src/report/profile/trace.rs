@@ -1,6 +1,6 @@
 //! The profile as a timeline, in the JSON trace format that Perfetto and Chrome read.
 
-use crate::backend::{Command, Context, Lane, Queue, Times};
+use crate::backend::{Command, Lane, Properties, Times, Track as Queue};
 use crate::report::{Location, emit};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -35,7 +35,7 @@ pub(super) struct Timeline {
     /// Their tracks count from 1, after the host's.
     queues: Vec<&'static Queue>,
     /// One moment, on the host's clock and on that of each device.
-    clocks: Vec<(&'static Context, Instant, u64)>,
+    clocks: Vec<(&'static Properties, Instant, u64)>,
     spans: Vec<Span>,
     left_out: u64,
 }
@@ -47,9 +47,9 @@ impl Timeline {
 
     /// When a command started. The clocks are matched once, so that spans never overlap.
     pub fn host_time(&mut self, queue: &'static Queue, queued: Instant, times: Times) -> Instant {
-        let known = self.clocks.iter().find(|clock| ptr::eq(clock.0, queue.context())).copied();
+        let known = self.clocks.iter().find(|clock| ptr::eq(clock.0, queue.device)).copied();
         let (_, host, device) = known.unwrap_or_else(|| {
-            self.clocks.push((queue.context(), queued, times.queued));
+            self.clocks.push((queue.device, queued, times.queued));
             self.clocks[self.clocks.len() - 1]
         });
         host + Duration::from_nanos(times.start.saturating_sub(device))
@@ -88,7 +88,7 @@ impl Timeline {
                 Lane::Upload => "uploads",
                 Lane::Download => "downloads",
             };
-            let name = format!("{}: {lane}", queue.context().adapter.properties.name);
+            let name = format!("{}: {lane}", queue.device.name);
             write!(file, ",\n{}", track_name(number + 1, &name))?;
         }
         let first = self.spans.iter().map(|span| span.start).min().unwrap_or_else(Instant::now);

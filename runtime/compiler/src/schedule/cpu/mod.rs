@@ -64,7 +64,7 @@ enum Shape {
 /// pay. An exhaustive request gets every plan.
 pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
     let private = crate::emit::private_bytes(&nest.symbols, &nest.root.body);
-    if !nest.group.is_empty() || private > PRIVATE_BYTES {
+    if !request.target.native && (!nest.group.is_empty() || private > PRIVATE_BYTES) {
         return Vec::new();
     }
     let freedom = Freedom::of(request.nest, request.proof);
@@ -125,7 +125,7 @@ pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
         let mut body = b.finish();
         bounds::check_once(&mut module.symbols, &mut body, stage);
         screen::screen(&mut module.symbols, &mut body);
-        if target.f64 {
+        if target.f64 && !target.native {
             power::widen_powers(&mut module.symbols, &mut body);
         }
         if let Shape::Loops(_) = how.shape {

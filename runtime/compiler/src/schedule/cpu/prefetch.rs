@@ -23,7 +23,14 @@ pub fn choose(symbols: &Symbols, request: &Request) -> Vec<BufferId> {
             touched.end - touched.start >= LARGE || request.exhaustive
         }
     };
-    symbols.buffers.iter().filter(large).map(|(id, _)| id).collect()
+    // Cranelift has no instruction for it.
+    symbols
+        .buffers
+        .iter()
+        .filter(|_| !request.target.native)
+        .filter(large)
+        .map(|(id, _)| id)
+        .collect()
 }
 
 /// Whether one of `buffers` holds the indices of a gather. Its many loads keep the core from running
