@@ -5,6 +5,7 @@ mod drivers;
 mod edges;
 mod faults;
 mod layouts;
+mod normal;
 mod powers;
 mod reductions;
 mod tiles;

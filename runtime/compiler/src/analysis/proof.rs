@@ -50,7 +50,7 @@ impl Proof {
 
     /// No run of this `for` has more iterations.
     pub fn max_trips(&self, label: Label) -> u64 {
-        self.loops[label].max_trips
+        self.loops.get(label).map_or(u64::MAX, |facts| facts.max_trips)
     }
 
     /// The checks that may fail, in ascending order. All others can be dropped.

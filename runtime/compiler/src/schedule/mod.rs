@@ -77,6 +77,11 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
+    /// Whether the launch lasts long enough for its shape to matter.
+    fn is_large(&self) -> bool {
+        self.exhaustive || work(self.nest, self.proof).operations >= 2e6
+    }
+
     pub fn placement(&self, buffer: BufferId) -> Placement {
         self.placements.get(buffer).copied().unwrap_or(Placement::UNKNOWN)
     }
@@ -91,13 +96,13 @@ pub fn choose(request: &Request) -> Result<Vec<Schedule>, Unsupported> {
     let polled = if checks.is_empty() { Vec::new() } else { long_loops(nest, proof) };
     let label = window.map(|window| window.label);
     let (prepared, bounds) = prepare(nest, &checks, label);
-    if is_ordered(&prepared) && label.is_some_and(|label| label != nest.root.label) {
+    if keeps_order(&prepared.root.body) && label.is_some_and(|label| label != nest.root.label) {
         return Err(Unsupported::new("its iterations must keep their order, so it cannot be cut"));
     }
     let given = Given { values, proof, window: window.zip(bounds) };
     let mut shapes = Vec::new();
     if target.family == Family::Cpu {
-        shapes.extend(cpu::choose(request, &prepared, &given).into_iter().map(Shape::Cpu));
+        shapes.extend(cpu::choose(request, &prepared, &given, &polled).into_iter().map(Shape::Cpu));
     }
     if shapes.is_empty() {
         shapes
@@ -115,7 +120,7 @@ pub fn compile(nest: &Nest, schedule: &Schedule, target: &Target) -> Result<Prog
     module.window = window;
     module.polled.clone_from(&schedule.polled);
     match &schedule.shape {
-        Shape::Cpu(plan) => cpu::compile(&mut module, nest.root, plan, target),
+        Shape::Cpu(plan) => cpu::compile(&mut module, plan, target),
         Shape::Gpu(plan) => gpu::compile(&mut module, plan),
     }
     module.finish(target)
@@ -139,10 +144,10 @@ impl Schedule {
         matches!((&self.shape, &other.shape), (Shape::Cpu(a), Shape::Cpu(b)) if a.computes_like(b))
     }
 
-    /// What a GPU's schedule is made of.
+    /// What the schedule is made of. That of a CPU lists only its transforms.
     pub fn features(&self) -> Vec<Feature> {
         match &self.shape {
-            Shape::Cpu(_) => Vec::new(),
+            Shape::Cpu(plan) => plan.transforms.iter().copied().map(Feature::Made).collect(),
             Shape::Gpu(plan) => plan.features(),
         }
     }
@@ -150,7 +155,7 @@ impl Schedule {
     /// Sentences for a report, in the user's names.
     pub fn describe(&self, nest: &Nest) -> Vec<String> {
         let mut lines = match &self.shape {
-            Shape::Cpu(plan) => plan.describe(&nest.symbols),
+            Shape::Cpu(plan) => plan.describe(),
             Shape::Gpu(plan) => plan.describe(),
         };
         let mut checked: Vec<_> =
@@ -169,12 +174,8 @@ impl Schedule {
     }
 }
 
-/// Whether a nest checks, prints or has a reduction with companions. Its results then depend on the
+/// Whether a body checks, prints or has a reduction with companions. Its results then depend on the
 /// order of its iterations, so only the root and the loops perfectly nested in it spread.
-pub fn is_ordered(nest: &Nest) -> bool {
-    keeps_order(&nest.root.body)
-}
-
 fn keeps_order(body: &[Stmt]) -> bool {
     any(body, &mut |stmt| match &stmt.kind {
         StmtKind::Check(_) | StmtKind::Print(..) => true,

@@ -5,11 +5,12 @@
 
 use crate::ir::*;
 use crate::kernel::rewrite;
-use crate::schedule::restructure::{Effects, Stage};
+use crate::schedule::restructure::Effects;
+use crate::schedule::structure::Space;
 
-pub fn check_once(symbols: &mut Symbols, body: &mut Block, stage: &Stage) {
+pub fn check_once(symbols: &mut Symbols, body: &mut Block, space: &Space) {
     rewrite(symbols, body, &mut |b, stmt| match stmt.kind {
-        StmtKind::For(each) if stage.axes.iter().all(|axis| axis.counter != each.counter) => {
+        StmtKind::For(each) if space.axes.iter().all(|axis| axis.counter != each.counter) => {
             shorten(b, each);
         }
         _ => b.block.push(stmt),

@@ -1,9 +1,10 @@
-//! Cuts the axes of a stage into one box of iterations for each work-item.
+//! Cuts the axes of a space into one box of iterations for each work-item.
 
 use crate::ir::*;
 use crate::kernel::{Extras, Given};
 use crate::scalar::Scalar;
-use crate::schedule::restructure::{Axis, Stage};
+use crate::schedule::restructure::Axis;
+use crate::schedule::structure::Space;
 
 /// How one axis may be cut.
 #[derive(Clone, Copy, Debug)]
@@ -39,21 +40,21 @@ struct Side {
 }
 
 impl Grid {
-    /// Appends the code that finds an item's box, which is never empty, and narrows `stage` to it.
+    /// Appends the code that finds an item's box, which is never empty, and narrows `space` to it.
     pub fn new(
         b: &mut Builder,
-        stage: &Stage,
+        space: &Space,
         cuts: Vec<Cut>,
         wanted: u64,
         in_order: bool,
-    ) -> (Grid, Stage) {
-        let sides = stage.axes.iter().zip(cuts).map(|(&axis, cut)| {
+    ) -> (Grid, Space) {
+        let sides = space.axes.iter().zip(cuts).map(|(&axis, cut)| {
             let [length, count] =
                 ["chunk", "chunks"].map(|name| b.symbols.named(name, Scalar::U64));
             Side { axis, cut, length, count }
         });
         let grid = Grid { sides: sides.collect(), wanted, in_order };
-        let mut boxed = stage.clone();
+        let mut boxed = space.clone();
         let mut rest = item(b);
         for (at, (side, axis)) in grid.sides.iter().zip(&mut boxed.axes).enumerate().rev() {
             let mut chunk = rest;

@@ -4,7 +4,8 @@ use super::chunk::Cut;
 use super::rows::Rows;
 use super::vector::{Vectors, vectorise};
 use crate::ir::*;
-use crate::schedule::restructure::{Freedom, Stage, take_invariants};
+use crate::schedule::restructure::{Freedom, take_invariants};
+use crate::schedule::structure::Space;
 
 /// A chunk of a loop with nothing but a few operations in it is at least this long.
 const LIGHT_CHUNK: u64 = 256;
@@ -21,9 +22,9 @@ pub struct Loops {
     pub blocked: Option<Label>,
 }
 
-/// The stage as one loop in another, with each definition as far out as it goes. No axis is empty.
-pub fn nest(stage: &Stage, origin: Origin) -> Block {
-    stage.axes.iter().rev().fold(stage.body.clone(), |mut body, axis| {
+/// The space as one loop in another, with each definition as far out as it goes. No axis is empty.
+pub fn nest(space: &Space, origin: Origin) -> Block {
+    space.axes.iter().rev().fold(space.body.clone(), |mut body, axis| {
         let mut outer = take_invariants(&mut body, axis.counter);
         let each = For::new(axis.label, axis.counter, axis.start, axis.end, body, origin);
         outer.push(Stmt::new(StmtKind::For(each), origin));
@@ -32,19 +33,19 @@ pub fn nest(stage: &Stage, origin: Origin) -> Block {
 }
 
 impl Loops {
-    pub fn cuts(&self, stage: &Stage) -> Vec<Cut> {
-        let light = !any(&stage.body, &mut |stmt| stmt.label().is_some());
-        let cuts = stage.axes.iter().enumerate().map(|(at, axis)| {
+    pub fn cuts(&self, space: &Space) -> Vec<Cut> {
+        let light = !any(&space.body, &mut |stmt| stmt.label().is_some());
+        let cuts = space.axes.iter().enumerate().map(|(at, axis)| {
             let lanes = self.vectors_of(axis.label).map_or(1, |how| how.lanes[0]);
             let copies = self
                 .jammed
                 .filter(|jammed| jammed.axis == axis.label)
                 .map_or(1, |rows| rows.copies);
-            if self.blocked.is_some_and(|label| label == axis.label || at + 1 == stage.axes.len()) {
-                let most = BLOCK[usize::from(at + 1 == stage.axes.len())].max(lanes.into());
+            if self.blocked.is_some_and(|label| label == axis.label || at + 1 == space.axes.len()) {
+                let most = BLOCK[usize::from(at + 1 == space.axes.len())].max(lanes.into());
                 return Cut { granule: most, most };
             }
-            let least = if light && at + 1 == stage.axes.len() { LIGHT_CHUNK } else { 1 };
+            let least = if light && at + 1 == space.axes.len() { LIGHT_CHUNK } else { 1 };
             Cut::multiples_of(least.max(lanes.max(copies).into()))
         });
         cuts.collect()
@@ -54,8 +55,8 @@ impl Loops {
         self.vectors.iter().find(|(of, _)| *of == label).map(|(_, how)| how)
     }
 
-    pub fn apply(&self, b: &mut Builder, stage: &Stage, freedom: &mut Freedom, fast_math: bool) {
-        self.block(b, nest(stage, b.origin), freedom, fast_math);
+    pub fn apply(&self, b: &mut Builder, space: &Space, freedom: &mut Freedom, fast_math: bool) {
+        self.block(b, nest(space, b.origin), freedom, fast_math);
     }
 
     pub fn block(&self, b: &mut Builder, block: Block, freedom: &mut Freedom, fast_math: bool) {

@@ -2,6 +2,7 @@
 //! ordinary loops, in explicit vectors.
 
 mod bounds;
+mod choose;
 mod chunk;
 mod cost;
 mod extended;
@@ -18,18 +19,20 @@ mod tile;
 mod vector;
 mod ways;
 
+pub use choose::choose;
 pub use inner::Inner;
 
-use super::restructure::{Axis, Distribute, Freedom, Stage, restructure};
-use super::{Request, is_ordered};
+use super::restructure::{Axis, Freedom};
+use super::structure::{Normal, Space};
+use super::transform::Transform;
 use crate::ir::*;
-use crate::kernel::{Given, Kernel, Module, Order};
+use crate::kernel::{Gate, Kernel, Module, Order};
 use crate::scalar::Constant;
 use crate::target::Target;
 use chunk::Grid;
 use histogram::Private;
 use loops::Loops;
-use search::Search;
+use std::sync::Arc;
 use tile::Tiles;
 
 /// The private arrays of an item lie on the stack of one of the driver's threads.
@@ -38,8 +41,10 @@ const PRIVATE_BYTES: u64 = 256 << 10;
 /// Everything that the kernels depend on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Plan {
-    distribute: Distribute,
+    normal: Arc<Normal>,
+    pub transforms: Vec<Transform>,
     freedom: Freedom,
+    /// One for each space.
     stages: Vec<StagePlan>,
     /// The buffers that are fetched ahead.
     streams: Vec<BufferId>,
@@ -60,70 +65,25 @@ enum Shape {
     Tiles(Tiles),
 }
 
-/// The best plan for a nest without its proved checks, with and without prefetching if that may
-/// pay. An exhaustive request gets every plan.
-pub fn choose(request: &Request, nest: &Nest, given: &Given) -> Vec<Plan> {
-    let private = crate::emit::private_bytes(&nest.symbols, &nest.root.body);
-    if !request.target.native && (!nest.group.is_empty() || private > PRIVATE_BYTES) {
-        return Vec::new();
-    }
-    let freedom = Freedom::of(request.nest, request.proof);
-    let ways = match is_ordered(nest) {
-        true => &[Distribute::InOrder][..],
-        false => &[Distribute::Never, Distribute::Freely],
-    };
-    let mut plans: Vec<(f64, Plan)> = Vec::new();
-    let (mut seen, streams) = (String::new(), prefetch::choose(&nest.symbols, request));
-    for &distribute in ways {
-        let (mut symbols, mut rest) = (nest.symbols.clone(), freedom.clone());
-        let stages = restructure(&mut symbols, nest.root.clone(), &mut rest, distribute);
-        let text = format!("{stages:?}");
-        if std::mem::replace(&mut seen, text) == seen {
-            continue;
-        }
-        let mut search = Search { symbols, freedom: rest, request, given };
-        let options: Vec<_> = stages.iter().map(|stage| search.options(stage)).collect();
-        for rank in 0..options.iter().map(Vec::len).max().unwrap_or(0) {
-            let picks = options.iter().map(|options| options[rank.min(options.len() - 1)].clone());
-            let (cycles, stages): (Vec<f64>, _) = picks.unzip();
-            let plan =
-                Plan { distribute, freedom: freedom.clone(), stages, streams: streams.clone() };
-            plans.push((cycles.iter().map(|cycles| cycles + cost::LAUNCH).sum(), plan));
-        }
-    }
-    plans.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut plans = plans.into_iter().map(|(_, plan)| plan);
-    if request.exhaustive {
-        return plans.collect();
-    }
-    let Some(best) = plans.next() else { return Vec::new() };
-    let plain = Plan { streams: Vec::new(), ..best.clone() };
-    match best.fetches_ahead() {
-        true if prefetch::is_likely_to_pay(&nest.root.body, &streams) => vec![best, plain],
-        true => vec![plain, best],
-        false => vec![plain],
-    }
-}
-
-/// Adds a kernel for each stage of the plan.
-pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
-    let (mut freedom, origin) = (plan.freedom.clone(), root.origin);
-    let stages = restructure(&mut module.symbols, root, &mut freedom, plan.distribute);
-    for (stage, how) in stages.iter().zip(&plan.stages) {
-        let in_order = plan.distribute == Distribute::InOrder;
+/// Adds a kernel for each space of the plan.
+pub fn compile(module: &mut Module, plan: &Plan, target: &Target) {
+    plan.normal.install(module);
+    let mut freedom = plan.freedom.clone();
+    for (space, how) in plan.normal.spaces.iter().zip(&plan.stages) {
+        let in_order = space.ordered;
         let cuts = match &how.shape {
-            Shape::Loops(loops) => loops.cuts(stage),
-            Shape::Tiles(tiles) => tiles.cuts(stage),
+            Shape::Loops(loops) => loops.cuts(space),
+            Shape::Tiles(tiles) => tiles.cuts(space),
         };
         let items = how.items_per_core * u64::from(target.compute_units);
-        let mut b = Builder::new(&mut module.symbols, origin);
-        let (grid, boxed) = Grid::new(&mut b, stage, cuts, items, in_order);
+        let mut b = Builder::new(&mut module.symbols, Origin::NONE);
+        let (grid, boxed) = Grid::new(&mut b, space, cuts, items, in_order);
         match &how.shape {
             Shape::Loops(loops) => loops.apply(&mut b, &boxed, &mut freedom, module.fast_math),
             Shape::Tiles(tiles) => tiles.apply(&mut b, &boxed, &mut freedom, module.fast_math),
         }
         let mut body = b.finish();
-        bounds::check_once(&mut module.symbols, &mut body, stage);
+        bounds::check_once(&mut module.symbols, &mut body, space);
         screen::screen(&mut module.symbols, &mut body);
         if target.f64 && !target.native {
             power::widen_powers(&mut module.symbols, &mut body);
@@ -132,7 +92,7 @@ pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
             prefetch::mark(&module.symbols, &mut body, &plan.streams);
         }
         let order =
-            in_order.then(|| number_iterations(&mut module.symbols, &mut body, stage, &boxed));
+            in_order.then(|| number_iterations(&mut module.symbols, &mut body, space, &boxed));
         let privatise = |&private| histogram::privatise(module, &mut body, private, &grid);
         let bins: Vec<_> = how.private.iter().filter_map(privatise).collect();
         ways::take_turns(&mut module.symbols, &mut body, &bins);
@@ -144,15 +104,15 @@ pub fn compile(module: &mut Module, root: For, plan: &Plan, target: &Target) {
             bins.iter().for_each(|bins| _ = bins.arguments(given, extras));
             grid.items(given, extras)
         });
-        kernel.order = order;
+        (kernel.order, kernel.gate) = (order, space.gate);
         module.kernels.push(kernel);
-        module.kernels.extend(merges);
+        module.kernels.extend(merges.into_iter().map(|merge| Kernel { gate: space.gate, ..merge }));
     }
 }
 
 /// Has each scalar iteration note its place in the plain loop's order. Vectors neither fault nor
 /// print. They go by the start of the item's box, which tells them to stop after an earlier fault.
-fn number_iterations(symbols: &mut Symbols, body: &mut Block, all: &Stage, own: &Stage) -> Order {
+fn number_iterations(symbols: &mut Symbols, body: &mut Block, all: &Space, own: &Space) -> Order {
     let order = Order::new(symbols);
     let note_at = |b: &mut Builder, position: fn(&Axis) -> Atom| {
         let axes = all.axes.iter().zip(&own.axes);
@@ -190,7 +150,7 @@ fn number_iterations(symbols: &mut Symbols, body: &mut Block, all: &Stage, own: 
 impl Plan {
     /// Whether the two differ in no more than what they fetch ahead.
     pub fn computes_like(&self, other: &Plan) -> bool {
-        (self.distribute, &self.stages) == (other.distribute, &other.stages)
+        (&self.normal, &self.stages) == (&other.normal, &other.stages)
     }
 
     fn fetches_ahead(&self) -> bool {
@@ -199,14 +159,13 @@ impl Plan {
     }
 
     /// Sentences for a report, in the user's names.
-    pub fn describe(&self, symbols: &Symbols) -> Vec<String> {
+    pub fn describe(&self) -> Vec<String> {
+        let symbols = &self.normal.symbols;
         let mut lines = vec!["each work-item runs a contiguous chunk of iterations".to_owned()];
-        if self.distribute == Distribute::Freely {
-            let stages = self.stages.len();
-            let split = if stages > 1 { format!(", in {stages} kernels") } else { String::new() };
-            lines.push(format!("the parallel loops are moved outside{split}"));
-        }
-        for stage in &self.stages {
+        for (space, stage) in self.normal.spaces.iter().zip(&self.stages) {
+            if space.gate == Some(Gate::Suspicion) {
+                continue;
+            }
             match &stage.shape {
                 Shape::Loops(loops) => lines.extend(loops.describe(symbols)),
                 Shape::Tiles(tiles) => lines.push(tiles.describe()),
@@ -216,6 +175,7 @@ impl Plan {
                 lines.push(format!("each work-item gathers its updates of `{name}` privately"));
             }
         }
+        lines.extend(self.transforms.iter().map(Transform::to_string));
         lines.extend(self.fetches_ahead().then(|| "large arrays are fetched ahead".to_owned()));
         lines
     }

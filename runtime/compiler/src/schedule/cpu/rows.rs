@@ -7,7 +7,8 @@ use super::vector::Vectors;
 use crate::ir::*;
 use crate::scalar::Constant;
 use crate::schedule::keeps_order;
-use crate::schedule::restructure::{Axis, Effects, Freedom, Stage, jam};
+use crate::schedule::restructure::{Axis, Effects, Freedom, jam};
+use crate::schedule::structure::Space;
 
 /// The statements of the longest body whose copies still fit the registers.
 const LONGEST_BODY: usize = 60;
@@ -22,27 +23,26 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// The rows that suit a stage with these vectors, and how much quicker they make it.
+    /// The rows that suit a space with these vectors, and how much quicker they make it.
     pub fn find(
         search: &Search,
-        stage: &Stage,
+        space: &Space,
         vectors: &[(Label, Vectors)],
     ) -> Option<(Rows, f64)> {
         let mut awkward =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Allocate(_) | StmtKind::Loop(..));
-        if !search.given.proof.checks().is_empty()
-            || keeps_order(&stage.body)
-            || cost::size(&stage.body) > LONGEST_BODY
-            || any(&stage.body, &mut awkward)
+        if keeps_order(&space.body)
+            || cost::size(&space.body) > LONGEST_BODY
+            || any(&space.body, &mut awkward)
         {
             return None;
         }
-        let (axis, lanes) = match (vectors, &stage.axes[..]) {
+        let (axis, lanes) = match (vectors, &space.axes[..]) {
             ([], [.., last]) => (last, None),
             ([(label, how)], [.., axis, last])
                 if *label == last.label && how.guesses.is_empty() =>
             {
-                (axis, Some(search.strides(&stage.body, last.counter)))
+                (axis, Some(search.strides(&space.body, last.counter)))
             }
             _ => return None,
         };
@@ -50,8 +50,8 @@ impl Rows {
         if search.given.trips(axis.start, axis.end) < enough && !search.request.exhaustive {
             return None;
         }
-        let along = search.strides(&stage.body, axis.counter);
-        stage.body.iter().enumerate().find_map(|(at, stmt)| {
+        let along = search.strides(&space.body, axis.counter);
+        space.body.iter().enumerate().find_map(|(at, stmt)| {
             let StmtKind::For(inner) = &stmt.kind else { return None };
             let Effects { written, escapes, .. } = Effects::of(&inner.body);
             if along.diverges(inner.label) || !matches!(written.len(), 1 | 2) {
@@ -67,7 +67,7 @@ impl Rows {
                 let shared = |at: Address| along.is_invariant(at.index) && !lanes.is_invariant(at.index);
                 any(body, &mut |stmt| stmt.address().is_some_and(shared))
             };
-            let before = &stage.body[..at];
+            let before = &space.body[..at];
             if shares(&[before, &inner.body].concat()) {
                 return Some((rows, 1.5));
             }

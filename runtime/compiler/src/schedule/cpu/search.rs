@@ -1,4 +1,4 @@
-//! Weighs the ways to run one stage.
+//! Weighs the ways to run one space.
 
 use super::cost::{self, Costs, Lanes};
 use super::loops::{Loops, nest};
@@ -8,13 +8,14 @@ use super::tile::Tiles;
 use super::vector::{self, Vectors, WIDEST};
 use super::{PRIVATE_BYTES, Shape, StagePlan, histogram};
 use crate::ir::*;
-use crate::kernel::Given;
-use crate::schedule::restructure::{Effects, Freedom, Stage};
+use crate::kernel::{Gate, Given};
+use crate::schedule::restructure::{Effects, Freedom};
 use crate::schedule::stride::{Stride, Strides};
+use crate::schedule::structure::Space;
 use crate::schedule::{Request, keeps_order};
 use std::collections::HashMap;
 
-/// Below this many cycles a stage is over before its launch is, and the shortest kernel is best.
+/// Below this many cycles a space is over before its launch is, and the shortest kernel is best.
 const TRIVIAL: f64 = 4000.0;
 /// Vector code is longer to build, so it must promise to be this much quicker.
 const MARGIN: f64 = 1.25;
@@ -41,30 +42,30 @@ type Candidates = HashMap<Label, (Vectors, f64)>;
 
 impl Search<'_> {
     /// At least one plan with its cycles, the quickest first.
-    pub fn options(&mut self, stage: &Stage) -> Vec<(f64, StagePlan)> {
-        let block = nest(stage, Origin::NONE);
+    pub fn options(&mut self, space: &Space) -> Vec<(f64, StagePlan)> {
+        let block = nest(space, Origin::NONE);
         let sample = Sample::new(&self.symbols, &block, self.given, |_| 5);
         let (plain, _) = self.best(&block, &sample, &Candidates::new());
         let mut shapes = vec![(plain, Shape::Loops(Loops::default()))];
-        if plain > TRIVIAL || self.request.exhaustive {
-            shapes.extend(self.loops(stage, &block, &sample, plain));
+        if space.gate != Some(Gate::Suspicion) && (plain > TRIVIAL || self.request.exhaustive) {
+            shapes.extend(self.loops(space, &block, &sample, plain));
             // The estimates leave memory out, and memory is all that strips are for.
             let least = shapes.iter().map(|shape| shape.0).fold(plain, f64::min);
-            let strips = Tiles::strips(self, stage).map(|strips| (0.9 * least, strips));
-            let tiles = Tiles::find(self, stage).into_iter().chain(strips);
+            let strips = Tiles::strips(self, space).map(|strips| (0.9 * least, strips));
+            let tiles = Tiles::find(self, space).into_iter().chain(strips);
             shapes.extend(tiles.map(|(cycles, tiles)| (cycles, Shape::Tiles(tiles))));
         }
         shapes.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let even = stage.axes.iter().all(|axis| {
-            let strides = self.strides(&stage.body, axis.counter);
-            !any(&stage.body, &mut |stmt| stmt.label().is_some_and(|label| strides.diverges(label)))
+        let even = space.axes.iter().all(|axis| {
+            let strides = self.strides(&space.body, axis.counter);
+            !any(&space.body, &mut |stmt| stmt.label().is_some_and(|label| strides.diverges(label)))
         });
         let many = MANY_ITEMS * u64::from(self.request.target.compute_units);
         let items = if even && plain < SHORT_ITEM * many as f64 { FEW_ITEMS } else { MANY_ITEMS };
         let plan = |shape: Shape| {
             let (private, items_per_core) = match shape {
                 Shape::Loops(Loops { blocked: None, .. }) => {
-                    histogram::choose(self, &stage.body, plain, items)
+                    histogram::choose(self, &space.body, plain, items)
                 }
                 _ => (Vec::new(), 2),
             };
@@ -75,7 +76,7 @@ impl Search<'_> {
 
     fn loops(
         &mut self,
-        stage: &Stage,
+        space: &Space,
         block: &Block,
         sample: &Sample,
         plain: f64,
@@ -93,9 +94,9 @@ impl Search<'_> {
         if !choices[0].1.is_empty() {
             choices.push((plain, Vec::new()));
         }
-        let (mut shapes, blocked) = (Vec::new(), self.crossing(stage));
+        let (mut shapes, blocked) = (Vec::new(), self.crossing(space));
         for (cycles, vectors) in choices {
-            if let Some((rows, gain)) = Rows::find(self, stage, &vectors) {
+            if let Some((rows, gain)) = Rows::find(self, space, &vectors) {
                 let jammed = Loops { vectors: vectors.clone(), jammed: Some(rows), blocked: None };
                 shapes.push((cycles / gain, Shape::Loops(jammed)));
             }
@@ -153,11 +154,13 @@ impl Search<'_> {
     }
 
     fn candidate(&mut self, each: &For, block: &[Stmt], sample: &Sample) -> Option<(Vectors, f64)> {
+        let faults = Effects::of(block).checks;
         let fast_math = self.request.nest.fast_math;
         let legal = self.freedom.carries_only_cells(each.label)
             && cost::size(&each.body) <= LONGEST_BODY
             && vector::is_legal(&self.symbols, each, fast_math);
-        let endless = vector::endless_loops(&each.body, self.given.proof).filter(|_| legal)?;
+        let endless =
+            vector::endless_loops(&each.body, self.given.proof, faults).filter(|_| legal)?;
         // Two points that no straight border passes between, unless it cuts the loop in half.
         let samples = [(2, 6), (8, 4)].map(|(own, others)| {
             let tenths = |counter| if counter == each.counter { own } else { others };
@@ -246,21 +249,21 @@ impl Search<'_> {
 
     /// An axis along which an array is contiguous that the last axis strides through, as in a
     /// transposition. Square blocks then use all of each cache line.
-    fn crossing(&self, stage: &Stage) -> Option<Label> {
+    fn crossing(&self, space: &Space) -> Option<Label> {
         let mut atomic = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Atomic { .. });
-        if keeps_order(&stage.body) || any(&stage.body, &mut atomic) {
+        if keeps_order(&space.body) || any(&space.body, &mut atomic) {
             return None;
         }
-        let (last, others) = stage.axes.split_last()?;
-        let across = self.strides(&stage.body, last.counter);
+        let (last, others) = space.axes.split_last()?;
+        let across = self.strides(&space.body, last.counter);
         let far = |at: Address| match across.of(at.index) {
             Stride::Constant(step) => step.unsigned_abs() >= 64,
             stride => stride == Stride::Uniform,
         };
-        let mut addresses = stage.body.iter().filter_map(Stmt::address).filter(|&at| far(at));
+        let mut addresses = space.body.iter().filter_map(Stmt::address).filter(|&at| far(at));
         let down: Vec<_> = others
             .iter()
-            .map(|axis| (axis.label, self.strides(&stage.body, axis.counter)))
+            .map(|axis| (axis.label, self.strides(&space.body, axis.counter)))
             .collect();
         let near = |at: Address| {
             down.iter().find(|(_, along)| {

@@ -65,12 +65,9 @@ enum Shape {
 }
 
 pub fn compile(module: &mut Module, plan: &Plan) {
-    let Normal { symbols, spaces, derived, scratch } = &*plan.normal;
-    module.symbols.clone_from(symbols);
-    module.derived.clone_from(derived);
+    plan.normal.install(module);
     module.constants.clone_from(&plan.constants);
-    scratch.iter().for_each(|&(buffer, len)| module.provide(buffer, len));
-    for (space, stage) in spaces.iter().zip(&plan.stages) {
+    for (space, stage) in plan.normal.spaces.iter().zip(&plan.stages) {
         let mut kernel = match &stage.shape {
             Shape::Grid(grid) => grid.kernel(module, space, stage.sweep),
             Shape::Tiles(tiles) => tiles.kernel(module, space, stage.sweep),

@@ -1,9 +1,9 @@
 //! Classifies a loop by the cells that it carries from one round to the next.
 
-use super::{Draft, Phases, Refusal};
+use super::{Draft, Extreme, Phases, Refusal};
 use crate::ir::*;
 use crate::schedule::restructure::Effects;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Carry {
@@ -21,27 +21,13 @@ pub enum Fold {
     Extreme(Extreme),
 }
 
-/// `if value OP key { cells = .. }`. The first of the cells is the key.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Extreme {
-    pub comparison: Comparison,
-    pub cells: Vec<Cell>,
-    /// The outermost variable of the loop's body that says whether the round replaces them.
-    pub replaces: Var,
-}
-
-/// A cell, with its old value and its new one.
-type Replaced = (Cell, Atom, Atom);
-
 impl Carry {
     /// `None` if more than cells passes between rounds, or they decide where a round goes.
     pub fn of(draft: &Draft, each: &For) -> Option<Carry> {
         if !draft.carries_only_cells(each) {
             return None;
         }
-        let Effects { written: carried, escapes, .. } = Effects::of(&each.body);
-        let extremes =
-            if escapes.is_empty() { Extreme::all(&each.body, &carried) } else { Vec::new() };
+        let (carried, extremes) = (Effects::of(&each.body).written, Extreme::all(&each.body));
         let taken = |cell: &&Cell| extremes.iter().any(|extreme| extreme.cells.contains(cell));
         let folds = |&cell: &Cell| {
             let how = any_order(&draft.symbols, each, cell, draft.request.nest.fast_math)?;
@@ -106,69 +92,6 @@ impl Fold {
 
     fn is_inexact(&self, symbols: &Symbols) -> bool {
         matches!(*self, Fold::Combine(cell, _) if symbols.cells[cell].ty.is_float())
-    }
-}
-
-impl Extreme {
-    /// Those whose cells the outermost statements of `body` read and select, and use in no other way.
-    fn all(body: &[Stmt], carried: &BTreeSet<Cell>) -> Vec<Extreme> {
-        let (mut ops, mut uses) = (HashMap::new(), HashMap::<Atom, usize>::new());
-        let mut accesses = HashMap::<Cell, usize>::new();
-        walk(body, &mut |stmt| {
-            stmt.for_each_operand(|atom| *uses.entry(atom).or_default() += 1);
-            if let StmtKind::Let(_, Op::Read(cell)) | StmtKind::Write(cell, _) = stmt.kind {
-                *accesses.entry(cell).or_default() += 1;
-            }
-        });
-        // For each condition, the cells that it replaces.
-        let mut selected: Vec<(Atom, Vec<Replaced>)> = Vec::new();
-        for stmt in body {
-            match &stmt.kind {
-                StmtKind::Let(var, op) => _ = ops.insert(Atom::from(*var), op),
-                StmtKind::Write(cell, value) if carried.contains(cell) && accesses[cell] == 2 => {
-                    if let Some(&&Op::Select(condition, new, old)) = ops.get(value)
-                        && ops.get(&old) == Some(&&Op::Read(*cell))
-                        && uses[value] == 1
-                    {
-                        let known = selected.iter().position(|(other, _)| *other == condition);
-                        let position = known.unwrap_or(selected.len());
-                        selected.resize(selected.len().max(position + 1), (condition, Vec::new()));
-                        selected[position].1.push((*cell, old, new));
-                    }
-                }
-                _ => {}
-            }
-        }
-        let extreme = |(condition, mut cells): (Atom, Vec<Replaced>)| {
-            let tests = match **ops.get(&condition)? {
-                Op::Binary(Binary::And, a, b) => {
-                    [a, b].into_iter().filter(|a| uses[a] == 1).collect()
-                }
-                _ => vec![condition],
-            };
-            let (key, comparison) = tests.iter().find_map(|test| {
-                let Op::Compare(op, a, b) = **ops.get(test)? else { return None };
-                cells.iter().enumerate().find_map(|(k, &(_, old, new))| match (a, b) {
-                    _ if (a, b) == (new, old) => Some((k, op)),
-                    _ => ((a, b) == (old, new)).then(|| (k, op.mirrored())),
-                })
-            })?;
-            cells.swap(0, key);
-            let unseen = |(k, cell): (usize, &Replaced)| uses[&cell.1] == 1 + usize::from(k == 0);
-            let sound = !matches!(comparison, Comparison::Eq | Comparison::Ne)
-                && uses[&condition] == cells.len()
-                && cells.iter().enumerate().all(unseen);
-            let (cells, replaces) = (cells.iter().map(|cell| cell.0).collect(), condition.var()?);
-            sound.then_some(Extreme { comparison, cells, replaces })
-        };
-        selected.into_iter().filter_map(extreme).collect()
-    }
-
-    /// Appends what sets `cell` to `value` in a round that replaces the extreme.
-    pub fn follow(&self, b: &mut Builder, cell: Cell, value: Atom) {
-        let held = b.read(cell);
-        let value = b.select(self.replaces, value, held);
-        b.write(cell, value);
     }
 }
 

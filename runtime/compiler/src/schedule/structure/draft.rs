@@ -3,10 +3,10 @@
 use super::{Axis, Forms, Refusal, Space};
 use crate::analysis::Window;
 use crate::ir::*;
-use crate::kernel::{Derived, Given};
+use crate::kernel::{Derived, Given, Module};
 use crate::scalar::{Constant, Scalar};
 use crate::schedule::Request;
-use crate::schedule::restructure::{Effects, Freedom};
+use crate::schedule::restructure::{Distribute, Effects, Freedom, restructure};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
@@ -23,6 +23,13 @@ pub struct Normal {
 }
 
 impl Normal {
+    /// Readies a module for the kernels of these spaces.
+    pub fn install(&self, module: &mut Module) {
+        module.symbols.clone_from(&self.symbols);
+        module.derived.clone_from(&self.derived);
+        self.scratch.iter().for_each(|&(buffer, len)| module.provide(buffer, len));
+    }
+
     /// The rest of the symbols are the nest's, or follow from these.
     fn identity(&self) -> impl Eq + Hash + fmt::Debug {
         let types: Vec<_> = self.symbols.vars.values().map(|register| register.ty).collect();
@@ -57,6 +64,8 @@ pub struct Draft<'a> {
     pub freedom: Freedom,
     /// Some loop must give up once an earlier iteration has faulted.
     pub polls: bool,
+    /// Loops may change places, and each parallel one is worth an axis.
+    pub reorders: bool,
     pub refusals: Vec<Refusal>,
     /// Those on which the proof depends, and the derived ones. Any other may differ at the next
     /// launch with this schedule.
@@ -78,6 +87,7 @@ impl<'a> Draft<'a> {
             symbols: nest.symbols.clone(),
             freedom: Freedom::of(nest, given.proof),
             polls,
+            reorders: true,
             refusals: Vec::new(),
             values,
             window: given.window,
@@ -131,6 +141,13 @@ impl<'a> Draft<'a> {
         }
         let forms = self.forms(space);
         weigh(&space.body, &|each| self.rounds(space, &forms, each))
+    }
+
+    /// The spaces with more axes that do the work of one which has a single axis.
+    pub fn restructure(&mut self, space: &Space, distribute: Distribute) -> Vec<Space> {
+        let root = space.x().around(space.body.clone());
+        let stages = restructure(&mut self.symbols, root, &mut self.freedom, distribute);
+        stages.into_iter().map(|stage| space.with(stage.axes, stage.body)).collect()
     }
 
     /// Notes why a transform is not made.

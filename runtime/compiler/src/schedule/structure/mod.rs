@@ -2,6 +2,7 @@
 
 mod carry;
 mod draft;
+mod extreme;
 mod forms;
 mod phases;
 mod refusal;
@@ -10,6 +11,7 @@ mod space;
 
 pub use carry::{Carry, Fold, any_order};
 pub use draft::{Draft, Normal};
+pub use extreme::{Extreme, Timed};
 pub use forms::{Forms, Linear, signed};
 pub use phases::Phases;
 pub use refusal::Refusal;

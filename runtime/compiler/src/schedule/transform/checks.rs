@@ -13,6 +13,7 @@ use crate::schedule::keeps_order;
 use crate::schedule::restructure::{Effects, keep_needed};
 use crate::schedule::stride::{Stride, Strides};
 use crate::schedule::structure::{Draft, Forms, Refusal, Space};
+use crate::target::Family;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// With more operations than this, a fault should not wait for all of them.
@@ -23,7 +24,7 @@ const UNCHECKED_ROUNDS: i128 = 1 << 16;
 /// Makes the checks first, where that is a small part of the work, and the work without them.
 pub fn screen(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
     // The work's barriers would lie in a branch, which pocl miscompiles.
-    if draft.request.target.runs_on_cpu {
+    if draft.request.target.runs_on_cpu && draft.request.target.family == Family::Gpu {
         return None;
     }
     let finder = finder(draft, space)?;

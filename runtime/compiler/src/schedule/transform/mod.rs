@@ -25,11 +25,12 @@ mod warm;
 pub use mask::mask;
 pub use values::number_values;
 
-use super::keeps_order;
 use super::restructure::{peel, prune};
 use super::structure::{Draft, Space};
+use super::{Request, keeps_order};
 use crate::emit::{Fusion, fuse};
-use crate::ir::{For, Renamer};
+use crate::ir::{Label, Nest, Renamer};
+use crate::kernel::Given;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,18 +86,6 @@ impl Transform {
             Self::Warm => (warm::apply, "rows that all points read are fetched ahead"),
         }
     }
-
-    /// Applies it wherever it will, and says whether that was anywhere.
-    pub fn run(self, draft: &mut Draft, spaces: &mut Vec<Space>) -> bool {
-        let mut made = false;
-        for space in std::mem::take(spaces) {
-            let replacement = self.entry().0(draft, &space);
-            made |= replacement.is_some();
-            spaces.extend(replacement.unwrap_or_else(|| vec![space]));
-        }
-        spaces.iter_mut().filter(|_| made).for_each(|space| crate::emit::prune(&mut space.body));
-        made
-    }
 }
 
 impl fmt::Display for Transform {
@@ -105,11 +94,39 @@ impl fmt::Display for Transform {
     }
 }
 
-/// The space whose one axis is the offloaded loop.
-pub fn whole(draft: &mut Draft, root: For) -> Space {
-    let ordered = keeps_order(&root.body);
-    let (axis, body) = peel(&mut draft.symbols, root);
-    Space { axes: vec![axis], body, ordered, gate: None }
+/// The spaces of a nest, after some transforms.
+#[derive(Clone)]
+pub struct Variant<'a> {
+    pub draft: Draft<'a>,
+    pub spaces: Vec<Space>,
+    pub transforms: Vec<Transform>,
+    /// One that stopped on the way is only there to be tested, in its best shape.
+    pub finished: bool,
+}
+
+impl<'a> Variant<'a> {
+    /// The space whose one axis is the offloaded loop.
+    pub fn new(request: &'a Request<'a>, nest: &Nest, given: &Given, polled: &[Label]) -> Self {
+        let mut draft = Draft::new(request, nest, given, !polled.is_empty());
+        let (axis, body) = peel(&mut draft.symbols, nest.root.clone());
+        let whole = Space { axes: vec![axis], ordered: keeps_order(&body), body, gate: None };
+        Variant { draft, spaces: vec![whole], transforms: Vec::new(), finished: true }
+    }
+
+    /// Applies a transform wherever it will, and says whether that was anywhere.
+    pub fn run(&mut self, transform: Transform) -> bool {
+        let mut made = false;
+        for space in std::mem::take(&mut self.spaces) {
+            let replacement = transform.entry().0(&mut self.draft, &space);
+            made |= replacement.is_some();
+            self.spaces.extend(replacement.unwrap_or_else(|| vec![space]));
+        }
+        if made {
+            self.spaces.iter_mut().for_each(|space| crate::emit::prune(&mut space.body));
+            self.transforms.push(transform);
+        }
+        made
+    }
 }
 
 /// Gives each space variables of its own, and fuses its products. Both come before any shape, so

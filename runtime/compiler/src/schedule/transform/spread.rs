@@ -6,21 +6,11 @@ use crate::scalar::Constant;
 use crate::schedule::Request;
 use crate::schedule::restructure::{self, Distribute, Effects, peel};
 use crate::schedule::structure::{Axis, Draft, Space};
-use crate::target::Family;
 
 pub fn apply(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
-    let reorders = !space.ordered && draft.request.target.family == Family::Gpu;
-    let mut spaces = vec![space.clone()];
-    if reorders {
-        let root = space.x().around(space.body.clone());
-        let stages = restructure::restructure(
-            &mut draft.symbols,
-            root,
-            &mut draft.freedom,
-            Distribute::Ragged,
-        );
-        spaces = stages.into_iter().map(|stage| space.with(stage.axes, stage.body)).collect();
-    }
+    let reorders = !space.ordered && draft.reorders;
+    let mut spaces =
+        if reorders { draft.restructure(space, Distribute::Ragged) } else { vec![space.clone()] };
     for space in &mut spaces {
         if deepen(draft, space) && reorders {
             restructure::order_axes(&draft.symbols, &mut space.axes, &space.body, &draft.freedom);
@@ -62,11 +52,9 @@ fn spreads(draft: &Draft, space: &Space, lets: &[Stmt], each: &For) -> bool {
     let Some(trips) = regular.or_else(|| smooth.then(|| given.proof.max_trips(each.label))) else {
         return false;
     };
-    let needed = match target.family {
-        Family::Gpu => regular.is_some() || trips < 1 << 31,
-        Family::Cpu => {
-            regular.is_some() && space.points(&given) < 8.0 * f64::from(target.compute_units)
-        }
+    let needed = match draft.reorders {
+        true => regular.is_some() || trips < 1 << 31,
+        false => regular.is_some() && space.points(&given) < 8.0 * f64::from(target.compute_units),
     };
     // The key of an iteration must fit 64 bits.
     let countable = space.points(&given) * (trips as f64) < 2f64.powi(61);

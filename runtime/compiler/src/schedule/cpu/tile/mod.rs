@@ -1,11 +1,11 @@
-//! Register tiles, cache blocks and packing, for a stage with the reuse of a matrix product.
+//! Register tiles, cache blocks and packing, for a space with the reuse of a matrix product.
 //!
 //! An item owns a block of rows and columns, and keeps the cells of all its iterations in planes of
 //! local memory. It runs the inner loop a slab at a time: first it packs the slab's operands, and
 //! then each tile of cells goes through the slab in registers. Every cell sees its updates in the
 //! plain loop's order.
 //!
-//! A stage that walks down the columns of a large matrix has no such reuse, but gains from the
+//! A space that walks down the columns of a large matrix has no such reuse, but gains from the
 //! slabs alone: its memory is then read along the rows.
 
 mod block;
@@ -16,8 +16,9 @@ use super::cost;
 use super::search::Search;
 use crate::ir::*;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::restructure::{Axis, Freedom, Stage};
+use crate::schedule::restructure::{Axis, Freedom};
 use crate::schedule::stride::Stride;
+use crate::schedule::structure::Space;
 use product::{Product, Side};
 
 /// The longest sides of a block. With `f32` its three planes then fill about half a megabyte.
@@ -40,12 +41,12 @@ pub struct Tiles {
 }
 
 impl Tiles {
-    /// The tiles for a stage that suits them, and their cycles.
-    pub fn find(search: &Search, stage: &Stage) -> Option<(f64, Tiles)> {
-        let (columns, others) = stage.axes.split_last()?;
+    /// The tiles for a space that suits them, and their cycles.
+    pub fn find(search: &Search, space: &Space) -> Option<(f64, Tiles)> {
+        let (columns, others) = space.axes.split_last()?;
         let (axis, product) = others.iter().enumerate().rev().find_map(|(at, rows)| {
             let axes = [rows.counter, columns.counter];
-            Some((at, Product::unpacked(stage)?.packed(&search.symbols, axes, &search.freedom)?))
+            Some((at, Product::unpacked(space)?.packed(&search.symbols, axes, &search.freedom)?))
         })?;
         let (target, size) = (search.request.target, cost::size(&product.update));
         let lanes = search.native_lanes(&product.depth.body);
@@ -64,10 +65,10 @@ impl Tiles {
             Some(search.given.value(end)?.bits().saturating_sub(search.given.value(start)?.bits()))
         };
         let padded = |at: usize, to: u8| {
-            Some(trips(stage.axes[at].start, stage.axes[at].end)?.next_multiple_of(to.into()) as f64)
+            Some(trips(space.axes[at].start, space.axes[at].end)?.next_multiple_of(to.into()) as f64)
         };
         let mut points = 1.0;
-        for at in 0..stage.axes.len() {
+        for at in 0..space.axes.len() {
             let side = [axis, others.len()].iter().position(|&tiled| tiled == at);
             points *= padded(at, side.map_or(1, |side| tiles.tile[side]))?;
         }
@@ -79,15 +80,16 @@ impl Tiles {
         Some((points * (depth * (update + packing) + 8.0 / f64::from(lanes)), tiles))
     }
 
-    /// The slabs for a stage whose inner loop strides through a large matrix.
-    pub fn strips(search: &Search, stage: &Stage) -> Option<Tiles> {
-        let (product, columns) = (Product::unpacked(stage)?, stage.axes.last()?);
+    /// The slabs for a space whose inner loop strides through a large matrix.
+    pub fn strips(search: &Search, space: &Space) -> Option<Tiles> {
+        let (product, columns) = (Product::unpacked(space)?, space.axes.last()?);
         let [across, down] = [columns.counter, product.depth.counter]
             .map(|counter| search.strides(&product.update, counter));
         let is_large = |buffer| {
-            let read = &search.given.proof.footprint(buffer).read;
-            let is_array = matches!(search.symbols.buffers[buffer].storage, Storage::Slice(_));
-            is_array && (read.end - read.start > CACHED || search.request.exhaustive)
+            matches!(search.symbols.buffers[buffer].storage, Storage::Slice(_)) && {
+                let read = &search.given.proof.footprint(buffer).read;
+                read.end - read.start > CACHED || search.request.exhaustive
+            }
         };
         let far = |stride| match stride {
             Stride::Constant(step) => step.unsigned_abs() >= 256,
@@ -137,9 +139,9 @@ impl Tiles {
         }
     }
 
-    pub fn cuts(&self, stage: &Stage) -> Vec<Cut> {
-        let mut cuts = vec![Cut { granule: 1, most: 1 }; stage.axes.len()];
-        for (side, at) in [self.rows, Some(stage.axes.len() - 1)].into_iter().enumerate() {
+    pub fn cuts(&self, space: &Space) -> Vec<Cut> {
+        let mut cuts = vec![Cut { granule: 1, most: 1 }; space.axes.len()];
+        for (side, at) in [self.rows, Some(space.axes.len() - 1)].into_iter().enumerate() {
             if let Some(at) = at {
                 cuts[at] = Cut { granule: self.tile[side].into(), most: self.block[side].into() };
             }
@@ -147,9 +149,9 @@ impl Tiles {
         cuts
     }
 
-    /// Appends the work of a stage that is narrowed to one block.
-    pub fn apply(&self, b: &mut Builder, stage: &Stage, freedom: &mut Freedom, fast_math: bool) {
-        let mut others = stage.axes.clone();
+    /// Appends the work of a space that is narrowed to one block.
+    pub fn apply(&self, b: &mut Builder, space: &Space, freedom: &mut Freedom, fast_math: bool) {
+        let mut others = space.axes.clone();
         let columns = others.remove(others.len() - 1);
         let rows = self.rows.map(|at| others.remove(at)).unwrap_or_else(|| {
             let [start, end] = [0, 1].map(|bound| Constant::u64(bound).into());
@@ -158,7 +160,7 @@ impl Tiles {
         for axis in others {
             b.push(StmtKind::Let(axis.counter, Op::Copy(axis.start)));
         }
-        let mut product = Product::unpacked(stage);
+        let mut product = Product::unpacked(space);
         if self.rows.is_some() {
             let axes = [rows.counter, columns.counter];
             product = product.and_then(|product| product.packed(b.symbols, axes, freedom));

@@ -5,12 +5,12 @@
 
 use crate::ir::*;
 use crate::kernel::rewrite;
-use crate::schedule::keeps_order;
-use crate::schedule::restructure::{Effects, Freedom, Stage, prune, slice};
+use crate::schedule::restructure::{Effects, Freedom, prune, slice};
 use crate::schedule::stride::Strides;
+use crate::schedule::structure::Space;
 use std::collections::{BTreeSet, HashMap};
 
-/// A stage's body, taken apart.
+/// A space's body, taken apart.
 pub struct Product {
     /// The definitions before the inner loop.
     pub lets: Block,
@@ -44,12 +44,12 @@ impl Product {
         matches!(operations[..], [] | [_] | [Op::Binary(Mul, ..), Op::Binary(Add | Sub, ..)])
     }
 
-    /// A stage that is cells, a loop that updates them, and what follows. Nothing is packed.
-    pub fn unpacked(stage: &Stage) -> Option<Product> {
-        let at = stage.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)))?;
-        let StmtKind::For(mut depth) = stage.body[at].kind.clone() else { return None };
+    /// A space that is cells, a loop that updates them, and what follows. Nothing is packed.
+    pub fn unpacked(space: &Space) -> Option<Product> {
+        let at = space.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)))?;
+        let StmtKind::For(mut depth) = space.body[at].kind.clone() else { return None };
         let (mut lets, mut cells) = (Block::new(), Vec::new());
-        for stmt in &stage.body[..at] {
+        for stmt in &space.body[..at] {
             match stmt.kind {
                 StmtKind::Declare(cell, first) => cells.push((cell, first)),
                 StmtKind::Let(_, Op::Read(_)) => return None,
@@ -57,17 +57,21 @@ impl Product {
                 _ => return None,
             }
         }
-        let (outside, effects) = (Effects::of(&stage.body).free, Effects::of(&depth.body));
-        let is_axis = |var| stage.axes.iter().any(|axis| axis.counter == var);
+        let (outside, effects) = (Effects::of(&space.body).free, Effects::of(&depth.body));
+        let is_axis = |var| space.axes.iter().any(|axis| axis.counter == var);
         let known = |bound: Atom| bound.var().is_none_or(|v| outside.contains(&v) && !is_axis(v));
-        let plain =
-            effects.only_computes() && effects.escapes.is_empty() && !keeps_order(&stage.body);
-        if !plain || effects.written.is_empty() || !known(depth.start) || !known(depth.end) {
+        let plain = effects.only_computes() && effects.escapes.is_empty() && !effects.checks;
+        if space.ordered
+            || !plain
+            || effects.written.is_empty()
+            || !known(depth.start)
+            || !known(depth.end)
+        {
             return None;
         }
         let needed: Vec<Atom> = effects.free.iter().map(|&var| var.into()).collect();
         depth.body.splice(0..0, slice(&lets, &needed));
-        let (update, after) = (depth.body.clone(), stage.body[at + 1..].to_vec());
+        let (update, after) = (depth.body.clone(), space.body[at + 1..].to_vec());
         Some(Product { lets, cells, depth, operands: Vec::new(), update, after })
     }
 
@@ -131,7 +135,7 @@ impl Product {
     }
 }
 
-/// Takes out of `body` the last values that come from memory and from one side alone.
+/// Takes out of `body` the last values that come from memory or from a division, and from one side alone.
 fn separate(
     symbols: &Symbols,
     body: &Block,
@@ -144,8 +148,10 @@ fn separate(
     for stmt in body {
         if let StmtKind::Let(var, op) = &stmt.kind {
             let operands: Vec<Var> = op.operands().into_iter().filter_map(Atom::var).collect();
-            let loaded =
-                matches!(op, Op::Load(_)) || operands.iter().any(|var| one_sided.contains_key(var));
+            let divides = matches!(op, Op::Binary(Binary::Div | Binary::Rem, ..));
+            let loaded = divides
+                || matches!(op, Op::Load(_))
+                || operands.iter().any(|var| one_sided.contains_key(var));
             let side = match (across.is_invariant(*var), down.is_invariant(*var)) {
                 (true, _) => Some(Side::Row),
                 (_, true) => Some(Side::Column),

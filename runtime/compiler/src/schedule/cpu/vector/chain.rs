@@ -6,7 +6,7 @@ use crate::ir::*;
 use crate::kernel::combine;
 use crate::scalar::Scalar;
 use crate::schedule::restructure::Effects;
-use crate::schedule::structure::any_order;
+use crate::schedule::structure::{Extreme, Timed, any_order};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,8 @@ impl Chain {
 
     pub(super) fn finish(&self, b: &mut Builder, partial: Cell) {
         let parts = b.read(partial);
-        let total = lanes::across(b, parts, |b, x, y| combine(b, self.how, x, y));
+        let total =
+            lanes::across(b, vec![parts], |b, x, y| vec![combine(b, self.how, x[0], y[0])])[0];
         if let Some(reduction) = self.reduction {
             b.push(StmtKind::Accumulate(reduction, vec![total]));
         } else if let Some(cell) = self.cell {
@@ -39,7 +40,25 @@ impl Chain {
     }
 }
 
-/// Everything that passes between iterations of `each`, if all of it may combine in any order.
+/// Declares a vector for each cell of an extreme, and pairs it with that cell.
+pub(super) fn begin_extreme(b: &mut Builder, timed: &Timed, lanes: u8) -> Vec<(Cell, Cell)> {
+    let pair = |&cell: &Cell| {
+        let held = b.read(cell);
+        let held = lanes::splat(b, held, lanes);
+        (cell, b.declare(held))
+    };
+    timed.cells.iter().map(pair).collect()
+}
+
+pub(super) fn finish_extreme(b: &mut Builder, timed: &Timed, pairs: &[(Cell, Cell)]) {
+    let parts = pairs.iter().map(|&(_, partial)| b.read(partial)).collect();
+    let best = lanes::across(b, parts, |b, x, y| timed.merge(b, x, y));
+    let held: Vec<_> = timed.cells.iter().map(|&cell| b.read(cell)).collect();
+    let best = timed.merge(b, &held, &best);
+    timed.cells.iter().zip(best).for_each(|(&cell, value)| b.write(cell, value));
+}
+
+/// What passes between iterations of `each`, its extremes aside, if all of it may combine in any order.
 pub fn chains(symbols: &Symbols, each: &For, fast_math: bool) -> Option<Vec<Chain>> {
     let mut reductions = BTreeSet::new();
     walk(&each.body, &mut |stmt| {
@@ -51,7 +70,12 @@ pub fn chains(symbols: &Symbols, each: &For, fast_math: bool) -> Option<Vec<Chai
         let Reduction { combine: how, ty, ref companions, .. } = symbols.reductions[id];
         companions.is_empty().then_some(Chain { reduction: Some(id), cell: None, how, ty })
     });
-    let cells = Effects::of(&each.body).written.into_iter().map(|cell| {
+    let mut cells = Effects::of(&each.body).written;
+    Extreme::all(&each.body)
+        .iter()
+        .flat_map(|it| &it.cells)
+        .for_each(|cell| _ = cells.remove(cell));
+    let cells = cells.into_iter().map(|cell| {
         let (how, ty) = (any_order(symbols, each, cell, fast_math)?, symbols.cells[cell].ty);
         Some(Chain { reduction: None, cell: Some(cell), how, ty })
     });

@@ -51,18 +51,21 @@ pub fn within(b: &mut Builder, mask: Option<Atom>, condition: Atom) -> Atom {
     mask.map_or(condition, |mask| b.and(mask, condition))
 }
 
-/// Combines the lanes of `vector` pairwise, always in the same order.
+/// Combines the lanes of `vectors` pairwise, always in the same order.
 pub fn across(
     b: &mut Builder,
-    mut vector: Atom,
-    mut combine: impl FnMut(&mut Builder, Atom, Atom) -> Atom,
-) -> Atom {
-    while let half @ 1.. = b.symbols.lanes(vector) / 2 {
+    mut vectors: Vec<Atom>,
+    mut combine: impl FnMut(&mut Builder, &[Atom], &[Atom]) -> Vec<Atom>,
+) -> Vec<Atom> {
+    while let half @ 1.. = b.symbols.lanes(vectors[0]) / 2 {
         let [low, high] = [0, half].map(|from| {
-            let scalars = (from..from + half).map(|at| lane(b, vector, at)).collect();
-            pack(b, scalars)
+            let part = |&vector: &Atom| {
+                let scalars = (from..from + half).map(|at| lane(b, vector, at)).collect();
+                pack(b, scalars)
+            };
+            vectors.iter().map(part).collect::<Vec<_>>()
         });
-        vector = combine(b, low, high);
+        vectors = combine(b, &low, &high);
     }
-    vector
+    vectors
 }

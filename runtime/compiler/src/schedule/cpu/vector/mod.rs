@@ -20,8 +20,10 @@ pub use interior::{assume, guesses};
 pub use patience::endless_loops;
 
 use crate::ir::*;
+use crate::scalar::Scalar;
 use crate::schedule::restructure::{Effects, Freedom, without_continue};
 use crate::schedule::stride::Strides;
+use crate::schedule::structure::{Extreme, Timed};
 use chain::{Chain, chains};
 use interior::Guess;
 use widen::Widener;
@@ -94,8 +96,11 @@ pub fn vectorise(
     freedom: &Freedom,
     fast_math: bool,
 ) {
-    each.body = without_continue(b.symbols, each.label, each.body, each.origin);
     let mut chains = chains(b.symbols, &each, fast_math).expect("the loop was found legal");
+    let extremes = Extreme::all(&each.body);
+    let timed = |extreme: Extreme| extreme.timed(b, &mut each, Scalar::U64);
+    let extremes: Vec<_> = extremes.into_iter().map(timed).collect();
+    each.body = without_continue(b.symbols, each.label, each.body, each.origin);
     let (mut body, same) = assume(b.symbols, &each.body, &how.guesses);
     if !how.endless.is_empty() {
         patience::limit(b.symbols, &mut body, &how.endless);
@@ -111,7 +116,7 @@ pub fn vectorise(
     let long = b.compare(Comparison::Ge, trips, narrowest);
     let block = b.nested(|b| {
         let rungs: Vec<Rung> =
-            how.lanes.iter().map(|&lanes| Rung::new(b, lanes, &chains)).collect();
+            how.lanes.iter().map(|&lanes| Rung::new(b, lanes, &chains, &extremes)).collect();
         let descend = |b: &mut Builder| {
             b.when(long, |b| {
                 for rung in &rungs {
@@ -143,6 +148,11 @@ pub fn vectorise(
             for rung in &rungs {
                 for (chain, &(_, partial)) in chains.iter().zip(&rung.partials) {
                     chain.finish(b, partial);
+                }
+                let mut pairs = &rung.partials[chains.len()..];
+                for timed in &extremes {
+                    let own = pairs.split_off(..timed.cells.len()).expect("each has its pairs");
+                    chain::finish_extreme(b, timed, own);
                 }
             }
         });
@@ -178,13 +188,15 @@ struct Span {
 /// The loop of one vector width.
 struct Rung {
     lanes: u8,
-    /// For each chain, the cell that the body updates and the vector that stands for it.
+    /// For each chain and each cell of an extreme, the cell that the body updates and the vector that stands for it.
     partials: Vec<(Cell, Cell)>,
 }
 
 impl Rung {
-    fn new(b: &mut Builder, lanes: u8, chains: &[Chain]) -> Rung {
-        Rung { lanes, partials: chains.iter().map(|chain| chain.begin(b, lanes)).collect() }
+    fn new(b: &mut Builder, lanes: u8, chains: &[Chain], extremes: &[Timed]) -> Rung {
+        let mut partials: Vec<_> = chains.iter().map(|chain| chain.begin(b, lanes)).collect();
+        partials.extend(extremes.iter().flat_map(|timed| chain::begin_extreme(b, timed, lanes)));
+        Rung { lanes, partials }
     }
 
     fn run(&self, b: &mut Builder, span: &Span, body: &[Stmt], strides: &Strides) {

@@ -13,14 +13,14 @@ use crate::scalar::Constant;
 const ROUNDS: u64 = 1 << 20;
 
 /// The loops of `body` that need a limit, unless one comes too late to start the iteration again.
-pub fn endless_loops(body: &[Stmt], proof: &Proof) -> Option<Vec<Label>> {
+pub fn endless_loops(body: &[Stmt], proof: &Proof, faults: bool) -> Option<Vec<Label>> {
     let (mut labels, mut in_time) = (Vec::new(), true);
     while_undoable(body, true, &mut |stmt, undoable| {
         let endless = match &stmt.kind {
             StmtKind::For(each) => proof.max_trips(each.label) > 1 << 32,
             kind => matches!(kind, StmtKind::Loop(..)),
         };
-        if endless && !proof.checks().is_empty() {
+        if endless && faults {
             labels.extend(stmt.label());
             in_time &= undoable;
         }

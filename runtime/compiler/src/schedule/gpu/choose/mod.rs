@@ -13,11 +13,11 @@ use super::{Plan, Shape, Stage, bins, constants, narrow};
 use crate::emit::private_bytes;
 use crate::ir::*;
 use crate::kernel::{Gate, Given, Unsupported, polls};
+use crate::schedule::Request;
 use crate::schedule::restructure::Effects;
 use crate::schedule::stride::Strides;
 use crate::schedule::structure::{Axis, Draft, Forms, Refusal, Space};
-use crate::schedule::transform::{self, Transform};
-use crate::schedule::{Request, work};
+use crate::schedule::transform::{self, Transform, Variant};
 use crate::target::Family;
 use std::sync::Arc;
 
@@ -25,8 +25,6 @@ use std::sync::Arc;
 const CANDIDATES: usize = 4;
 /// A candidate that is thought this many times dearer than the best is not tried.
 const HOPELESS: f64 = 2.5;
-/// A launch with fewer operations is over too soon for its shape to matter.
-const SMALL_WORK: f64 = 2e6;
 /// The items that one compute unit of a GPU needs to hide the latency of memory.
 const RESIDENT: f64 = 1024.0;
 /// The most device memory for private arrays that spill.
@@ -39,14 +37,11 @@ pub fn choose(
     polled: &[Label],
 ) -> Result<Vec<Plan>, Unsupported> {
     let group = grids::group_clause(request)?;
-    let work = work(request.nest, given.proof);
-    let large = request.exhaustive || work.operations >= SMALL_WORK;
-    let tunes = large && request.target.family == Family::Gpu && group.is_none();
-    let mut draft = Draft::new(request, nest, given, !polled.is_empty());
-    let spaces = vec![transform::whole(&mut draft, nest.root.clone())];
-    draft.refusals.extend(group.map(|_| Refusal::GroupClause));
-    let variants =
-        variants(Variant { draft, spaces, transforms: Vec::new(), finished: true }, tunes);
+    let tunes = request.is_large() && request.target.family == Family::Gpu && group.is_none();
+    let mut whole = Variant::new(request, nest, given, polled);
+    whole.draft.reorders = request.target.family == Family::Gpu;
+    whole.draft.refusals.extend(group.map(|_| Refusal::GroupClause));
+    let variants = variants(whole, tunes);
     let mut candidates = Vec::new();
     for variant in &variants {
         let (draft, mut refusals) = (&variant.draft, variant.draft.refusals.clone());
@@ -80,24 +75,6 @@ pub fn choose(
         candidates.truncate(if alone { 1 } else { CANDIDATES });
     }
     Ok(candidates.into_iter().map(|candidate| candidate.plan(tunes)).collect())
-}
-
-/// The spaces of a nest, after some transforms.
-#[derive(Clone)]
-struct Variant<'a> {
-    draft: Draft<'a>,
-    spaces: Vec<Space>,
-    transforms: Vec<Transform>,
-    /// One that stopped on the way is only there to be tested, in its best shape.
-    finished: bool,
-}
-
-impl Variant<'_> {
-    fn run(&mut self, transform: Transform) -> bool {
-        let made = transform.run(&mut self.draft, &mut self.spaces);
-        self.transforms.extend(made.then_some(transform));
-        made
-    }
 }
 
 /// The normal form, with its loops unrolled and without. An exhaustive request gets each step on the way.

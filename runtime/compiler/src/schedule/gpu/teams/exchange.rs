@@ -5,14 +5,13 @@ use crate::interpret::identity;
 use crate::ir::*;
 use crate::kernel::combine;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::structure::{Fold, Forms};
+use crate::schedule::structure::{Fold, Forms, Timed};
 
 /// One member's part of a fold.
 pub enum Part {
     /// The cell starts again from the identity, and the atom is what it held before.
     Combine(Cell, Combine, Atom),
-    /// The last of the cells is one more than the round that set the others, or zero. It settles ties.
-    Extreme(Comparison, Vec<Cell>),
+    Extreme(Timed),
 }
 
 /// Appends what comes before the loop.
@@ -25,17 +24,7 @@ pub fn open(b: &mut Builder, folds: &[Fold], each: &mut For, forms: &Forms) -> V
         }
         Fold::Extreme(extreme) => {
             let short = forms.natural(each.end).is_some_and(|end| end.high < 1 << 31);
-            let ty = if short { Scalar::U32 } else { Scalar::U64 };
-            let set_in = b.declare(Constant::zero(ty));
-            each.body.extend(b.nested(|b| {
-                let round = b.cast(ty, each.counter);
-                let round = b.add(round, b.like(round, 1));
-                extreme.follow(b, set_in, round);
-            }));
-            Part::Extreme(
-                extreme.comparison,
-                extreme.cells.iter().copied().chain([set_in]).collect(),
-            )
+            Part::Extreme(extreme.timed(b, each, if short { Scalar::U32 } else { Scalar::U64 }))
         }
     };
     folds.iter().map(part).collect()
@@ -102,7 +91,7 @@ impl Part {
     fn cells(&self) -> &[Cell] {
         match self {
             Part::Combine(cell, ..) => std::slice::from_ref(cell),
-            Part::Extreme(_, cells) => cells,
+            Part::Extreme(timed) => &timed.cells,
         }
     }
 
@@ -112,24 +101,9 @@ impl Part {
                 let both = combine(b, how, own[0], other[0]);
                 b.write(cell, both);
             }
-            Part::Extreme(comparison, ref cells) => {
-                // Under `<` the first of equal keys wins, and under `<=` the last.
-                let (strictly, tie) = match comparison {
-                    Comparison::Le => (Comparison::Lt, Comparison::Gt),
-                    Comparison::Ge => (Comparison::Gt, Comparison::Gt),
-                    _ => (comparison, Comparison::Lt),
-                };
-                let (better, equal) = (
-                    b.compare(strictly, other[0], own[0]),
-                    b.compare(Comparison::Eq, other[0], own[0]),
-                );
-                let preferred = b.compare(tie, other[cells.len() - 1], own[cells.len() - 1]);
-                let wins_tie = b.and(equal, preferred);
-                let wins = b.or(better, wins_tie);
-                for ((&cell, &own), &other) in cells.iter().zip(own).zip(other) {
-                    let value = b.select(wins, other, own);
-                    b.write(cell, value);
-                }
+            Part::Extreme(ref timed) => {
+                let merged = timed.merge(b, own, other);
+                timed.cells.iter().zip(merged).for_each(|(&cell, value)| b.write(cell, value));
             }
         }
     }

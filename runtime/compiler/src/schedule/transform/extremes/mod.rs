@@ -30,14 +30,16 @@ pub fn apply(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
     });
     for label in labels.into_iter().rev() {
         let (mut trial, mut changed) = (draft.clone(), best.as_ref().unwrap_or(space).clone());
+        // A loop may look for the least and the greatest at once, and each has its key.
         for step in [
             first_round,
             replacing,
             outcomes::merge,
             key::select,
             key::keep,
+            key::keep,
             key::check_against_first,
-        ] as [Step; 6]
+        ] as [Step; 7]
         {
             let Some(mut block) =
                 find(&changed, label).and_then(|each| step(&mut trial, &changed, &each))
