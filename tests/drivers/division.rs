@@ -31,7 +31,9 @@ fn compare() {
     });
 }
 
-fn last_kernel_holds(text: &str) -> bool {
+/// On the first device, which need not be the last that `compare` used.
+fn kernel_holds(text: &str) -> bool {
+    divide(&[1.0], &[3.0], &mut [0.0], &mut [0.0], &mut [0.0]);
     last_schedule().expect("a kernel ran").source.contains(text)
 }
 
@@ -42,16 +44,16 @@ fn on_the_driver_as_it_is() {
 
 #[test]
 fn by_way_of_f64_where_the_driver_is_inexact() {
-    first_device_has(&[Lack::InexactDivision]).run(|| {
+    first_device_has(&[Lack::InexactDivision]).env("OFFLOAD_DEVICE", "0").run(|| {
         compare();
-        assert!(last_kernel_holds("double"));
+        assert!(kernel_holds("double"));
     });
 }
 
 #[test]
 fn in_integers_where_there_is_no_f64_either() {
-    first_device_has(&[Lack::InexactDivision, Lack::NoF64]).run(|| {
+    first_device_has(&[Lack::InexactDivision, Lack::NoF64]).env("OFFLOAD_DEVICE", "0").run(|| {
         compare();
-        assert!(last_kernel_holds("clz") && !last_kernel_holds("double"));
+        assert!(kernel_holds("clz") && !kernel_holds("double"));
     });
 }

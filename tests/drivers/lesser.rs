@@ -1,6 +1,6 @@
 //! Child processes whose first device claims less than it has.
 
-use offload_tests::{Child, POCL, Preload};
+use offload_tests::{Child, Preload};
 use std::sync::LazyLock;
 
 /// `preload/lesser_device.rs` knows them by name.
@@ -22,8 +22,5 @@ pub fn first_device_has(lacks: &[Lack]) -> Child {
 
 /// The same with pocl alone, which shows these of its kinds of CPU device.
 pub fn first_of_pocl_has(kinds: &str, lacks: &[Lack]) -> Child {
-    first_device_has(lacks)
-        .env("OCL_ICD_VENDORS", POCL)
-        .env("OCL_ICD_FILENAMES", "")
-        .env("POCL_DEVICES", kinds)
+    first_device_has(lacks).with_pocl_alone(kinds)
 }

@@ -12,12 +12,7 @@ fn show_choice() {
 
 /// What a child chooses that sees pocl's two kinds of CPU device, and nothing else.
 fn choice_of_two(variable: &str, value: &str) -> Option<String> {
-    let vendors = tempfile::tempdir().unwrap();
-    std::fs::copy(POCL, vendors.path().join("pocl.icd")).unwrap();
-    let child = Child::new()
-        .env("OCL_ICD_VENDORS", format!("{}/", vendors.path().display()))
-        .env("OCL_ICD_FILENAMES", "")
-        .env("POCL_DEVICES", "basic pthread");
+    let child = Child::new().with_pocl_alone("basic pthread");
     Some(child.env(variable, value).run(show_choice)?.stdout)
 }
 

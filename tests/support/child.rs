@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ffi::OsStr;
 use std::process::{Command, ExitStatus};
 
+use crate::skip::POCL;
 use crate::{Preload, has_program};
 
 /// Tells a child which of its test's calls of [`Child::run`] it is there for.
@@ -22,6 +23,7 @@ pub struct Child {
     command: Option<Command>,
     /// Where Oclgrind reports.
     log: Option<tempfile::NamedTempFile>,
+    _vendors: Option<tempfile::TempDir>,
     may_fail: bool,
 }
 
@@ -48,7 +50,7 @@ impl Child {
     /// a stray access fails the test. Without Oclgrind the test is reported as skipped.
     pub fn under_oclgrind() -> Child {
         if !has_program("oclgrind") {
-            return Child { command: None, log: None, may_fail: false };
+            return Child { command: None, log: None, _vendors: None, may_fail: false };
         }
         let log = tempfile::NamedTempFile::new().expect("creating Oclgrind's log");
         let mut command = Command::new("oclgrind");
@@ -65,7 +67,7 @@ impl Child {
                 command.env_remove(&name);
             }
         }
-        Child { command: Some(command), log: None, may_fail: false }
+        Child { command: Some(command), log: None, _vendors: None, may_fail: false }
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Child {
@@ -77,6 +79,16 @@ impl Child {
 
     pub fn preload(self, library: &Preload) -> Child {
         self.env("LD_PRELOAD", format!("{}:libOpenCL.so.1", library.0.display()))
+    }
+
+    /// Hides every driver but pocl, which shows these of its kinds of CPU device.
+    pub fn with_pocl_alone(self, kinds: &str) -> Child {
+        // Khronos's loader takes only a folder.
+        let vendors = tempfile::tempdir().expect("creating a folder");
+        std::fs::copy(POCL, vendors.path().join("pocl.icd")).expect("pocl is installed");
+        let child = self.env("OCL_ICD_VENDORS", vendors.path().join(""));
+        let child = child.env("OCL_ICD_FILENAMES", "").env("POCL_DEVICES", kinds);
+        Child { _vendors: Some(vendors), ..child }
     }
 
     /// Makes the driver build every kernel anew.

@@ -17,7 +17,7 @@ pub use compare::{Bits, agree, agree_by, agree_in_schedules, assert_close, bits}
 pub use mode::{Mode, counting_kernels, driver_modes, has_device, modes, on_host};
 pub use panics::{Panic, panic_of, same_panic};
 pub use preload::Preload;
-pub use skip::{POCL, has_pocl, has_program, skip};
+pub use skip::{has_pocl, has_program, skip};
 
 #[cfg(doctest)]
 mod manual {
