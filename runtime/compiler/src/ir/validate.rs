@@ -115,7 +115,6 @@ impl<'a> Validator<'a> {
             self.operand(bound)?;
             self.fits(bound, ty, 1)?;
         }
-        each.reorderable.iter().try_for_each(|&cell| self.uses(Name::Cell(cell)))?;
         for name in [Name::Var(each.counter), Name::Label(each.label), Name::Loop(each.label)] {
             self.define(name)?;
         }

@@ -36,11 +36,6 @@ pub fn keep_needed(block: &mut Block, vars: BTreeSet<Var>, cells: BTreeSet<Cell>
         }
     }
     retain(block, &mut |stmt| needs.include(stmt));
-    walk_mut(block, &mut |stmt| {
-        if let StmtKind::For(each) = &mut stmt.kind {
-            each.reorderable.retain(|cell| needs.cells.contains(cell));
-        }
-    });
 }
 
 #[derive(Clone, PartialEq)]
