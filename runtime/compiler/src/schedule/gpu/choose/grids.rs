@@ -228,7 +228,8 @@ impl Setting<'_> {
                     + u64::from(!(along + grid.lead).is_multiple_of(run));
                 let on_edge = ((ragged * 32 * run) as f64 / along.max(1) as f64).min(1.0);
                 // Where memory sets the pace, fewer points an item keep more items in flight.
-                let crowding = if self.is_light() { points } else { 0.0 };
+                // Those that share a word count as one.
+                let crowding = if self.is_light() { points / (run / 4).max(1) as f64 } else { 0.0 };
                 together + crowding + on_edge * (plain + START)
             }
         };
@@ -272,6 +273,7 @@ impl Setting<'_> {
                     words += if loads && lanes > 1.0 { moved * size / 4.0 } else { 0.0 };
                     let near =
                         self.step(address).is_some_and(|step| step as f64 * size <= WIDE as f64);
+                    let stores = matches!(stmt.kind, StmtKind::Store(..));
                     let squares = self.is_light()
                         && accesses.of(address).is_some_and(|access| access.is_transposed());
                     moved / lanes
@@ -279,7 +281,7 @@ impl Setting<'_> {
                             ACCESS
                         } else if squares {
                             4.0 * ACCESS
-                        } else if self.step(address).is_some() || !loads {
+                        } else if self.step(address).is_some() || stores {
                             // Each further row that an item walks or writes crowds the cache.
                             SCATTERED * count.sqrt()
                         } else {
