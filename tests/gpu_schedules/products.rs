@@ -44,6 +44,35 @@ fn a_triangular_factor() {
 }
 
 #[test]
+fn tiles_skip_what_lies_outside_a_triangle() {
+    #[offload]
+    fn band(c: &mut [f32], a: &[f32], b: &[f32], [m, n]: [usize; 2]) {
+        for i in 0..m {
+            for j in 0..n {
+                let terms = (0..m).filter(|&k| k <= i && k + 33 > i);
+                c[i * n + j] = terms.map(|k| a[i * m + k] * b[k * n + j]).sum();
+            }
+        }
+    }
+    #[offload]
+    fn half(c: &mut [f32], a: &[f32], b: &[f32], [m, n]: [usize; 2]) {
+        for i in 0..m {
+            for j in i..m {
+                c[i * m + j] = (0..n).map(|k| a[i * n + k] * b[k * m + j]).sum();
+            }
+        }
+    }
+    for (product, sizes @ [m, _]) in [(band as fn(&mut _, &_, &_, _), [101, 16]), (half, [67, 16])]
+    {
+        every_candidate(&[Skips], || {
+            let mut c = noise(m * m, 3);
+            product(&mut c[..], &noise(m * m, 1)[..], &noise(m * m, 2)[..], sizes);
+            bits(&c)
+        });
+    }
+}
+
+#[test]
 fn one_index_that_is_taken_apart() {
     #[offload]
     fn flat(c: &mut [f32], a: &[f32], b: &[f32], n: usize) {

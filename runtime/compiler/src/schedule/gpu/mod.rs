@@ -10,6 +10,7 @@ mod choose;
 mod constants;
 mod grid;
 mod jam;
+mod live;
 mod matrix;
 mod narrow;
 mod regroup;

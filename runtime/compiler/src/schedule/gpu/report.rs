@@ -20,6 +20,8 @@ pub enum Feature {
     /// A grid whose groups make their stores together.
     Regrouped,
     Tiles,
+    /// Tiles leave out the rounds that a guard excludes.
+    Skips,
     Teams,
     /// A team passes cells along in order.
     Relay,
@@ -50,7 +52,10 @@ impl Plan {
                     features.push(Feature::Items(grid.items.iter().product()));
                     features.extend(grid.accesses.as_ref().map(|_| Feature::Patch { rows, run }));
                 }
-                Shape::Tiles(_) => features.push(Feature::Tiles),
+                Shape::Tiles(tiles) => {
+                    features.push(Feature::Tiles);
+                    features.extend(tiles.limits.first().map(|_| Feature::Skips));
+                }
                 Shape::Teams(teams) => {
                     features.push(Feature::Teams);
                     features.extend(teams.relays().then_some(Feature::Relay));

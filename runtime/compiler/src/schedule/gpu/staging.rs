@@ -5,6 +5,7 @@
 
 use super::access::WIDE;
 use super::jam::Jam;
+use super::live::{Batches, Limit};
 use super::matrix::{self, Operand};
 use super::reuse::Side;
 use super::sweep::{Tile, digits};
@@ -36,6 +37,7 @@ pub struct Pipeline<'a> {
     pub remainder: bool,
     /// The sum that the matrix units make.
     pub matrix: Option<Cell>,
+    pub limits: &'a [Limit],
 }
 
 /// One load's worth of a panel, which this item brings in for every batch.
@@ -68,7 +70,7 @@ impl Pipeline<'_> {
     pub fn write(&self, jam: &mut Jam, b: &mut Builder, each: &For) {
         let tile = self.tile;
         let stages = self.panels.each_ref().map(|panel| self.stage(b, panel, each));
-        let [zero, one, depth] = [0, 1, self.depth.into()].map(|value| b.like(each.start, value));
+        let [one, depth] = [1, self.depth.into()].map(|value| b.like(each.start, value));
         let start = jam.shared(each.start);
         let end = b.max(start, jam.shared(each.end));
         let trips = b.sub(end, start);
@@ -100,9 +102,12 @@ impl Pipeline<'_> {
         };
         let mut rest: Block = each.body.iter().filter(|stmt| !staged(stmt)).cloned().collect();
         prune(&mut rest);
-        let fetched = fetch(b, zero);
-        deposit(b, zero, fetched);
-        b.for_each(zero, batches, |b, batch| {
+        let (space, spans) = (self.space, self.panels.each_ref().map(|panel| panel.span));
+        let all = Batches { space, each, tile, spans, start, depth, count: batches };
+        let [first, end] = all.within(b, self.limits);
+        let fetched = fetch(b, first);
+        deposit(b, first, fetched);
+        b.for_each(first, end, |b, batch| {
             let next = b.add(batch, one);
             let fetched = fetch(b, next);
             let (first, half) = (first_round(b, batch), half(b, batch));

@@ -3,6 +3,7 @@
 
 use super::access::Accesses;
 use super::jam::Jam;
+use super::live::Limit;
 use super::matrix;
 use super::reuse::Reuse;
 use super::staging::{Panel, Pipeline};
@@ -50,6 +51,7 @@ pub struct Tiles {
     pub remainder: bool,
     /// The sum that the matrix units make.
     pub matrix: Option<Cell>,
+    pub limits: Vec<Limit>,
 }
 
 impl Tiles {
@@ -65,6 +67,13 @@ impl Tiles {
         module.registers = Some(REGISTER_FILE / 2 / self.blocking.items())
             .filter(|&most| most < 256 && self.words * each[0] * each[1] <= most / 2);
         sweep.kernel(module, space, &self.cut(space), |b, tile| {
+            if self.limits.iter().any(Limit::grows_along_y) {
+                let (y, span) = (space.axes.len() - 2, tile.number(spans[1]));
+                let last = b.sub(tile.trips[y], tile.number(1));
+                let before = b.div(last, span);
+                let last = b.mul(before, span);
+                tile.corner[y] = b.sub(last, tile.corner[y]);
+            }
             let shape = self.matrix.map_or(WARP, |_| matrix::WARP);
             let warps = [0, 1].map(|k| spans[k] / each[k] / shape[k]);
             let at = digits(b, tile.item, &[warps[1], warps[0], shape[1], shape[0]]);
@@ -98,8 +107,9 @@ impl Tiles {
             let points = inside[1].iter().flat_map(|&y| inside[0].iter().map(move |&x| (x, y)));
             jam.valid = self.overhangs.then(|| points.map(|(x, y)| b.and(x, y)).collect());
             let (items, remainder) = (self.blocking.items(), self.remainder);
+            let (matrix, limits) = (self.matrix, &self.limits[..]);
             let pipeline =
-                Pipeline { space, tile, panels, items, depth, remainder, matrix: self.matrix };
+                Pipeline { space, tile, panels, items, depth, remainder, matrix, limits };
             let write = |jam: &mut Jam, b: &mut Builder, each: &For| pipeline.write(jam, b, each);
             jam.special = Some((self.reuse.label, &write));
             jam.block(b, &space.body);
@@ -112,6 +122,9 @@ impl fmt::Display for Tiles {
         let Blocking { spans: [x, y], each: [columns, rows], depth } = self.blocking;
         write!(f, "tiles of {y} by {x}, {rows} by {columns} in an item's registers, ")?;
         write!(f, "{depth} rounds at a time through local memory")?;
+        if !self.limits.is_empty() {
+            write!(f, ", without the rounds that a guard excludes")?;
+        }
         self.matrix.map_or(Ok(()), |_| write!(f, ", on the matrix units"))
     }
 }

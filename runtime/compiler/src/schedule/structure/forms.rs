@@ -286,6 +286,10 @@ impl Forms {
                 let (factor, other) = if a.terms.is_empty() { (a, b) } else { (b, a) };
                 factor.terms.is_empty().then(|| Linear::default().plus(&other, factor.constant))
             }
+            // This keeps the end of `..=a` from going round.
+            Op::Binary(Binary::Min, a, b) => self
+                .form(a)
+                .filter(|_| self.natural(a).zip(b.integer()).is_some_and(|(a, b)| a.high <= b)),
             Op::Binary(Binary::Shl, a, b) => {
                 let by = b.integer().filter(|by| (0..8).contains(by))?;
                 Some(Linear::default().plus(&self.form(a)?, 1 << by))

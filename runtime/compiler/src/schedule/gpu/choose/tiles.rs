@@ -5,22 +5,25 @@ use super::grids::ACCESS;
 use crate::ir::*;
 use crate::schedule::gpu::Shape;
 use crate::schedule::gpu::access::{Accesses, WIDE};
-use crate::schedule::gpu::matrix;
 use crate::schedule::gpu::reuse::Reuse;
 use crate::schedule::gpu::tiles::{Blocking, Tiles};
+use crate::schedule::gpu::{live, matrix};
 use crate::schedule::restructure::Effects;
 use crate::schedule::work::cost;
 
 /// Of two that cost the same, the earlier was the faster on an H100.
-const BLOCKINGS: [Blocking; 11] = [
+const BLOCKINGS: [Blocking; 14] = [
     Blocking { spans: [128, 128], each: [8, 16], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 16], depth: 16 },
     Blocking { spans: [128, 128], each: [16, 8], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 16 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 8 },
     Blocking { spans: [64, 128], each: [8, 8], depth: 8 },
+    Blocking { spans: [128, 64], each: [8, 8], depth: 8 },
+    Blocking { spans: [64, 64], each: [8, 8], depth: 8 },
     Blocking { spans: [64, 128], each: [4, 8], depth: 8 },
     Blocking { spans: [64, 64], each: [4, 4], depth: 16 },
+    Blocking { spans: [128, 32], each: [8, 8], depth: 8 },
     Blocking { spans: [128, 16], each: [4, 4], depth: 32 },
     Blocking { spans: [32, 128], each: [4, 4], depth: 32 },
     Blocking { spans: [32, 32], each: [4, 4], depth: 32 },
@@ -49,6 +52,10 @@ impl Setting<'_> {
             true => Accesses::new(self.draft, space, forms, [(x.start(given).into(), run), (0, 1)]),
             false => Accesses::default(),
         };
+        let mut limits =
+            live::limits(symbols, space, forms, each, given.trips(each.start, each.end));
+        // The loop's barriers may then be skipped, which pocl miscompiles.
+        limits.retain(|_| !request.target.runs_on_cpu);
         let cells = Effects::of(&each.body).written;
         let words: u64 = cells.iter().map(|&c| symbols.cells[c].ty.size().div_ceil(4) as u64).sum();
         let (mut size, mut arithmetic) = (0, 0.0);
@@ -93,6 +100,7 @@ impl Setting<'_> {
                 run,
                 words,
                 matrix,
+                limits: limits.clone(),
                 accesses: accesses.clone(),
                 overhangs: sides.any(|(axis, span)| !axis.trips(given).is_multiple_of(span)),
                 remainder: !given.trips(each.start, each.end).is_multiple_of(blocking.depth),
