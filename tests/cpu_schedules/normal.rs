@@ -4,26 +4,25 @@ use super::{floats, integers};
 use offload::__private::last_schedule;
 use offload::offload;
 use offload_compiler::schedule::{Feature, Transform};
-use offload_tests::{Mode, bits, modes, on_host};
+use offload_tests::{bits, modes, on_host};
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Compares the plain loop with the best candidates that end in `last`, of which there must be one.
 #[track_caller]
 fn after<R: PartialEq + Debug>(last: Transform, work: impl Fn() -> R) {
-    if !modes().contains(&Mode::Cpu) {
-        return;
-    }
     let plain = on_host(&work);
-    let run = |candidate| {
-        let found = Mode::Cpu.run_with(|settings| settings.candidate(candidate), &work);
-        assert_eq!(found, plain, "candidate {candidate}");
-    };
-    run(0);
-    let candidates = last_schedule().expect("a kernel ran").candidates;
-    let has = |&number: &usize| candidates[number].contains(&Feature::Made(last));
-    assert!((0..candidates.len()).any(|number| has(&number)), "{candidates:?}");
-    (0..candidates.len()).filter(has).take(2).for_each(run);
+    for mode in modes().into_iter().filter(|mode| !mode.copies()) {
+        let run = |candidate| {
+            let found = mode.run_with(|settings| settings.candidate(candidate), &work);
+            assert_eq!(found, plain, "{mode:?}, candidate {candidate}");
+        };
+        run(0);
+        let candidates = last_schedule().expect("a kernel ran").candidates;
+        let has = |&number: &usize| candidates[number].contains(&Feature::Made(last));
+        assert!((0..candidates.len()).any(|number| has(&number)), "{candidates:?}");
+        (0..candidates.len()).filter(has).take(2).for_each(run);
+    }
 }
 
 fn message(work: impl FnOnce()) -> Option<String> {
