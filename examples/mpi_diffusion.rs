@@ -1,8 +1,7 @@
 //! Diffusion over several MPI ranks. Each keeps a band of rows on its device, and only the rows
-//! at the band's edges leave it.
+//! at the band's edges leave it. They travel while the device works on the others.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::Parser;
@@ -24,6 +23,7 @@ struct Arguments {
 }
 
 /// Some inner rows of the plate, with one more row above and below.
+#[derive(Clone)]
 struct Band {
     width: usize,
     old: Array<f32>,
@@ -38,14 +38,26 @@ impl Band {
     }
 
     #[offload]
-    fn step(&mut self) {
+    fn sweep(&mut self, rows: Range<usize>) {
         let (n, old) = (self.width, &self.old);
-        for y in 1..old.len() / n - 1 {
+        for y in rows.start..rows.end {
             for x in 1..n - 1 {
                 let c = y * n + x;
                 self.new[c] = 0.2 * (old[c] + old[c - 1] + old[c + 1] + old[c - n] + old[c + n]);
             }
         }
+    }
+
+    /// On a GPU the first sweep returns once it is queued. It only reads `old`, so the exchange need
+    /// not wait for it.
+    fn step(&mut self, world: Option<&SimpleCommunicator>) {
+        let last = self.old.len() / self.width - 2;
+        self.sweep(2..last);
+        if let Some(world) = world {
+            self.exchange(world);
+        }
+        self.sweep(1..2);
+        self.sweep(last..last + 1);
         std::mem::swap(&mut self.old, &mut self.new);
     }
 
@@ -85,24 +97,18 @@ fn main() -> anyhow::Result<()> {
 
     let mut band = Band::new(n, rows);
     // The first step builds the kernel and moves the band, and is not timed.
-    band.step();
+    band.step(Some(&world));
+    let mut apart = band.clone();
+    let alone = timed(|| (0..steps).for_each(|_| apart.step(None)));
     world.barrier();
-    let (mut exchanging, mut stepping) = (Duration::ZERO, Duration::ZERO);
-    for _ in 0..steps {
-        exchanging += timed(|| band.exchange(&world));
-        stepping += timed(|| band.step());
-    }
+    let together = timed(|| (0..steps).for_each(|_| band.step(Some(&world))));
 
     let Some(plate) = gather(&world, band.inner_rows()) else { return Ok(()) };
     let mut whole = Band::new(n, 1..n - 1);
-    on_host(|| whole.step());
-    let plain = on_host(|| timed(|| (0..steps).for_each(|_| whole.step())));
+    on_host(|| whole.step(None));
+    let plain = on_host(|| timed(|| (0..steps).for_each(|_| whole.step(None))));
     check(whole.inner_rows(), &plate, 0.0)?;
-    let ways = [
-        ("plain loop", plain),
-        ("with transfers", exchanging + stepping),
-        ("without transfers", stepping),
-    ];
+    let ways = [("plain loop", plain), ("with transfers", together), ("without transfers", alone)];
     for (way, time) in ways {
         println!(
             "{way:18}{:10.1?} a step {:8.2}×",

@@ -33,6 +33,8 @@
 
 mod array;
 mod backend;
+#[allow(missing_docs, reason = "only expansions use it")]
+mod backlog;
 mod cache;
 mod chain;
 #[allow(missing_docs, reason = "only expansions use it")]
@@ -40,6 +42,8 @@ mod describe;
 mod device;
 #[cfg(feature = "interop")]
 pub mod interop;
+#[allow(missing_docs, reason = "only expansions use it")]
+mod later;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod launch;
 mod memory;
@@ -49,7 +53,6 @@ mod report;
 mod settings;
 mod split;
 mod stack;
-#[allow(missing_docs, reason = "only expansions use it")]
 mod time_block;
 mod value;
 mod view;

@@ -1,5 +1,6 @@
 //! What only the expansion of the macros uses. Any of it may change in any release.
 
+pub use crate::backlog::Backlog;
 pub use crate::chain::*;
 pub use crate::describe::answer::*;
 pub use crate::describe::call::*;
@@ -18,12 +19,13 @@ pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
 pub use crate::describe::shape::Shape;
 pub use crate::describe::size;
 pub use crate::describe::slot::{Slot, any, never, see, see_raw, seen, slot_of, snapshot};
+pub use crate::later::{Later, Step, Tracked, formula, number};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};
 pub use crate::region::*;
-pub use crate::time_block::*;
 pub use inventory;
 pub use offload_compiler::facts::{Described, Fact};
+pub use offload_compiler::ir::{Binary, Unary};
 pub use offload_compiler::scalar::Scalar;
 pub use offload_compiler::syntax::{Arithmetic, Operator};
 pub use offload_compiler::types::Type;

@@ -8,4 +8,6 @@ mod memory;
 mod meter;
 mod model;
 mod movement;
+mod neighbours;
 mod regions;
+mod scalars;

@@ -1,5 +1,6 @@
 //! `time_block` gives the plain loops' bits, in fewer passes, or else runs step by step and says so.
 
+mod edges;
 mod loops;
 mod resident;
 mod stepwise;

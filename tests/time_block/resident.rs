@@ -7,7 +7,7 @@ use std::fmt::Debug;
 
 /// Requires that so many `loops` take fewer kernels than that.
 #[track_caller]
-fn fused<T: PartialEq + Debug>(loops: u64, work: impl Fn() -> Vec<T>) {
+pub fn fused<T: PartialEq + Debug>(loops: u64, work: impl Fn() -> Vec<T>) {
     for (mode, kernels) in kernels(work) {
         assert!((1..loops).contains(&kernels), "{mode:?} ran {loops} loops in {kernels} kernels");
     }
@@ -68,9 +68,7 @@ fn struct_cells_and_guarded_edges() {
 
 #[test]
 fn clamped_neighbours_and_a_loop_over_the_sides() {
-    for (mode, kernels) in kernels(|| loops::clamped(61, 203, 12)) {
-        assert!(kernels > 0 && (mode.copies() || kernels < 24), "{mode:?}: {kernels}");
-    }
+    fused(24, || loops::clamped(61, 203, 12));
 }
 
 #[test]

@@ -5,13 +5,13 @@ use offload::offload;
 use offload_tests::{Child, has_device, same_panic};
 
 #[offload]
-fn ring(n: usize, steps: usize) -> Vec<f32> {
+fn mirror(n: usize, steps: usize) -> Vec<f32> {
     let (mut a, mut b) = (noise(n, 1), noise(n, 2));
     #[offload(data, time_block(4))]
     for _ in 0..steps {
         #[offload]
         for i in 0..n {
-            b[i] = 0.5 * (a[i] + if i == 0 { a[n - 1] } else { a[i - 1] });
+            b[i] = 0.5 * (a[i] + a[n - 1 - i]);
         }
         std::mem::swap(&mut a, &mut b);
     }
@@ -48,8 +48,8 @@ fn warns_once(reason: &str, work: impl Fn() -> Vec<f32>) {
 }
 
 #[test]
-fn a_reach_that_wraps_round() {
-    warns_once("reach in `a` is not a fixed distance", || ring(500, 9));
+fn a_reach_that_runs_backwards() {
+    warns_once("reach in `a` is not a fixed distance", || mirror(500, 9));
 }
 
 #[test]

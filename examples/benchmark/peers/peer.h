@@ -19,6 +19,12 @@
 //   scan                           sums, x                              length
 //   select_odd                     kept, x, count                       length
 //   histogram                      bins, bytes                          length
+//   diffusion_torus, _clamped      grid, spare grid                     side, steps
+//   program_cg                     x, r, p, q, three sums               side, iterations, host b, host x
+//   program_kmeans                 centres, points, tallies             points, rounds, host points
+//   program_wave                   field and trace, two grids, speed    side, steps, host speed, host start, host field
+//   weather                        theta, start, state, stage, fluxes   columns, steps
+//                                  across and upwards, one number
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -71,6 +71,42 @@ def chase(cells):
     return torch.where(north | south | west | east, ahead, cells)
 
 
+def descend(x, r, p, norm):
+    middle = p[1:-1, 1:-1]
+    q = F.pad(4.1 * middle - p[1:-1, :-2] - p[1:-1, 2:] - p[:-2, 1:-1] - p[2:, 1:-1], 4 * (1,))
+    alpha = norm / (p * q).sum()
+    r = r - alpha * q
+    next_norm = (r * r).sum()
+    return x + alpha * p, r, r + next_norm / norm * p, next_norm
+
+
+def conjugate_gradients(source, compiled):
+    """A call that replays one CUDA graph of all the iterations."""
+    step = torch.compile(descend, dynamic=False, fullgraph=True) if compiled else descend
+
+    def solve():
+        r = F.pad(source[1:-1, 1:-1], 4 * (1,))
+        state = torch.zeros_like(r), r, r.clone(), (r * r).sum()
+        for _ in range(50):
+            state = step(*state)
+        return state[0]
+
+    if DEVICE != "cuda":
+        return solve
+    solve()
+    wait()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x = solve()
+
+    # The graph reads `source`, which `solve` keeps alive.
+    def replay(_keep=solve):
+        graph.replay()
+        return x
+
+    return replay
+
+
 # Each row's work, and its inputs for given sizes, in the order in which the Rust side makes them.
 ROWS = {
     "log-softmax": (lambda x: x.log_softmax(1), matrix),
@@ -111,6 +147,9 @@ ROWS = {
     "scatter-add": (lambda at, x, sums: sums.index_add_(0, at, x), lambda n, m: [below(m, n), noise(n), noise(m)]),
     "wrap-rem": (chase, lambda m, n: [below(4, m, n, dtype=torch.uint8)]),
     "wrap-euclid": (lambda x: sum(x.roll((dy, dx), (0, 1)) for dy in (1, 0, -1) for dx in (1, 0, -1)) / 9, matrix),
+    "pipeline": (lambda x: ((3 * x - 1.75).abs() * x + 0.5).clamp(max=1.5), matrix),
+    "cg-4096": (conjugate_gradients, lambda n: [noise(n, n)]),
+    "cg-256": (conjugate_gradients, lambda n: [noise(n, n)]),
 }
 
 
@@ -118,6 +157,8 @@ def bind(problem, compiled):
     """The problem's work, as a call on fresh data."""
     work, inputs = ROWS[problem["name"]]
     arrays = [make(stream) for stream, make in enumerate(inputs(*problem["sizes"]))]
+    if work is conjugate_gradients:
+        return work(*arrays, compiled)
     if compiled:
         work = torch.compile(work, dynamic=False, fullgraph=True)
     return lambda: work(*arrays)

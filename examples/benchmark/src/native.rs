@@ -39,7 +39,10 @@ impl Language {
     fn source(self) -> (&'static str, &'static str) {
         match self {
             Language::OpenMp | Language::FastMath => ("peer.c", include_str!("../peers/openmp.c")),
-            Language::Cuda => ("peer.cu", include_str!("../peers/cuda.cu")),
+            Language::Cuda => (
+                "peer.cu",
+                concat!(include_str!("../peers/cuda.cu"), include_str!("../peers/programs.cu")),
+            ),
             Language::OpenAcc => ("peer.c", include_str!("../peers/openacc.c")),
         }
     }

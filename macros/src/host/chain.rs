@@ -100,14 +100,20 @@ impl Host<'_> {
         let (total, parallel) = (total.as_ref(), parallel.as_ref());
         let input = ChainInput { consumer, call: &call, total, result: &result, parallel };
         let launch = self.launch(Root::Chain(&input), whole.method.span(), &directive, own)?;
-        let Launch { start, after_device, shadow, .. } = &launch;
+        let Launch { start, after_device, shadow, settle, .. } = &launch;
+        // The host makes the item of these again, or runs the rest of the chain.
+        let resumes = matches!(
+            consumer,
+            Consumer::Extreme { .. } | Consumer::Find | Consumer::FindMap | Consumer::Pieces
+        );
+        let settle = resumes.then_some(settle);
         let (private, allow, outcome, value) =
             (private(), allow_all(), launch::variable(), hidden("value"));
         let plain = plain_value(&whole, &input, &launch);
         let (before, found) = device_value(&whole, &input, self.errors);
         let code = Expr::Verbatim(quote!({
             #start
-            let #value = if #outcome.runs_plain() { #plain } else { #before #after_device #allow let #value = { #found }; #value };
+            let #value = if #outcome.runs_plain() { #plain } else { #before #after_device #settle #allow let #value = { #found }; #value };
             #shadow
             #private::tie(#result, #value)
         }));

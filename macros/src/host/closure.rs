@@ -65,13 +65,8 @@ impl Host<'_> {
         Some(State::Used { unit: Box::new(lowered.unit), shadow, captures })
     }
 
-    /// Adds what the loops need around the closure's `let`, which is `statements[position]`.
-    pub(super) fn expand_closure(
-        &mut self,
-        variable: Variable,
-        statements: &mut Vec<Stmt>,
-        position: usize,
-    ) {
+    /// Adds what the loops need around the closure's `let`, which is all of `statements`.
+    pub(super) fn expand_closure(&mut self, variable: Variable, statements: &mut Vec<Stmt>) {
         let Some(Defined { name, closure, state: State::Used { shadow, captures, .. }, .. }) =
             self.closures.remove(&variable)
         else {
@@ -100,10 +95,7 @@ impl Host<'_> {
             #allow let #list: [#private::Capture<'_>; #count] = [#(#entries),*];
             #shadow
         }));
-        statements.insert(
-            position + 1,
-            finished(unreachable(see_call(&signature, &name, closure.inputs.len()))),
-        );
-        statements.splice(position..position, before);
+        statements.push(finished(unreachable(see_call(&signature, &name, closure.inputs.len()))));
+        statements.splice(0..0, before);
     }
 }

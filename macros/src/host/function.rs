@@ -1,6 +1,7 @@
 //! The directive on a function: which loops it offloads, and where its clauses go.
 
 use super::chain::Chains;
+use super::later::Tracking;
 use super::mentions::LookAlikes;
 use super::walk::concerns_chains;
 use super::{Host, block_of};
@@ -49,6 +50,8 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
         numbers: Default::default(),
         unset: Default::default(),
         questions: Default::default(),
+        tracking: Tracking::of(function, &directive),
+        turn: None,
         makes_calls: false,
         chains,
         unmarked_chains: Vec::new(),
@@ -90,7 +93,7 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
 }
 
 impl Host<'_> {
-    fn offloads(&self, statement: &Stmt) -> bool {
+    pub(super) fn offloads(&self, statement: &Stmt) -> bool {
         let Stmt::Expr(Expr::ForLoop(candidate), _) = statement else { return false };
         let directive = Directive::read(&candidate.attrs, &mut Errors::default());
         directive.map_or(self.unmarked.is_some(), |directive| directive.marks())

@@ -12,7 +12,7 @@ pub(super) fn guard(variable: Variable) -> Ident {
 
 /// Whether each field on the way is its struct's own. One that is reached through a `Deref` of the
 /// user's has a second name.
-fn has_own_fields(place: &Place) -> TokenStream {
+pub(super) fn has_own_fields(place: &Place) -> TokenStream {
     let (private, slot, allow) = (private(), hidden("owner"), allow_all());
     let tests = (0..place.fields.len()).map(|fields| {
         let owner = place.prefix(fields);
@@ -25,6 +25,14 @@ fn has_own_fields(place: &Place) -> TokenStream {
         }))
     });
     quote!(#(#tests)&&*)
+}
+
+/// Whether a place is a number. It is only asked for its type, so it may be moved or borrowed.
+pub(super) fn is_number(place: &Place) -> TokenStream {
+    let (private, slot) = (private(), hidden("number"));
+    let see = unreachable(quote!(#private::see_raw(#slot, &raw const #place);));
+    let own = (!place.fields.is_empty()).then(|| has_own_fields(place)).into_iter();
+    quote!((({ let #slot = #private::Slot::NEW; #see #private::is_number(#slot) }) #(&& #own)*))
 }
 
 /// The fields of a place that host code uses, or none if the whole variable has to count.

@@ -24,6 +24,8 @@ pub(super) struct Launch {
     pub after_plain: TokenStream,
     pub after_device: TokenStream,
     pub shadow: TokenStream,
+    /// What gives the host the scalars that the loop captures. It is a part of `before_plain`.
+    pub settle: TokenStream,
     /// A statement that a region takes for a use of what only the host's part of the loop uses.
     pub uses: Option<Stmt>,
     captured: Vec<Captured>,
@@ -100,6 +102,7 @@ impl Host<'_> {
         }
         let outer = self.regions.iter().flat_map(|region| region.clauses.iter().cloned());
         let data: Vec<Usage> = outer.chain(own).collect();
+        let total = if let Root::Chain(chain) = &root { chain.total } else { None };
         let input = LoopInput { function: &self.function, root, directive, data: &data };
         let mut lowered = lower_loop(&input, &self.scope, self.errors)?;
         self.complete_captures(&mut lowered)?;
@@ -119,8 +122,11 @@ impl Host<'_> {
         }
         let operands = self.note_reductions(directive, &captured);
         let (describer, launch, list) = (hidden("describer"), variable(), hidden("captures"));
-        let (private, allow, block) = (private(), allow_all(), self.time_block());
-        let (mut sinks, mut before_plain) = (TokenStream::new(), TokenStream::new());
+        let (private, allow) = (private(), allow_all());
+        let (flush, turn) = self.take_turn(&captured);
+        let (settle_parts, tracked) = self.tracked_captures(&captured, total);
+        let settle = self.settle_tracked(captured.iter().map(|it| it.meaning));
+        let (mut sinks, mut before_plain) = (TokenStream::new(), settle.clone());
         for (number, each) in order.sinks.iter().enumerate() {
             let (sink, len) = (sink(number), numbered("len", number as u64));
             let spot = each.vector.as_ref().map_or(at, |it| it.0.root.span());
@@ -146,21 +152,24 @@ impl Host<'_> {
         after_plain.extend(quote!(#launch.finish();));
         let shadow = lowered.finish(&describer, self.errors);
         let condition = directive.condition.clone().unwrap_or_else(|| parse_quote!(true));
-        let wanted = hidden("condition");
+        let (wanted, setting) = (hidden("condition"), hidden("setting"));
         let site = quote_spanned!(at=> ::core::file!(), ::core::line!());
         let start = quote! {
             let #describer = #private::Slot::NEW;
             #allow
             let #wanted: bool = #condition;
+            #flush
+            #settle_parts
             #sinks
             #copies
             #allow
             let mut #launch = {
                 static __OFFLOAD_SITE: #private::LoopSite = #private::LoopSite::new(#site);
                 let #list = [#(#captures),*];
+                let #setting = #private::Setting { condition: #wanted, #turn, tracked: #tracked };
                 // SAFETY: the captures are those that the shadow describes, and the borrow checker
                 // lets the plain loop do to them all that a kernel will.
-                unsafe { #private::launch(&__OFFLOAD_SITE, #private::describer(#describer), &#list, #block, #wanted) }
+                unsafe { #private::launch(&__OFFLOAD_SITE, #private::describer(#describer), &#list, &#setting) }
             };
         };
         let (uses, shadow) = (self.host_uses(&order, &captured), quote!(#shadow #operands));
@@ -171,6 +180,7 @@ impl Host<'_> {
             after_plain,
             after_device,
             shadow,
+            settle,
             uses,
             captured,
             exits,

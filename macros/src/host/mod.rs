@@ -1,5 +1,6 @@
 //! Rewrites the host's code: finds the loops and regions of a function, and expands them.
 
+mod arithmetic;
 mod call;
 mod callee;
 mod chain;
@@ -7,8 +8,10 @@ mod closure;
 mod function;
 mod header;
 mod held;
+mod later;
 mod launch;
 mod mentions;
+mod neighbours;
 mod owner;
 mod plain;
 mod region;
@@ -48,6 +51,10 @@ struct Host<'a> {
     numbers: BTreeSet<Variable>,
     unset: BTreeSet<Variable>,
     questions: call::Questions,
+    /// The variables whose values may still be on a device. There are none in a closure.
+    tracking: later::Tracking,
+    /// The place of the next loop among its neighbours.
+    turn: Option<neighbours::Turn>,
     /// Some call may go to another `#[offload]` function.
     makes_calls: bool,
     chains: chain::Chains,

@@ -5,6 +5,7 @@
 //! view, and else as itself. Where the syntax does not show whether that borrow must be unique, the
 //! place is left as it is.
 
+use super::arithmetic::assigns;
 use super::mentions::identifiers;
 use crate::attributes::strip_loop;
 use crate::names::{Private, allow_all, plain};
@@ -12,7 +13,7 @@ use crate::place::{Place, bare};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, ExprForLoop};
+use syn::{Expr, ExprForLoop};
 
 /// Methods that nobody would give a `&mut self`.
 const READING: &str = "abs sqrt powi powf exp ln sin cos tan tanh min max mul_add len is_empty";
@@ -189,21 +190,4 @@ impl VisitMut for Walk {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
-}
-
-fn assigns(op: &BinOp) -> bool {
-    use BinOp::*;
-    matches!(
-        op,
-        AddAssign(_)
-            | SubAssign(_)
-            | MulAssign(_)
-            | DivAssign(_)
-            | RemAssign(_)
-            | BitXorAssign(_)
-            | BitAndAssign(_)
-            | BitOrAssign(_)
-            | ShlAssign(_)
-            | ShrAssign(_)
-    )
 }

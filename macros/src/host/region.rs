@@ -79,6 +79,11 @@ impl Host<'_> {
         let own: BTreeMap<_, _> =
             region.used.iter().filter(|(variable, _)| is_own(**variable)).collect();
         let watch = |name: &Ident, hook| Watched { name: name.clone(), hook };
+        // The steps run before any of their arrays goes to the host, so these hooks come first.
+        if let Some(steps) = &region.time_block {
+            let flush = |name| watch(name, Hook::Flush(steps.clone()));
+            uses::guard(expr, region.used.values().map(flush).collect(), &self.look_alikes);
+        }
         // The function's own pass puts in the hooks of parameters.
         let watched = own.iter().filter(|(variable, _)| !self.is_parameter(***variable));
         uses::guard(
@@ -98,11 +103,8 @@ impl Host<'_> {
             let variable = meaning.variable().filter(|variable| own.contains_key(variable));
             statements.extend(variable.map(|variable| scratch(variable, &clause.operand)));
         }
-        if let Some(steps) = &region.time_block {
-            let flush = |name| watch(name, Hook::Flush(steps.clone()));
-            uses::guard(expr, region.used.values().map(flush).collect(), &self.look_alikes);
-            statements.push(count_steps(expr, steps, directive));
-        }
+        statements
+            .extend(region.time_block.iter().map(|steps| count_steps(expr, steps, directive)));
         statements.push(Stmt::Expr(take(expr), None));
         *expr = block_of(statements);
     }
@@ -170,8 +172,12 @@ impl Host<'_> {
 
     /// The argument that tells a launch or a swap which steps it belongs to.
     pub(super) fn time_block(&self) -> TokenStream {
-        let steps = self.regions.last().and_then(|region| region.time_block.as_ref());
-        optional(steps.map(|steps| quote!(&#steps)))
+        optional(self.steps().map(|steps| quote!(&#steps)))
+    }
+
+    /// The backlog of the `time_block` loop that this code is a step of.
+    pub(super) fn steps(&self) -> Option<&Ident> {
+        self.regions.last()?.time_block.as_ref()
     }
 
     fn check_steps(&mut self, expr: &mut Expr) {
@@ -188,21 +194,13 @@ impl Host<'_> {
                     continue;
                 }
                 Stmt::Expr(swap, _) if super::swap::is_swap(swap) => continue,
-                Stmt::Expr(Expr::ForLoop(step), _) => {
-                    let own = Directive::read(&step.attrs, &mut Default::default());
-                    match own.as_ref().or(self.unmarked.as_ref()) {
-                        Some(clauses) if clauses.marks() => match clauses.span(Word::Reduction) {
-                            Some(reduction) => reduction.into(),
-                            None => continue,
-                        },
-                        _ => step.for_token.span.into(),
-                    }
-                }
+                it if super::arithmetic::is_statement(it) || self.offloads(it) => continue,
+                Stmt::Expr(Expr::ForLoop(step), _) => step.for_token.span.into(),
                 Stmt::Expr(other, _) => Extent::from(other),
                 other => Extent::of(other),
             };
-            let message = "under `time_block` a step holds only offloaded loops without reductions, \
-                           `let`s of scalars, and swaps: move this to a loop around it";
+            let message = "under `time_block` a step holds only offloaded loops, swaps, and `let`s and \
+                           assignments of scalars: move this to a loop around it";
             self.errors.at(at, message);
         }
     }
@@ -256,5 +254,16 @@ fn count_steps(expr: &mut Expr, steps: &Ident, directive: &Directive) -> Stmt {
     let depth = optional(directive.depth.as_ref());
     let site = quote_spanned!(directive.at.first=> ::core::file!(), ::core::line!());
     let private = private();
-    parse_quote!(let #steps = #private::TimeBlock::new(#depth, #site);)
+    let value = hidden("depth");
+    // The user's expression stays out of the `unsafe` block, and in sight of the hooks.
+    let mut start: syn::ExprMatch = parse_quote!(match #depth { #value => () });
+    *start.arms[0].body = Expr::Verbatim(quote! {
+        // SAFETY: it stays here, and every use of the region's variables has its hook.
+        unsafe { #private::Backlog::of_steps(#value, #site) }
+    });
+    let mut statement: Stmt = parse_quote!(let #steps = (););
+    if let Stmt::Local(syn::Local { init: Some(init), .. }) = &mut statement {
+        *init.expr = Expr::Match(start);
+    }
+    statement
 }

@@ -101,7 +101,9 @@ impl Host<'_> {
             }
             assignment => (quote!(::core::mem::swap::<()>), quote!(#assignment)),
         };
+        let settle = self.settle_tracked(sides.iter().map(|it| self.scope.meaning(&it.place.root)));
         *expr = Expr::Verbatim(quote!({
+            #settle
             let #function = #callee;
             #allow {
                 use #private::probes::*;

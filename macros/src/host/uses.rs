@@ -6,7 +6,7 @@
 
 use super::chain::is_expansion;
 use super::mentions::{LookAlikes, identifiers};
-use super::{block_of, call, finished, held, take};
+use super::{block_of, call, finished, held, later, take};
 use crate::arguments::expressions;
 use crate::groups::Parenthesise;
 use crate::names::{allow_all, hidden, plain, private, unreachable};
@@ -30,24 +30,24 @@ pub(super) struct Watched {
 pub(super) enum Hook {
     /// Brings the data to the host.
     Guard(Ident),
-    /// Runs the steps that `time_block` has put off.
+    /// Runs the loops that a backlog has put off.
     Flush(Ident),
+    /// Gives a tracked variable its value.
+    Scalar(Ident),
 }
 
 pub(super) fn guard(region: &mut Expr, watched: Vec<Watched>, look_alikes: &LookAlikes) {
     if !watched.is_empty() {
-        let (hidden, hooks, look_alikes) = (Vec::new(), Vec::new(), look_alikes.clone());
-        Uses {
-            watched,
-            look_alikes,
-            hidden,
-            hooks,
-            deferred: false,
-            whole: false,
-            chains: AfterChain::Everything,
-        }
-        .wrap(region);
+        Uses::new(watched, look_alikes).wrap(region);
     }
+}
+
+pub(super) fn guard_all(
+    statements: &mut Vec<Stmt>,
+    watched: Vec<Watched>,
+    look_alikes: &LookAlikes,
+) {
+    Uses::new(watched, look_alikes).statements(statements);
 }
 
 struct Uses {
@@ -61,6 +61,8 @@ struct Uses {
     deferred: bool,
     /// In code that cannot be rewritten.
     whole: bool,
+    /// In a formula, which looks after its tracked variables.
+    in_formula: bool,
     chains: AfterChain,
 }
 
@@ -75,9 +77,20 @@ enum AfterChain {
 }
 
 impl Uses {
+    fn new(watched: Vec<Watched>, look_alikes: &LookAlikes) -> Uses {
+        let (hidden, hooks, deferred, whole, in_formula) = Default::default();
+        let (look_alikes, chains) = (look_alikes.clone(), AfterChain::Everything);
+        Uses { watched, look_alikes, hidden, hooks, deferred, whole, in_formula, chains }
+    }
+
+    fn tracks(&self) -> bool {
+        self.watched.iter().any(|it| matches!(it.hook, Hook::Scalar(_)))
+    }
+
     fn hooks_of(&self, name: &Ident) -> Vec<Hook> {
         let text = plain(name);
-        if self.hidden.iter().any(|it| plain(it) == text && same_hygiene(it, name)) {
+        let is_hidden = self.hidden.iter().any(|it| plain(it) == text && same_hygiene(it, name));
+        if is_hidden || self.in_formula && self.tracks() {
             return Vec::new();
         }
         self.watched.iter().filter(|it| plain(&it.name) == text).map(|it| it.hook.clone()).collect()
@@ -92,7 +105,6 @@ impl Uses {
     }
 
     fn mention_by(&mut self, place: &Place, wanted: impl Fn(&Hook) -> bool) {
-        let private = private();
         for hook in self.hooks_of(&place.root).into_iter().filter(wanted) {
             let fields = held::fields(place);
             self.hooks.push(match hook {
@@ -100,9 +112,11 @@ impl Uses {
                 Hook::Guard(guard) => {
                     quote::quote_spanned!(place.root.span()=> #guard.settle(#fields);)
                 }
-                Hook::Flush(steps) => {
-                    quote!(if !#private::is_number(&raw const #place) { #steps.flush(); })
+                Hook::Flush(backlog) => {
+                    let is_number = held::is_number(place);
+                    quote!(if !#is_number { #backlog.flush(); })
                 }
+                Hook::Scalar(tracker) => quote!(#tracker.settle();),
             });
         }
     }
@@ -111,7 +125,8 @@ impl Uses {
     fn mention_all(&mut self, names: impl Fn(&Ident) -> bool) {
         let hooks = self.watched.iter().filter(|it| names(&it.name)).map(|it| match &it.hook {
             Hook::Guard(guard) => quote!(#guard.settle(&[]);),
-            Hook::Flush(steps) => quote!(#steps.flush();),
+            Hook::Flush(backlog) => quote!(#backlog.flush();),
+            Hook::Scalar(tracker) => quote!(#tracker.settle();),
         });
         self.hooks.extend(hooks);
     }
@@ -141,6 +156,11 @@ impl Uses {
     /// the whole expression is left in `hooks`.
     fn in_order(&mut self, expr: &mut Expr) {
         let level = self.hidden.len();
+        if later::defined(expr).is_some() || later::is_definition(expr) {
+            self.in_formula = true;
+            self.visit_expr_mut(expr);
+            return self.in_formula = false;
+        }
         match expr {
             Expr::Verbatim(_) => {}
             Expr::Block(syn::ExprBlock { block, .. })
@@ -266,7 +286,7 @@ impl Uses {
         let fields = held::fields(&place);
         let measures = self.hooks_of(&place.root).into_iter().filter_map(|hook| match hook {
             Hook::Guard(guard) => Some(quote!(#guard.settle_len(#fields);)),
-            Hook::Flush(_) => None,
+            Hook::Flush(_) | Hook::Scalar(_) => None,
         });
         let slots @ [receiver, outer, inner, closure] =
             &["receiver", "outer", "inner", "call"].map(hidden);
@@ -296,6 +316,14 @@ impl VisitMut for Uses {
         }
         if let Some((call, end)) = call::expanded(expr) {
             return self.call(call, end);
+        }
+        if let Some(value) = later::defined(expr) {
+            return self.visit_expr_mut(value);
+        }
+        // The rest of the expression has had its hooks, and the variable may now be pending again.
+        if !self.in_formula && self.tracks() && later::is_definition(expr) {
+            visit_mut::visit_expr_mut(self, expr);
+            return *expr = followed_by(take(expr), self.gather(|this| this.mention_all(|_| true)));
         }
         let (level, deferred) = (self.hidden.len(), self.deferred);
         match expr {

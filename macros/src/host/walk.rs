@@ -29,7 +29,7 @@ impl Host<'_> {
     ) {
         let level = self.scope.level();
         self.scope.bind_items(statements);
-        let by_default = matches!(self.chains, Chains::Offloaded(_));
+        let by_default = self.offloads_chains();
         chain::inline_named(statements, |statement| {
             let attributes = match statement {
                 Stmt::Local(local) => &local.attrs,
@@ -38,25 +38,48 @@ impl Host<'_> {
             };
             Directive::read(attributes, &mut Errors::default()).map_or(by_default, |it| it.marks())
         });
-        let mut closures = Vec::new();
-        for (position, statement) in statements.iter_mut().enumerate() {
-            match statement {
-                Stmt::Item(_) => {}
-                Stmt::Expr(expr, _) => self.visit_expr_mut(expr),
-                Stmt::Macro(call) => {
-                    self.refuse_directive(&mut call.attrs);
-                    self.declaring_macro(&call.mac);
-                }
-                Stmt::Local(local) => {
-                    closures.extend(self.declaration(local).map(|it| (position, it)))
-                }
-            }
+        let mut runs = self.runs(statements);
+        // What stands for each statement, the closure that it defines, and the variables that it tracks.
+        let mut expanded = Vec::new();
+        for (position, statement) in std::mem::take(statements).into_iter().enumerate() {
+            let (mut closure, mut tracked) = (None, Vec::new());
+            let mut walk = |this: &mut Self, statement| {
+                let group;
+                (group, tracked) =
+                    this.tracking_declaration(statement, |this, it| closure = this.statement(it));
+                group
+            };
+            let group = match runs.iter_mut().find(|run| run.statements.contains(&position)) {
+                Some(run) => self.in_run((run, position), statement, walk),
+                None => walk(self, statement),
+            };
+            expanded.push((group, closure, tracked));
         }
         statements.extend(last(self));
-        for (position, closure) in closures.into_iter().rev() {
-            self.expand_closure(closure, statements, position);
+        for (mut group, closure, tracked) in expanded.into_iter().rev() {
+            closure.inspect(|&closure| self.expand_closure(closure, &mut group));
+            self.hook_tracked(statements, tracked);
+            statements.splice(0..0, group);
         }
         self.scope.leave(level);
+    }
+
+    pub(super) fn offloads_chains(&self) -> bool {
+        matches!(self.chains, Chains::Offloaded(_))
+    }
+
+    /// Returns what [`Self::declaration`] does.
+    fn statement(&mut self, statement: &mut Stmt) -> Option<crate::scope::Variable> {
+        match statement {
+            Stmt::Item(_) => {}
+            Stmt::Expr(expr, _) => self.visit_expr_mut(expr),
+            Stmt::Macro(call) => {
+                self.refuse_directive(&mut call.attrs);
+                self.declaring_macro(&call.mac);
+            }
+            Stmt::Local(local) => return self.declaration(local),
+        }
+        None
     }
 
     /// Returns the variable, if it holds a closure that a loop could call.
@@ -186,8 +209,10 @@ impl Host<'_> {
         let outer = (std::mem::take(&mut self.regions), self.in_closure);
         let chains = std::mem::replace(&mut self.chains, Chains::Kept);
         let parameters = std::mem::take(&mut self.parameters);
+        let tracking = std::mem::take(&mut self.tracking);
         self.in_closure = true;
         walk(self);
+        self.tracking = tracking;
         self.parameters = parameters;
         self.chains = chains;
         (self.regions, self.in_closure) = outer;
@@ -225,7 +250,10 @@ impl VisitMut for Host<'_> {
             && let Some(directive) = self.unmarked.clone()
         {
             self.offload(expr, &directive.without_data());
-        } else if !self.offload_chain(expr) && !self.expand_swap(expr) {
+        } else if !self.offload_chain(expr)
+            && !self.expand_swap(expr)
+            && !self.track_assignment(expr)
+        {
             self.descend(expr);
             self.expand_call(expr);
         }

@@ -28,6 +28,8 @@ pub mod analysis;
 #[cfg(feature = "launch")]
 pub mod blocking;
 #[cfg(feature = "launch")]
+pub mod compose;
+#[cfg(feature = "launch")]
 pub mod elaborate;
 #[cfg(feature = "launch")]
 pub mod emit;

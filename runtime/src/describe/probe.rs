@@ -135,9 +135,7 @@ levels! {
 }
 
 /// Whether host code may use the place without looking at any array.
-pub fn is_number<T>(_: *const T) -> bool {
-    macro_rules! any_of {
-        ($($ty:ty)*) => { $(typeid::of::<T>() == typeid::of::<$ty>())||* };
-    }
-    any_of!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64)
+#[inline(always)]
+pub fn is_number<T: ?Sized>(slot: Slot<T>) -> bool {
+    crate::later::number(slot).is_some()
 }

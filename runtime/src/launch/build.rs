@@ -180,6 +180,10 @@ impl Built {
 }
 
 impl Scratch {
+    pub(super) fn keep(mut self, id: kernel::ScratchId) -> Block {
+        self.0.swap_remove(id.index())
+    }
+
     /// Waits for the launches, and gives some bytes of one buffer.
     pub(super) fn read(
         &self,

@@ -2,7 +2,7 @@
 
 use super::host::Printer;
 use super::snapshot::Snapshot;
-use super::{Job, Stop, prints};
+use super::{Job, Outcome, Stop, prints};
 use crate::device::Device;
 use offload_compiler::interpret::Failure;
 use offload_compiler::ir::{self, CheckId, FaultKind, StmtKind};
@@ -25,7 +25,7 @@ pub(super) fn run(
     printer: &mut Printer,
 ) -> Result<Ending, Stop> {
     if !may_doubt(job) {
-        return Ok(ending(job, job.conclude(prints::run(job, devices, printer)?), false));
+        return Ok(conclude(job, prints::run(job, devices, printer)?));
     }
     // Where an atomic update gives a slot, the plain loop may not write what the device did.
     let all = ir::any(&job.nest().root.body, &mut |stmt| {
@@ -43,6 +43,16 @@ pub(super) fn run(
         _ => lines.iter().for_each(|(message, operands)| printer(*message, operands)),
     }
     Ok(ending)
+}
+
+/// Whether all of a job runs at once, and ends as its outcome says.
+pub(super) fn is_plain(job: &Job) -> bool {
+    job.prepared.line_operands.is_none() && !may_doubt(job)
+}
+
+/// Stores the reductions of such a job.
+pub(super) fn conclude(job: &Job, outcome: Outcome) -> Ending {
+    ending(job, job.conclude(outcome), false)
 }
 
 fn ending(job: &Job, result: Result<(), Failure>, may_doubt: bool) -> Ending {

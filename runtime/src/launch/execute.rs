@@ -6,7 +6,7 @@ use super::observe::{Grids, Ran};
 use super::{Job, Outcome, Plan, Stop, guard, prints};
 use crate::backend::{Buffer, Queue};
 use crate::device::Device;
-use crate::memory::{self, Lease};
+use crate::memory::{self, Lease, Storage};
 use offload_compiler::ir::{BufferId, Values};
 use offload_compiler::kernel;
 use std::ptr;
@@ -27,6 +27,16 @@ pub(super) struct LastLaunches {
     lines: u64,
     values: Values,
     launches: Arc<kernel::Plan>,
+}
+
+/// What the host need not wait to read of a launch that prints nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    None,
+    /// No check will fail.
+    Checks,
+    /// Nor are the reductions wanted on the host.
+    ChecksAndTotals,
 }
 
 /// A candidate that did not run.
@@ -102,6 +112,20 @@ impl Job {
         unsafe { self.run_bound(plan, device, queue, &|buffer| lease.binding(buffer)) }
     }
 
+    /// The same, for the whole loop.
+    pub(super) fn run_trusting(
+        &self,
+        trust: Trust,
+        device: &'static Device,
+        queue: &'static Queue,
+        lease: &Lease,
+    ) -> Result<Outcome, Stop> {
+        // SAFETY: as above.
+        unsafe {
+            self.run_best((&self.plan, trust), device, queue, &|buffer| lease.binding(buffer))
+        }
+    }
+
     /// As [`Job::run`].
     ///
     /// # Safety
@@ -109,6 +133,19 @@ impl Job {
     pub unsafe fn run_bound(
         &self,
         plan: &Plan,
+        device: &'static Device,
+        queue: &'static Queue,
+        bindings: &Bindings,
+    ) -> Result<Outcome, Stop> {
+        // SAFETY: by this function's contract.
+        unsafe { self.run_best((plan, Trust::None), device, queue, bindings) }
+    }
+
+    /// # Safety
+    /// As for [`Job::run_bound`].
+    unsafe fn run_best(
+        &self,
+        (plan, trust): (&Plan, Trust),
         device: &'static Device,
         queue: &'static Queue,
         bindings: &Bindings,
@@ -125,7 +162,7 @@ impl Job {
                     let start = start.transpose().map_err(|error| Miss::Final(error.into()))?;
                     // SAFETY: by this function's contract.
                     let (outcome, grids) =
-                        unsafe { self.attempt(built, plan, device, queue, bindings) }?;
+                        unsafe { self.attempt(built, (plan, trust), device, queue, bindings) }?;
                     let took = start.map(|start| queue.fence().wait().map(|()| start.elapsed()));
                     let took = took.transpose().map_err(|error| self.miss(device, error.into()))?;
                     built.save();
@@ -161,7 +198,7 @@ impl Job {
     unsafe fn attempt(
         &self,
         built: &Built,
-        plan: &Plan,
+        (plan, trust): (&Plan, Trust),
         device: &'static Device,
         queue: &'static Queue,
         bindings: &Bindings,
@@ -179,7 +216,12 @@ impl Job {
             })?;
         let mut outcome = Outcome::new(nest);
         (outcome.parts, outcome.kernels) = (1, launches.launches.len() as u64);
-        if program.reports() {
+        let words = nest.symbols.reductions.len();
+        if let Some(totals) = program.totals(&launches).filter(|_| trust == Trust::ChecksAndTotals)
+        {
+            outcome.totals = Some(Storage::of_words(device, scratch.keep(totals), words));
+        } else if program.reports() && (trust == Trust::None || words > 0) {
+            outcome.waited = true;
             let read = |id, range| scratch.read(queue, id, range);
             let printed = outcome.results.absorb(nest, program, &launches, read);
             let printed = printed.map_err(|error| self.miss(device, error.into()))?;

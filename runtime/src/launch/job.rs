@@ -1,12 +1,14 @@
 //! One call of a loop, with its values and its arrays.
 
 use super::Places;
+use super::execute::Trust;
 use super::host::HostMemory;
 use super::observe::{self, Ran};
-use super::prepared::{Plan, Prepared};
+use super::passed::Passed;
+use super::prepared::{self, Plan, Prepared};
 use crate::backend::{self, Lane};
 use crate::device::Device;
-use crate::memory::{self, Moved, Operands};
+use crate::memory::{self, Moved, Operands, Storage};
 use crate::report::profile::{self, Traffic};
 use crate::report::{Location, explain};
 use crate::settings::{self, Active, Profile};
@@ -15,6 +17,7 @@ use offload_compiler::analysis::{Proof, Sizes, Window};
 use offload_compiler::interpret::{self, Failure};
 use offload_compiler::ir::{BufferId, Nest, Values};
 use offload_compiler::kernel::{self, Line, Unsupported};
+use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -28,6 +31,8 @@ pub(crate) struct Job {
     pub operands: Operands,
     /// Of the whole loop.
     pub plan: Arc<Plan>,
+    /// Its reductions may stay on the device, or be put off.
+    pub keeps_totals: bool,
 }
 
 /// What some of a loop's iterations left for the host.
@@ -41,6 +46,10 @@ pub(crate) struct Outcome {
     pub(super) parts: u64,
     pub(super) kernels: u64,
     pub moved: Moved,
+    /// The host has waited for what the kernels report.
+    pub(super) waited: bool,
+    /// The reductions are here, and not in `results`.
+    pub(super) totals: Option<Arc<Storage>>,
 }
 
 /// Why a loop did not run on a device, in words that follow "this loop runs on the host:".
@@ -101,11 +110,18 @@ impl Outcome {
             parts: 0,
             kernels: 0,
             moved: Moved::default(),
+            waited: false,
+            totals: None,
         }
     }
 
     pub fn faulted(&self) -> bool {
         self.results.fault.is_some()
+    }
+
+    /// What each reduction has come to, where none has companions.
+    pub fn words(&self) -> Vec<u64> {
+        self.results.reduced.values().map(|parts| parts[0].bits()).collect()
     }
 }
 
@@ -121,7 +137,7 @@ impl Job {
         let operands = unsafe { Operands::new(&prepared.nest, places) };
         let plan = prepared.plan(&values, &operands, None)?;
         let settings = settings::current().shared();
-        let job = Job { prepared, settings, values, operands, plan };
+        let job = Job { prepared, settings, values, operands, plan, keeps_totals: false };
         job.refuse_overlap()?;
         Ok(job)
     }
@@ -130,15 +146,28 @@ impl Job {
     /// loop's rewritten nests apart, and must not hold a size.
     pub fn derive(
         &self,
-        key: &[u64],
+        key: impl Hash,
         rewrite: impl FnOnce() -> Nest,
-        values: Values,
+        mut values: Values,
         operands: Operands,
         window: Option<Window>,
     ) -> Result<Job, Stop> {
-        let prepared = self.prepared.variant(key, rewrite);
+        let prepared = self.prepared.variant(&prepared::key(key), rewrite);
+        (values.len()..prepared.nest.symbols.vars.len()).for_each(|_| _ = values.push(None));
         let plan = prepared.plan(&values, &operands, window)?;
-        Ok(Job { prepared, settings: self.settings.clone(), values, operands, plan })
+        let settings = self.settings.clone();
+        Ok(Job { prepared, settings, values, operands, plan, keeps_totals: false })
+    }
+
+    /// Whether `device` has all that the nest needs.
+    pub fn suits(&self, device: &Device) -> bool {
+        device.target.lacks(self.prepared.needs).is_none()
+    }
+
+    /// The addresses of the arrays that it writes.
+    pub fn written(&self) -> impl Iterator<Item = Range<usize>> {
+        let written = self.plan.footprints.iter().filter(|(_, each)| !each.written.is_empty());
+        written.filter_map(|(buffer, _)| Some(self.operands.host(buffer)?.addresses()))
     }
 
     pub fn at(&self) -> Location {
@@ -178,6 +207,7 @@ impl Job {
         earlier.ran = earlier.ran.or(later.ran);
         earlier.parts += later.parts;
         earlier.kernels += later.kernels;
+        earlier.waited |= later.waited;
         earlier.moved.merge(&later.moved);
         earlier
     }
@@ -196,21 +226,46 @@ impl Job {
             None => self.run_in_one_piece(devices[0])?,
         };
         observe::note(&outcome);
+        if outcome.waited || outcome.moved.down > 0 || devices[0].shares_memory {
+            profile::wait(Some(self.at()));
+        }
         if self.settings.explain {
             self.explain(&outcome);
         }
         Ok(outcome)
     }
 
-    fn run_in_one_piece(&self, device: &'static Device) -> Result<Outcome, Stop> {
-        let queue = device.queue(Lane::Compute)?;
-        // A build that fails should not have moved anything.
+    /// Builds what the whole loop needs, unless that has been done for some device.
+    pub(super) fn build_once(&self, device: &'static Device) -> Result<(), Stop> {
         if !self.plan.is_built.load(Ordering::Relaxed) {
             self.build(&self.plan, device)?;
             self.plan.is_built.store(true, Ordering::Relaxed);
         }
+        Ok(())
+    }
+
+    fn run_in_one_piece(&self, device: &'static Device) -> Result<Outcome, Stop> {
+        let queue = device.queue(Lane::Compute)?;
+        // A build that fails should not have moved anything.
+        self.build_once(device)?;
         let lease = self.operands.lease(device, queue, &self.plan.footprints)?;
-        let mut outcome = split::run_leased(self, device, queue, &lease)?;
+        // A device that works in the host's memory is waited for anyway.
+        let (is_proved, may_leave) = (self.proof().checks().is_empty(), !device.shares_memory);
+        let data = (may_leave && !is_proved).then(|| Passed::data(self)).flatten();
+        let holds = is_proved || data.as_ref().is_some_and(|data| self.plan.passed.has(data));
+        let is_quiet = may_leave && holds && self.prepared.line_operands.is_none();
+        let trust = match (is_quiet, self.keeps_totals) {
+            (false, _) => Trust::None,
+            (true, false) => Trust::Checks,
+            (true, true) => Trust::ChecksAndTotals,
+        };
+        let mut outcome = match split::in_slabs_if_watched(self, device, queue, &lease)? {
+            Some(outcome) => outcome,
+            None => self.run_trusting(trust, device, queue, &lease)?,
+        };
+        if let Some(data) = data.filter(|_| !holds && !outcome.faulted()) {
+            self.plan.passed.add(data);
+        }
         outcome.moved = lease.commit().map_err(|error| Stop::from(error).midway())?;
         Ok(outcome)
     }
@@ -228,7 +283,7 @@ impl Job {
     }
 
     /// Safe Rust never lets a written array overlap another, and the proof relies on that.
-    fn refuse_overlap(&self) -> Result<(), Stop> {
+    pub(super) fn refuse_overlap(&self) -> Result<(), Stop> {
         // Views with gaps may interleave without sharing an element.
         let addresses = |buffer: BufferId, range: &Range<u64>| {
             let host =
@@ -250,7 +305,7 @@ impl Job {
     }
 
     /// Counts a call in the profile.
-    pub(super) fn note_call(&self) {
+    pub fn note_call(&self) {
         if matches!(self.settings.profile, Profile::Off) {
             return;
         }

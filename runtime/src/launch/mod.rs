@@ -6,11 +6,13 @@ mod check;
 mod doubt;
 mod estimate;
 mod execute;
+mod fused;
 mod guard;
 mod host;
 mod job;
 mod observe;
 mod ordered;
+mod passed;
 mod prepared;
 mod prints;
 mod rounding;
@@ -27,19 +29,22 @@ pub use observe::{LastSchedule, kernels_launched, last_schedule, launches_given_
 pub(crate) use prepared::Plan;
 pub use site::LoopSite;
 pub use stand_in::{Room, StandIn};
+pub(crate) use worth::Stopwatch;
 
 use crate::backend::{self, Kind, fork};
+use crate::backlog::{self, Answer, Backlog};
 use crate::describe::place::{self, Capture, Place};
 use crate::device::Device;
+use crate::later::{Later, Scalars, Totals};
 use crate::report::explain::{self, Stayed};
 use crate::report::{self, profile};
 use crate::settings::{self, Active, Devices, Profile};
-use crate::time_block::TimeBlock;
 use crate::{device, memory, stack};
 use check::Check;
 use doubt::Ending;
 use estimate::{Estimate, Known};
 use offload_compiler::Table;
+use offload_compiler::compose::late::Use;
 use offload_compiler::facts::Described;
 use offload_compiler::interpret::{self, Failure};
 use offload_compiler::ir::{FaultKind, Input, PathId, Values};
@@ -48,7 +53,7 @@ use rounding::Rounding;
 use site::Instance;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use worth::{Driver, Offer, Side, Stopwatch};
+use worth::{Driver, Offer, Side};
 
 type Places<'a> = Table<PathId, Place<'a>>;
 
@@ -126,29 +131,50 @@ impl Launch {
     }
 }
 
-/// Runs a loop on the device, or leaves it to the caller. `condition` is its `if` clause.
+/// What lies around one call of a loop.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// Its `if` clause.
+    pub condition: bool,
+    pub backlog: Option<&'a Backlog>,
+    /// Another loop of the backlog follows, and the captures outlive the backlog.
+    pub may_wait: bool,
+    /// The captures that are tracked variables, by their numbers.
+    pub tracked: &'a [(usize, &'a Later)],
+}
+
+/// Runs a loop on the device, or leaves it to the caller.
 ///
 /// # Safety
 /// `describe` must describe the loop whose live `captures` these are, and what they lead to must
-/// stay in place until [`Launch::finish`].
+/// stay in place until [`Launch::finish`]. The `setting` must be true of them.
 #[track_caller]
 pub unsafe fn launch(
     site: &'static LoopSite,
     describe: fn() -> Described,
     captures: &[Capture],
-    time_block: Option<&TimeBlock>,
-    condition: bool,
+    setting: &Setting,
 ) -> Launch {
     let (settings, instance) = (settings::current(), site.instance(describe));
-    let call = Call { settings: &settings, instance, time_block };
+    let Setting { condition, backlog, may_wait, tracked } = *setting;
     // SAFETY: by this function's contract.
-    let declined = match unsafe { call.offload(captures, condition) } {
-        Ok(stop) => return Launch { plain: None, stop },
+    let scalars = unsafe { Scalars::new(tracked, captures) };
+    let call = Call { settings: &settings, instance, backlog, may_wait, scalars };
+    // SAFETY: by this function's contract.
+    let result = unsafe { call.offload(captures, condition) };
+    if result.is_err() || !may_wait {
+        call.flush();
+    }
+    let declined = match result {
+        Ok(stop) => {
+            scalars.accept_copies();
+            return Launch { plain: None, stop };
+        }
+        Err(Declined::Stayed(why, Plain::Timed(stopwatch))) if backlog.is_some() => {
+            Declined::Stayed(why, Plain::Timed(stopwatch.restarted()))
+        }
         Err(declined) => declined,
     };
-    if let Some(block) = time_block {
-        block.flush();
-    }
     if let Declined::Fault | Declined::Stayed(Stayed::Doubt, _) = declined {
         observe::count_given_up();
     }
@@ -181,10 +207,20 @@ pub unsafe fn launch(
 struct Call<'a> {
     settings: &'a Active,
     instance: &'static Instance,
-    time_block: Option<&'a TimeBlock>,
+    backlog: Option<&'a Backlog>,
+    may_wait: bool,
+    scalars: Scalars<'a>,
 }
 
 impl Call<'_> {
+    #[inline]
+    #[track_caller]
+    fn flush(self) {
+        if let Some(backlog) = self.backlog {
+            backlog.flush();
+        }
+    }
+
     /// # Safety
     /// As for [`launch`].
     #[inline]
@@ -199,8 +235,8 @@ impl Call<'_> {
             return Err(self.without_device());
         }
         let prepared = self.instance.prepared()?;
-        let may_stay = self.settings.may_stay_on_host()
-            && !self.time_block.is_some_and(TimeBlock::is_recording);
+        let may_stay =
+            self.settings.may_stay_on_host() && !self.backlog.is_some_and(Backlog::has_steps);
         // SAFETY: by this function's contract.
         if may_stay && unsafe { is_trivial_again(prepared, captures) } {
             return Err(Declined::Stayed(Stayed::Small, Plain::Alone));
@@ -236,12 +272,18 @@ impl Call<'_> {
     ) -> Result<Exit, Declined> {
         // SAFETY: by this function's contract.
         let places = unsafe { place::locate(&prepared.nest.symbols.paths, captures) };
-        if let Some(block) = self.time_block {
-            block.before_inputs(&prepared.nest, &places);
+        if let Some(backlog) = self.backlog {
+            backlog.before_inputs(&prepared.nest, &places);
+        }
+        if !self.scalars.is_empty() {
+            let needs_all =
+                prepared.passes.is_some() || !prepared.shown.is_empty() || self.settings.check;
+            self.scalars
+                .settle(|number| needs_all || prepared.uses().get(number) == Some(&Use::Host));
         }
         // SAFETY: the places are the nest's, and live.
         unsafe {
-            let (side, stopwatch) =
+            let (side, mut stopwatch) =
                 if may_stay { self.weigh(prepared, &places)? } else { (Side::Driver, None) };
             // A child would find the locks that this thread holds.
             let _under_way = fork::Unforkable::begin();
@@ -249,7 +291,7 @@ impl Call<'_> {
                 Side::Native => device::native().into(),
                 _ => device::able(self.settings, prepared.needs),
             };
-            let exit = self.run(prepared, &places, captures, &devices)?;
+            let exit = self.run(prepared, &places, captures, &devices, &mut stopwatch)?;
             if let Some(stopwatch) = stopwatch {
                 stopwatch.stop();
             }
@@ -268,9 +310,9 @@ impl Call<'_> {
         places: &Places,
     ) -> Result<(Side, Option<Stopwatch>), Declined> {
         let stay = |plain| Err(Declined::Stayed(Stayed::Small, plain));
-        // Time must decide nothing that the bits depend on. Under `time_block`, where one loop runs
-        // decides which kernels its neighbours get.
-        let by_size = prepared.rounding != Rounding::Exact || self.time_block.is_some();
+        // Time must decide nothing that the bits depend on.
+        let by_size = prepared.rounding != Rounding::Exact
+            || self.backlog.is_some_and(Backlog::places_by_size);
         if !by_size && places.values().any(memory::is_on_a_device) {
             return Ok((Side::Driver, None));
         }
@@ -294,7 +336,11 @@ impl Call<'_> {
         let offer = Offer { cores, driver: &driver };
         if by_size {
             let resident = prepared.resident_bytes(places);
-            return match offer.side_by_size(estimate, resident, self.time_block.is_some()) {
+            return match offer.side_by_size(
+                estimate,
+                resident,
+                self.backlog.is_some_and(Backlog::is_of_steps),
+            ) {
                 Side::Host => stay(Plain::Alone),
                 side => Ok((side, None)),
             };
@@ -313,12 +359,13 @@ impl Call<'_> {
         places: &Places,
         captures: &[Capture],
         devices: &[&'static Device],
+        stopwatch: &mut Option<Stopwatch>,
     ) -> Result<Exit, Declined> {
         if devices.is_empty() {
             return Err(self.without_device());
         }
         if !prepared.shown.is_empty() {
-            self.time_block.inspect(|block| block.flush());
+            self.flush();
             prepared.shown.iter().for_each(|&path| places[path].name.settle());
         }
         // SAFETY: by this function's contract.
@@ -329,40 +376,109 @@ impl Call<'_> {
             return Ok(None);
         }
         if let Some(passes) = &prepared.passes {
-            self.time_block.inspect(|block| block.flush());
+            self.flush();
             // SAFETY: by this function's contract.
             return unsafe { ordered::run(self, (prepared, &values), passes, captures, devices) };
         }
         // SAFETY: by this function's contract. A job that is recorded is run before its places change.
-        let job = unsafe { Job::new(prepared, places, values) }?;
-        if let Some(block) = self.time_block {
-            if !self.settings.check && block.record(&job, devices) {
-                job.note_call();
-                return Ok(None);
+        let job = unsafe { self.job(prepared, places, values, devices) }?;
+        let answer = match (self.backlog, devices) {
+            // Several devices exchange their halos after every loop.
+            (Some(backlog), &[device]) if !self.settings.check => {
+                backlog.offer(backlog::Offer {
+                    job: &job,
+                    device,
+                    stopwatch: *stopwatch,
+                    may_wait: self.may_wait,
+                })?
             }
-            block.flush();
+            _ => Answer::Refused,
+        };
+        match answer {
+            Answer::Recorded(totals) => {
+                totals.inspect(|totals| self.scalars.take_results(&job, prepared.uses(), totals));
+                *stopwatch = None;
+                Ok(None)
+            }
+            Answer::Ran(outcome) => {
+                *stopwatch = None;
+                self.finish(&job, Some(*outcome), devices, places)
+            }
+            Answer::Refused => {
+                self.flush();
+                *stopwatch =
+                    stopwatch.map(|it| if self.backlog.is_some() { it.restarted() } else { it });
+                self.finish(&job, None, devices, places)
+            }
         }
-        self.finish(&job, devices, places)
     }
 
-    /// Runs the job that has the loop's effects.
+    /// The job of a loop without an order. It takes pending inputs on the device, or waits for them.
+    ///
+    /// # Safety
+    /// As for [`Job::new`].
+    unsafe fn job(
+        self,
+        prepared: &'static Prepared,
+        places: &Places,
+        first_values: Values,
+        devices: &[&'static Device],
+    ) -> Result<Job, Declined> {
+        // SAFETY: by this function's contract.
+        let mut job = unsafe { Job::new(prepared, places, first_values) }?;
+        if self.scalars.is_empty() {
+            return Ok(job);
+        }
+        let uses = prepared.uses();
+        let may_be_late = matches!(devices, [one] if !one.shares_memory)
+            && !self.backlog.is_some_and(Backlog::is_of_steps);
+        if let Some(late) =
+            may_be_late.then(|| self.scalars.taken_late(&job, uses, devices[0])).flatten()
+        {
+            job = late;
+        } else if self.scalars.settle(|number| matches!(uses.get(number), Some(Use::Input(_)))) {
+            // SAFETY: by this function's contract.
+            job = unsafe { Job::new(prepared, places, values(prepared, places)?) }?;
+        }
+        job.keeps_totals =
+            !self.settings.check && doubt::is_plain(&job) && self.scalars.take_all_results(uses);
+        Ok(job)
+    }
+
+    /// Runs the job that has the loop's effects, unless a backlog has, and ends the loop.
     fn finish(
         self,
         job: &Job,
+        ran: Option<Outcome>,
         devices: &[&'static Device],
         places: &Places,
     ) -> Result<Exit, Declined> {
-        let prepared = job.prepared;
+        let (prepared, is_counted) = (job.prepared, ran.is_some());
         if self.settings.check {
             let check = Check::run(job, devices, places)?;
             job.note_call();
             return Err(Declined::Check(check));
         }
-        let symbols = &prepared.nest.symbols;
-        let ending = doubt::run(job, devices, &mut |message, operands| {
-            crate::describe::report::print(symbols, message, operands, places);
-        })?;
-        if !matches!(ending, Ending::Doubt) {
+        // The job's own nest may be a variant, which takes some captures in another way.
+        let uses = || self.instance.prepared().expect("the loop is running").uses();
+        let settle =
+            || self.scalars.settle(|number| matches!(uses().get(number), Some(Use::Reduced(..))));
+        let ending = if doubt::is_plain(job) {
+            let mut outcome = ran.map_or_else(|| job.run_whole(devices), Ok)?;
+            if let Some(storage) = outcome.totals.take() {
+                self.scalars.take_results(job, uses(), &Totals::on_device(job.at(), storage));
+                Ending::Complete
+            } else {
+                settle();
+                doubt::conclude(job, outcome)
+            }
+        } else {
+            settle();
+            doubt::run(job, devices, &mut |message, operands| {
+                crate::describe::report::print(&prepared.nest.symbols, message, operands, places);
+            })?
+        };
+        if !is_counted && !matches!(ending, Ending::Doubt) {
             job.note_call();
         }
         match ending {

@@ -90,7 +90,7 @@ pub(super) unsafe fn run(
         runner.make_room(passes, &range)?;
         match work {
             Some(work) => {
-                let finish = |job: &Job, places: &Places| call.finish(job, devices, places);
+                let finish = |job: &Job, places: &Places| call.finish(job, None, devices, places);
                 exit = exit.or(runner.pass(work, &range, finish)?);
             }
             None => profile::call(whole.at, Some(profile::Traffic::default())),

@@ -3,13 +3,17 @@
 use super::candidates::{Catalogue, Choices};
 use super::estimate::Estimator;
 use super::execute::LastLaunches;
+use super::passed::Passed;
 use super::rounding::Rounding;
 use super::worth::Worth;
-use super::{Places, Stop, guard, ordered, prints};
+use super::{LoopSite, Places, Stop, guard, ordered, prints};
+use crate::backend::fork;
 use crate::memory::{self, Footprint, Operands};
 use crate::report::Location;
 use crate::report::explain::Explained;
 use offload_compiler::analysis::{self, Proof, Sizes, Window};
+use offload_compiler::compose::Map;
+use offload_compiler::compose::late::Uses;
 use offload_compiler::facts::Described;
 use offload_compiler::ir::{self, Atom, BufferId, Nest, PathId, Shown, Storage, Values, Var};
 use offload_compiler::order::{self, Passes};
@@ -18,15 +22,17 @@ use offload_compiler::target::Needs;
 use offload_compiler::{Table, elaborate, simplify};
 use smallvec::SmallVec;
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// A loop remembers the plans of up to twice this many sets of sizes.
 const GENERATION: usize = 256;
 
 pub(crate) struct Prepared {
     pub at: Location,
+    pub(super) site: &'static LoopSite,
     pub nest: Nest,
     /// If the loop has an order, these run, and the nest only gives its range and its cost.
     pub(super) passes: Option<Box<Passes<Prepared>>>,
@@ -42,8 +48,12 @@ pub(crate) struct Prepared {
     pub(super) worth: Worth,
     pub(super) catalogue: Catalogue,
     pub(super) explained: Explained,
+    /// It was put off once, and then the device would not run it.
+    pub(super) has_let_down: AtomicBool,
+    map: OnceLock<Option<Map>>,
+    uses: OnceLock<Uses>,
     plans: Mutex<Plans>,
-    variants: Mutex<HashMap<Vec<u64>, &'static Prepared>>,
+    variants: Mutex<HashMap<Key, &'static Prepared>>,
 }
 
 /// What holds of a loop at one set of sizes, over all of it or over one window.
@@ -56,6 +66,7 @@ pub(crate) struct Plan {
     /// For some device, at the least.
     pub(super) is_built: AtomicBool,
     pub(super) last_launches: Mutex<Option<LastLaunches>>,
+    pub(super) passed: Passed,
 }
 
 type Planned = Result<Arc<Plan>, Stop>;
@@ -70,7 +81,8 @@ struct Plans {
 }
 
 impl Prepared {
-    pub(super) fn new(at: Location, described: &Described) -> Result<Prepared, Stop> {
+    pub(super) fn new(site: &'static LoopSite, described: &Described) -> Result<Prepared, Stop> {
+        let at = site.at;
         let mut nest = elaborate::elaborate(described).map_err(|refusal| {
             let from = Location { file: refusal.file, line: refusal.line };
             let from = if from == at { String::new() } else { format!(" (at {from})") };
@@ -79,14 +91,14 @@ impl Prepared {
         let prepare = |nest| {
             let mut nest = simplify::simplify(nest);
             let line_operands = prints::prepare(&mut nest);
-            Prepared::of(at, nest, line_operands)
+            Prepared::of(site, nest, line_operands)
         };
         let passes = order::passes(&mut nest, &ordered::controls(described));
         let passes = passes.map_err(Stop::Fallback)?.map(|passes| Box::new(passes.map(prepare)));
         Ok(Prepared { passes, ..prepare(nest) })
     }
 
-    fn of(at: Location, nest: Nest, line_operands: Option<usize>) -> Prepared {
+    fn of(site: &'static LoopSite, nest: Nest, line_operands: Option<usize>) -> Prepared {
         let mut relevant = analysis::relevant(&nest);
         let others = nest.group.iter().chain([&nest.root.start, &nest.root.end]);
         relevant.extend(others.filter_map(|atom| atom.var()));
@@ -94,7 +106,8 @@ impl Prepared {
         relevant.dedup();
         let arguments = nest.symbols.messages.values().flat_map(|message| &message.arguments);
         Prepared {
-            at,
+            at: site.at,
+            site,
             passes: None,
             relevant,
             shown: arguments.filter_map(shown_place).collect(),
@@ -105,6 +118,9 @@ impl Prepared {
             worth: Worth::new(),
             catalogue: Catalogue::default(),
             explained: Explained::default(),
+            has_let_down: AtomicBool::new(false),
+            map: OnceLock::new(),
+            uses: OnceLock::new(),
             plans: Mutex::default(),
             variants: Mutex::default(),
             nest,
@@ -112,10 +128,21 @@ impl Prepared {
     }
 
     /// The same loop with a rewritten nest, which is made once for each `key` and never freed.
-    pub(super) fn variant(&self, key: &[u64], rewrite: impl FnOnce() -> Nest) -> &'static Prepared {
+    pub(super) fn variant(&self, key: &Key, rewrite: impl FnOnce() -> Nest) -> &'static Prepared {
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || &*Box::leak(Box::new(Prepared::of(self.at, rewrite(), self.line_operands)));
-        variants.entry(key.to_vec()).or_insert_with(new)
+        if let Some(known) = variants.get(key) {
+            return known;
+        }
+        let new = Box::leak(Box::new(Prepared::of(self.site, rewrite(), self.line_operands)));
+        variants.entry(key.clone()).or_insert(new)
+    }
+
+    pub(super) fn map(&self) -> Option<&Map> {
+        fork::get_or_init(&self.map, || Map::of(&self.nest)).as_ref()
+    }
+
+    pub(super) fn uses(&self) -> &Uses {
+        fork::get_or_init(&self.uses, || Uses::of(&self.nest))
     }
 
     /// The values of the root's counter.
@@ -171,9 +198,37 @@ impl Prepared {
                 _ => Footprint::default(),
             });
         let (footprints, work) = (footprints.collect(), schedule::work(&self.nest, &proof));
-        let (choices, is_built, last_launches) = Default::default();
-        Ok(Arc::new(Plan { proof, window, footprints, work, choices, is_built, last_launches }))
+        let (choices, is_built, last_launches, passed) = Default::default();
+        Ok(Arc::new(Plan {
+            proof,
+            window,
+            footprints,
+            work,
+            choices,
+            is_built,
+            last_launches,
+            passed,
+        }))
     }
+}
+
+/// All that a value would give to a hash, so two keys are equal only if their values are.
+pub(super) fn key(value: impl Hash) -> Key {
+    struct Words(Key);
+    impl Hasher for Words {
+        fn write(&mut self, bytes: &[u8]) {
+            let word =
+                |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            self.0.extend(bytes.chunks(8).map(word));
+        }
+
+        fn finish(&self) -> u64 {
+            unreachable!("the words themselves are the result")
+        }
+    }
+    let mut words = Words(Key::new());
+    value.hash(&mut words);
+    words.0
 }
 
 impl Plans {

@@ -23,11 +23,12 @@ pub struct LoopSite {
 
 /// A loop with one choice of its generic parameters.
 pub(super) struct Instance {
-    at: Location,
+    site: &'static LoopSite,
     describe: fn() -> Described,
     /// The paths to the captures of the loop and of its closures, if it calls any.
     closures: OnceLock<Option<Table<PathId, Path>>>,
-    prepared: OnceLock<Result<Prepared, Stop>>,
+    /// Boxed, since it is large and comes back through many frames of a stack that may be small.
+    prepared: OnceLock<Result<Box<Prepared>, Stop>>,
     next: OnceLock<Box<Instance>>,
 }
 
@@ -43,7 +44,7 @@ impl LoopSite {
     pub(super) fn instance(&'static self, describe: fn() -> Described) -> &'static Instance {
         let mut link = &self.instances;
         loop {
-            let instance = link.get_or_init(|| Instance::new(self.at, describe));
+            let instance = link.get_or_init(|| Instance::new(self, describe));
             if std::ptr::fn_addr_eq(instance.describe, describe) {
                 return instance;
             }
@@ -59,15 +60,16 @@ impl LoopSite {
 }
 
 impl Instance {
-    fn new(at: Location, describe: fn() -> Described) -> Box<Instance> {
+    fn new(site: &'static LoopSite, describe: fn() -> Described) -> Box<Instance> {
         let (closures, prepared, next) = Default::default();
-        Box::new(Instance { at, describe, closures, prepared, next })
+        Box::new(Instance { site, describe, closures, prepared, next })
     }
 
     #[inline]
     pub fn prepared(&self) -> Result<&Prepared, Stop> {
-        let prepare = || guard::with_room(|| Prepared::new(self.at, &(self.describe)()));
-        fork::get_or_init(&self.prepared, prepare).as_ref().map_err(Stop::clone)
+        let prepare =
+            || guard::with_room(|| Prepared::new(self.site, &(self.describe)()).map(Box::new));
+        fork::get_or_init(&self.prepared, prepare).as_deref().map_err(Stop::clone)
     }
 
     /// Brings back what regions hold of the captures, for the plain loop.

@@ -81,7 +81,8 @@ struct Rate {
 }
 
 /// Times one call.
-pub(super) struct Stopwatch {
+#[derive(Clone, Copy)]
+pub(crate) struct Stopwatch {
     worth: &'static Worth,
     side: Side,
     operations: f64,
@@ -194,7 +195,21 @@ impl Worth {
 }
 
 impl Stopwatch {
-    pub fn stop(self) {
+    /// Leaves out the time so far, which went to the jobs of other loops.
+    pub(super) fn restarted(self) -> Stopwatch {
+        Stopwatch { start: Instant::now(), ..self }
+    }
+
+    /// Stops those of loops that have run as one since `start`. Each gets its share of the work.
+    pub fn share(all: &[Option<Stopwatch>], start: Instant) {
+        let operations: f64 = all.iter().flatten().map(|it| it.operations).sum();
+        let rate = start.elapsed().as_nanos() as f64 / operations.max(1.0);
+        all.iter()
+            .flatten()
+            .for_each(|it| it.worth.record(it.side, it.operations, rate * it.operations));
+    }
+
+    pub(super) fn stop(self) {
         self.worth.record(self.side, self.operations, self.start.elapsed().as_nanos() as f64);
     }
 }

@@ -37,7 +37,7 @@ pub(crate) use offload_compiler::analysis::Footprint;
 pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, settle};
 pub(crate) use pattern::Pattern;
 pub(crate) use pool::{Busy, Pool, allocate, limits, rounded};
-pub(crate) use storage::{Access, Storage};
+pub(crate) use storage::{Access, Edition, Storage};
 pub(crate) use transfer::{download, upload};
 pub use usage::{Usage, take_usage};
 

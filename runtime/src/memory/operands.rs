@@ -1,7 +1,7 @@
 //! Finds the owner of each buffer of a launch: an `Array`, a region, or nobody.
 
 use super::ranges::shifted;
-use super::{ALIGNMENT, Access, Footprint, Host, Result, Storage, lock, or_panic};
+use super::{ALIGNMENT, Access, Edition, Footprint, Host, Result, Storage, lock, or_panic};
 use crate::describe::place::Place;
 use crate::device::Device;
 use crate::region::{Entry, Holding, Indexing};
@@ -90,6 +90,39 @@ impl Operands {
         let at = parts.peek().expect("there is a buffer").0.at;
         let all = parts.map(|(operands, buffer)| operands.all[buffer].clone()).collect();
         Operands { all, divided: false, at }
+    }
+
+    /// Those of a nest that is made from others. `source` finds the arrays among theirs.
+    pub fn composed<'a>(
+        nest: &Nest,
+        at: Location,
+        source: impl Fn(BufferId) -> Option<(&'a Operands, BufferId)>,
+    ) -> Operands {
+        let operand = |(id, buffer): (BufferId, &ir::Buffer)| match &buffer.storage {
+            ir::Storage::Table(table) => Some(constant(table)),
+            _ => source(id).and_then(|(operands, theirs)| operands.all[theirs].clone()),
+        };
+        Operands { all: nest.symbols.buffers.iter().map(operand).collect(), divided: false, at }
+    }
+
+    /// Adds a buffer that is all of a storage which owns its memory.
+    pub fn push(&mut self, storage: &Arc<Storage>) {
+        let home = Some(Home { storage: storage.clone(), offset: 0, constant: false });
+        self.all.push(Some(Operand { host: storage.lock().host.clone(), home }));
+    }
+
+    /// Whether a buffer is the same unbroken memory as one of another loop's, with the same owner.
+    pub fn is_same(&self, buffer: BufferId, (others, theirs): (&Operands, BufferId)) -> bool {
+        let identity = |operands: &Operands, buffer| {
+            let host = operands.host(buffer).filter(|host| host.is_dense())?;
+            Some((host.addresses(), operands.home(buffer).map(|home| Arc::as_ptr(&home.storage))))
+        };
+        identity(self, buffer).is_some_and(|ours| Some(ours) == identity(others, theirs))
+    }
+
+    /// A name for what a leased buffer holds, if it has one.
+    pub fn contents(&self, buffer: BufferId) -> Option<(Edition, usize)> {
+        self.home(buffer).and_then(|home| Some((home.storage.edition()?, home.offset)))
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (BufferId, &Operand)> {

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::backend::{Fence, Lane, Queue};
 use crate::device::Device;
+use std::alloc::Layout;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -164,6 +165,23 @@ impl State {
 }
 
 impl Storage {
+    /// The first so many `words` of a block, which kernels have been queued to write.
+    pub fn of_words(device: &'static Device, block: Block, words: usize) -> Arc<Storage> {
+        let host = Box::leak(vec![0u64; words].into_boxed_slice());
+        let (layout, span) = (Layout::for_value(host), 0..size_of_val(host));
+        // SAFETY: that is a box's allocation, and nothing else has it.
+        let storage = unsafe { Storage::owned(host.as_mut_ptr().cast(), span.end, layout) };
+        let (block, mut valid) = (Arc::new(block), Ranges::default());
+        valid.insert(&span);
+        let mut state = storage.lock();
+        state.stale.insert(&span);
+        state.replicas.push(Replica { device, block, span, valid });
+        drop(state);
+        storage.note_use();
+        device.memory.admit(&storage);
+        storage
+    }
+
     pub(super) fn last_use(&self) -> u64 {
         self.last_use.load(Ordering::Relaxed)
     }
@@ -236,6 +254,7 @@ impl Storage {
     /// A kernel has written `range` of a pinned replica, which is now its only copy.
     pub(super) fn written(&self, pin: &Pin, range: &Range<usize>) {
         let state = &mut *self.lock();
+        state.edition.advance();
         state.stale.insert(range);
         state.filled.remove(range);
         for replica in &mut state.replicas {
@@ -257,6 +276,7 @@ impl Storage {
     /// wherever it is current.
     pub(super) fn disregard(&self, pin: &Pin, range: &Range<usize>) {
         let state = &mut *self.lock();
+        state.edition.advance();
         for replica in state.replicas.iter_mut().filter(|r| Arc::ptr_eq(&r.block, &pin.block)) {
             for part in state.stale.missing(range).iter().chain(&state.filled.within(range)) {
                 replica.valid.remove(part);

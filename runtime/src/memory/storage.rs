@@ -7,7 +7,7 @@ use super::replica::Replica;
 use super::round_trip::Trips;
 use super::{Host, Pattern, Result, lock, or_panic};
 use crate::backend::fork;
-use crate::report::explain;
+use crate::report::{explain, profile};
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut, Range};
 use std::panic::Location;
@@ -54,8 +54,27 @@ pub(super) struct State {
     pub replicas: Vec<Replica>,
     pub prefetch: Prefetch,
     pub trips: Trips,
+    pub edition: Edition,
     /// The bytes fetched for the host code that is being served.
     downloaded: usize,
+}
+
+/// Names the contents of a storage while some device has them. No other contents have that name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Edition {
+    storage: u64,
+    changes: u64,
+}
+
+impl Edition {
+    fn first() -> Edition {
+        static STORAGES: AtomicU64 = AtomicU64::new(0);
+        Edition { storage: STORAGES.fetch_add(1, Ordering::Relaxed), changes: 0 }
+    }
+
+    pub(super) fn advance(&mut self) {
+        self.changes += 1;
+    }
 }
 
 /// The locked state. Unlocking it publishes what the host may now do.
@@ -96,6 +115,7 @@ impl Storage {
                 replicas: Vec::new(),
                 prefetch: Prefetch::default(),
                 trips: Trips::default(),
+                edition: Edition::first(),
                 downloaded: 0,
             }),
         })
@@ -147,6 +167,12 @@ impl Storage {
         !self.allows(Access::Write) && self.lock().is_on_a_device(&(0..self.bytes()))
     }
 
+    /// `None` while the host may change it unseen.
+    pub(super) fn edition(&self) -> Option<Edition> {
+        let state = lock(&self.state);
+        (!self.allows(Access::Write)).then_some(state.edition)
+    }
+
     /// Whether every byte of `host` is one of its own.
     pub fn has(&self, host: &Host) -> bool {
         lock(&self.state).host.has(host)
@@ -165,6 +191,7 @@ impl Storage {
         let (result, downloaded) = (work(&mut state), state.downloaded);
         drop(state);
         if downloaded > 0 {
+            profile::wait(profile::attributed());
             explain::fetched(Location::caller(), downloaded);
         }
         result
@@ -367,6 +394,7 @@ impl State {
 
     /// Strikes `range` from the replicas and from the fill.
     pub fn forget(&mut self, range: &Range<usize>) {
+        self.edition.advance();
         self.filled.remove(range);
         for replica in &mut self.replicas {
             replica.valid.remove(range);
@@ -414,6 +442,10 @@ impl Drop for Locked<'_> {
             true if alone() => Access::Write as u8,
             true => Access::Read as u8,
         };
+        if allowed == Access::Write as u8 {
+            // The host may now change it unseen.
+            self.edition.advance();
+        }
         self.allowed.store(allowed, Ordering::Release);
     }
 }

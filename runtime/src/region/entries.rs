@@ -1,6 +1,7 @@
 //! The arrays that a region keeps under one variable.
 
 use crate::array::span::Span;
+use crate::backlog;
 use crate::memory::{Access, Host, Storage};
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -125,7 +126,10 @@ impl Entries {
 
     /// Copies the chosen entries back, and forgets them.
     #[track_caller]
-    pub fn release(&self, chosen: impl FnMut(&Entry) -> bool) {
+    pub fn release(&self, mut chosen: impl FnMut(&Entry) -> bool) {
+        if self.any(&mut chosen) {
+            backlog::flush_current();
+        }
         // Every one lets go of its host memory before a failure of any is reported.
         let mut result = Ok(());
         for entry in self.take(chosen) {

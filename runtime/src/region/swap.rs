@@ -2,7 +2,7 @@
 
 use super::loan::Fields;
 use super::{Entries, Entry, Name};
-use crate::time_block::TimeBlock;
+use crate::backlog::Backlog;
 use std::any::type_name_of_val;
 
 /// One side of a swap.
@@ -26,15 +26,15 @@ pub unsafe fn swap<F, T, U>(
     y: *const U,
     left: Swapped,
     right: Swapped,
-    time_block: Option<&TimeBlock>,
+    steps: Option<&Backlog>,
 ) {
-    if left.name.holding.is_none() && right.name.holding.is_none() && time_block.is_none() {
+    if left.name.holding.is_none() && right.name.holding.is_none() && steps.is_none() {
         return;
     }
     let genuine = typeid::of::<T>() == typeid::of::<U>() && is_mem_swap(type_name_of_val(callee));
     let sides = [(left, x.cast::<u8>()), (right, y.cast::<u8>())];
     // SAFETY: by this function's contract.
-    unsafe { exchange(genuine, sides, size_of::<T>(), time_block) }
+    unsafe { exchange(genuine, sides, size_of::<T>(), steps) }
 }
 
 fn is_mem_swap(callee: &str) -> bool {
@@ -48,10 +48,10 @@ unsafe fn exchange(
     genuine: bool,
     [(left, x), (right, y)]: [(Swapped, *const u8); 2],
     size: usize,
-    time_block: Option<&TimeBlock>,
+    steps: Option<&Backlog>,
 ) {
     // Recorded steps may stay so while arrays only change their names.
-    let flush = || time_block.map_or((), TimeBlock::flush);
+    let flush = || steps.map_or((), Backlog::flush);
     if genuine && exchange_loans(left, right) {
         return;
     }

@@ -8,12 +8,13 @@ mod pipeline;
 mod stream;
 mod watchdog;
 
-pub(crate) use watchdog::{run_leased, watched_seconds};
+pub(crate) use watchdog::{in_slabs_if_watched, watched_seconds};
 
 use crate::device::Device;
 use crate::launch::{Job, Outcome, Stop};
 use offload_compiler::analysis::Sizes;
 use offload_compiler::slab::Subject;
+use watchdog::run_leased;
 
 /// Runs the loop in slabs if it must or should be. `None` says that nothing ran, and that it fits
 /// on the first device in one piece.

@@ -27,18 +27,29 @@ pub(crate) fn watched_seconds(job: &Job, device: &Device) -> f64 {
     work.operations * if work.guessed { DOUBT } else { 1.0 } / speed
 }
 
-/// Runs the job on the buffers of its `lease`, in launches of at most about a second.
+/// Runs the job on the buffers of its `lease` in launches of about a second, if it takes longer.
 #[inline]
-pub(crate) fn run_leased(
+pub(crate) fn in_slabs_if_watched(
+    job: &Job,
+    device: &'static Device,
+    queue: &'static Queue,
+    lease: &Lease,
+) -> Result<Option<Outcome>, Stop> {
+    match watched_seconds(job, device).ceil() as usize {
+        0 | 1 => Ok(None),
+        slabs => in_slabs(job, slabs.min(MOST_SLABS), device, queue, lease).map(Some),
+    }
+}
+
+/// The same, or else in one piece.
+pub(super) fn run_leased(
     job: &Job,
     device: &'static Device,
     queue: &'static Queue,
     lease: &Lease,
 ) -> Result<Outcome, Stop> {
-    match watched_seconds(job, device).ceil() as usize {
-        0 | 1 => job.run(&job.plan, device, queue, lease),
-        slabs => in_slabs(job, slabs.min(MOST_SLABS), device, queue, lease),
-    }
+    in_slabs_if_watched(job, device, queue, lease)?
+        .map_or_else(|| job.run(&job.plan, device, queue, lease), Ok)
 }
 
 fn in_slabs(

@@ -12,7 +12,6 @@ use offload_compiler::Table;
 use offload_compiler::analysis::Window;
 use offload_compiler::blocking::{ArrayId, Obstacle, Sequence, Stage};
 use offload_compiler::ir::BufferId;
-use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -36,6 +35,8 @@ pub struct Batch<'a> {
 pub enum Attempt {
     Ran,
     Declined,
+    /// Their reach is not fixed.
+    Blocked(Obstacle),
 }
 
 /// The number of an array among a batch's operands.
@@ -73,42 +74,25 @@ impl<'a> Batch<'a> {
         self.identities.ids()
     }
 
-    /// Runs every record. `give_up` is told if their reach is not fixed.
-    pub fn run(&self, give_up: impl FnOnce(&dyn Display)) -> Result<(), Stop> {
-        let stage = |(record, arrays): (&'a Record, _)| Stage {
-            nest: record.job.nest(),
-            values: record.job.values(),
-            proof: record.job.proof(),
-            sweep: &record.sweep,
-            arrays,
+    /// Runs the records in passes.
+    pub fn run(&self) -> Result<Attempt, Stop> {
+        let stage = |(record, arrays): (&'a Record, _)| {
+            let (job, sweep) = (&record.job, record.sweep.as_ref().map_err(Obstacle::clone)?);
+            Ok(Stage { nest: job.nest(), values: job.values(), proof: job.proof(), sweep, arrays })
         };
-        let stages: Vec<Stage> = self.records.iter().zip(&self.arrays).map(stage).collect();
-        let sequence =
-            self.refuse_overlap().and_then(|()| Sequence::new(&stages, self.identities.len()));
-        let turns = self.operands.take_turns();
-        let attempt = match &sequence {
+        let stages =
+            self.records.iter().zip(&self.arrays).map(stage).collect::<Result<Vec<_>, _>>();
+        let sequence = stages.as_ref().map_err(Obstacle::clone).and_then(|stages| {
+            self.refuse_overlap().and_then(|()| Sequence::new(stages, self.identities.len()))
+        });
+        let _turns = self.operands.take_turns();
+        match sequence {
             Ok(sequence) if self.operands.fit(self.device, &self.footprints).is_ok() => {
-                resident::run(self, sequence)?
+                resident::run(self, &sequence)
             }
-            Ok(sequence) => streamed::run(self, sequence)?,
-            Err(obstacle) => {
-                give_up(obstacle);
-                Attempt::Declined
-            }
-        };
-        drop(turns);
-        if let Attempt::Declined = attempt {
-            if sequence.is_ok() && self.records.len() > 1 {
-                self.explain(|| {
-                    "its loops run one by one, as no tiling of them pays or fits here".into()
-                });
-            }
-            for Record { job, device, .. } in self.records {
-                let _row = job.enter();
-                job.run_whole(&[device])?;
-            }
+            Ok(sequence) => streamed::run(self, &sequence),
+            Err(obstacle) => Ok(Attempt::Blocked(obstacle)),
         }
-        Ok(())
     }
 
     /// Two parts of one array have different rows, so no distance between them is known.

@@ -10,15 +10,17 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// A job is compared with this many of the last records, and a thread keeps this many sweeps.
-const RECENT: usize = 16;
+const RECENT: usize = 32;
 
 /// A pass of many steps in one kernel takes up to this many times what a watchdog expects of one.
 const PASS: f64 = 16.0;
 
+#[derive(Clone)]
 pub struct Record {
     pub job: Job,
     pub device: &'static Device,
-    pub sweep: Arc<Sweep>,
+    /// Without one, it may still be rewritten as loops that have.
+    pub sweep: Result<Arc<Sweep>, Obstacle>,
 }
 
 pub enum Rejection {
@@ -28,10 +30,12 @@ pub enum Rejection {
 }
 
 impl Record {
-    /// It is `None` if the job writes nothing. `earlier` are the records that wait.
+    /// It is `None` if the job writes nothing. `grid` is as for [`Sweep::of`], and `earlier` are the
+    /// records that wait.
     pub fn new(
         job: &Job,
         device: &'static Device,
+        grid: &[i64],
         earlier: &[Record],
     ) -> Result<Option<Record>, Rejection> {
         if earlier.first().is_some_and(|record| record.device != device) {
@@ -44,12 +48,13 @@ impl Record {
         let twin = recent.find(|record| Arc::ptr_eq(&record.job.plan, &job.plan));
         let sweep = match twin {
             Some(twin) => twin.sweep.clone(),
-            None => {
-                match sweep(job, device).map_err(|why| Rejection::Unblockable(why.to_string()))? {
-                    Some(sweep) => sweep,
-                    None => return Ok(None),
+            None => match sweep(job, device, grid).transpose() {
+                None => return Ok(None),
+                Some(Err(why @ (Obstacle::Fault(_) | Obstacle::Effects))) => {
+                    return Err(Rejection::Unblockable(why.to_string()));
                 }
-            }
+                Some(sweep) => sweep,
+            },
         };
         let record = Record { job: job.clone(), device, sweep };
         // Any other memory may be freed as soon as the launch returns.
@@ -72,34 +77,39 @@ impl Record {
             Some((id, self.job.operands.host(id).filter(|_| touched)?.addresses()))
         })
     }
-
-    pub fn written(&self) -> impl Iterator<Item = Range<usize>> {
-        let writes = |buffer: BufferId| !self.job.plan.footprints[buffer].written.is_empty();
-        self.arrays().filter(move |array| writes(array.0)).map(|array| array.1)
-    }
 }
 
 type Swept = Result<Option<Arc<Sweep>>, Obstacle>;
 
-fn sweep(job: &Job, device: &'static Device) -> Swept {
+/// It keeps its plan alive, so that no other plan can take its address.
+struct Known {
+    plan: Arc<Plan>,
+    device: &'static Device,
+    grid: Vec<i64>,
+    sweep: Swept,
+}
+
+fn sweep(job: &Job, device: &'static Device, grid: &[i64]) -> Swept {
     thread_local! {
-        /// An entry keeps its plan alive, so that no other plan can take its address.
-        static SWEEPS: RefCell<Vec<(Arc<Plan>, &'static Device, Swept)>> = const { RefCell::new(Vec::new()) };
+        static SWEEPS: RefCell<Vec<Known>> = const { RefCell::new(Vec::new()) };
     }
     let work_out = || {
         let (nest, sizes) = (job.nest(), job.sizes());
-        Ok(Sweep::of(nest, job.values(), &sizes, job.proof(), &device.target)?.map(Arc::new))
+        Ok(Sweep::of(nest, job.values(), &sizes, job.proof(), grid, &device.target)?.map(Arc::new))
     };
     let remembered = SWEEPS.try_with(|sweeps| {
         let mut sweeps = sweeps.borrow_mut();
-        let known = sweeps
-            .iter()
-            .position(|(plan, on, _)| Arc::ptr_eq(plan, &job.plan) && on.id == device.id);
-        let entry =
-            known.map_or_else(|| (job.plan.clone(), device, work_out()), |at| sweeps.remove(at));
+        let is_it =
+            |it: &Known| Arc::ptr_eq(&it.plan, &job.plan) && it.device == device && it.grid == grid;
+        let known = match sweeps.iter().position(is_it) {
+            Some(at) => sweeps.remove(at),
+            None => {
+                Known { plan: job.plan.clone(), device, grid: grid.to_vec(), sweep: work_out() }
+            }
+        };
         sweeps.truncate(RECENT - 1);
-        sweeps.insert(0, entry);
-        sweeps[0].2.clone()
+        sweeps.insert(0, known);
+        sweeps[0].sweep.clone()
     });
     remembered.unwrap_or_else(|_| work_out())
 }

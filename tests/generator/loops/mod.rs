@@ -15,6 +15,7 @@ mod nest;
 mod ordered;
 mod passes;
 mod products;
+mod programs;
 mod rows;
 mod statement;
 mod stencil;

@@ -119,10 +119,12 @@ impl Generator<'_> {
         };
         let (blocking, steps) =
             (self.vary(&["", ", time_block", ", time_block(3)", ", time_block(4)"]), self.size(17));
-        // Steps whose reach wraps around run one by one, with a warning.
-        let blocking = if edges == Edges::Periodic { "" } else { blocking };
+        let sides = self
+            .part(|it| it.sides(&grid, &old).filter(|_| it.chance(35)))
+            .flatten()
+            .unwrap_or_default();
         format!(
-            "#[offload(data, copy({old}, {new}){blocking})]\nfor _ in 0..{steps} {{\n{forth}\n{back}\n}}"
+            "#[offload(data, copy({old}, {new}){blocking})]\nfor _ in 0..{steps} {{\n{sides}\n{forth}\n{back}\n}}"
         )
     }
 
@@ -139,6 +141,26 @@ impl Generator<'_> {
             terms.push(format!("{}[{}]", self.input(grid.ty, len), grid.centre()));
         }
         format!("{to}[{}] = {};", grid.centre(), mix(grid.ty, terms))
+    }
+
+    /// A loop that sets the two ends of one axis from the cells beside them, or beside the other end.
+    fn sides(&mut self, grid: &Grid, array: &str) -> Option<String> {
+        let (along, wraps) = (self.rng.usize(..grid.axes.len()), self.chance(50));
+        let others =
+            Grid { axes: [&grid.axes[..along], &grid.axes[along + 1..]].concat(), ..*grid };
+        let len = &others.axes.first().and(grid.axes.get(along))?.1;
+        let element = |line: String| {
+            let coordinates = grid
+                .axes
+                .iter()
+                .enumerate()
+                .map(|(at, it)| if at == along { line.clone() } else { it.0.into() });
+            format!("{array}[{}]", grid.at(coordinates))
+        };
+        let [first, second, last, before] =
+            ["0".into(), "1".into(), format!("({len} - 1)"), format!("({len} - 2)")].map(element);
+        let (low, high) = if wraps { (before, second) } else { (second, before) };
+        Some(self.offloaded(&others.loops(&format!("{first} = {low};\n{last} = {high};"))))
     }
 
     /// Red-black: each cell reads only cells of the other colour.

@@ -7,6 +7,7 @@ mod columns;
 mod edges;
 mod layers;
 mod moving;
+mod neighbours;
 mod passes;
 mod plain;
 mod products;
@@ -59,6 +60,7 @@ impl Loop {
             layers::loops,
             moving::loops,
             edges::loops,
+            neighbours::loops,
         ];
         kinds.into_iter().flat_map(|loops| loops())
     }

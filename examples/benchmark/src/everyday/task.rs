@@ -24,6 +24,8 @@ pub enum Work {
 pub enum Match {
     Exact,
     Rounded,
+    /// Each round builds on the rounding of the last.
+    Iterated,
 }
 
 /// An array that is only read: a slice to rayon, and a view to the offloaded loop.
@@ -113,6 +115,7 @@ impl<'a> Task<'a> {
         let check = Check::exact(|i| expected[i]).within(match closeness {
             Match::Exact => 0.0,
             Match::Rounded => T::ROUNDING,
+            Match::Iterated => 40.0 * T::ROUNDING,
         });
         let mut contest = match work {
             Work::Bytes(count) => Contest::new(self.setup, count, Unit::Bytes, check),

@@ -1,5 +1,6 @@
 //! Conjugate gradients on a screened Poisson equation, for a fixed number of iterations.
 
+use bytemuck::cast_slice;
 use offload::offload;
 use rayon::prelude::*;
 
@@ -92,9 +93,13 @@ pub fn run(setup: &Setup) -> Outcome {
     let source = |c| if inside(c / n) && inside(c % n) { noise_at(1, c) } else { 0.0 };
     let b = &tabulate(n * n, source);
     let expected = with_rayon(n, b);
+    let mut result = b.clone();
+    let landing = result.as_mut_ptr().expose_provenance();
     let mut contest =
         Contest::new(setup, 1, Unit::Calls, Check::exact(|c| expected[c]).within(1e-8));
     contest.enter(Peer::Offload, Vec::new, |x| *x = offloaded(n, b));
     contest.enter(Peer::Rayon, Vec::new, |x| *x = with_rayon(n, b));
+    let (grid, sizes) = (cast_slice(b), [n, ITERATIONS, b.as_ptr().expose_provenance(), landing]);
+    contest.enter_native(&[Peer::Cuda], "program_cg", &[grid, grid, grid, grid, &[0; 24]], &sizes);
     contest.finish()
 }

@@ -1,5 +1,6 @@
 //! Lloyd's k-means, for a fixed number of rounds.
 
+use bytemuck::cast_slice;
 use offload::offload;
 use rayon::prelude::*;
 
@@ -86,5 +87,8 @@ pub fn run(setup: &Setup) -> Outcome {
     let mut contest = Contest::new(setup, 1, Unit::Calls, Check::exact(|i| expected[i]));
     contest.enter(Peer::Offload, Vec::new, |centres| *centres = offloaded(points).concat());
     contest.enter(Peer::Rayon, Vec::new, |centres| *centres = with_rayon(points).concat());
+    let arrays = [cast_slice(&points[..CLUSTERS]), cast_slice(points), &[0; 8 * CLUSTERS * TALLY]];
+    let sizes = [points.len(), ROUNDS, points.as_ptr().expose_provenance()];
+    contest.enter_native(&[Peer::Cuda], "program_kmeans", &arrays, &sizes);
     contest.finish()
 }

@@ -2,6 +2,7 @@
 
 use std::mem::swap;
 
+use bytemuck::cast_slice;
 use offload::offload;
 use rayon::prelude::*;
 
@@ -67,8 +68,13 @@ pub fn run(setup: &Setup) -> Outcome {
     let n = setup.size(67);
     let (speed, start) = (&tabulate(n * n, |c| 0.4 * noise_at::<f32>(1, c)), &noise(2, n * n));
     let expected = with_rayon(n, speed, start);
+    let mut result = vec![1.0f32; n * n + STEPS];
     let mut contest = Contest::new(setup, 1, Unit::Calls, Check::exact(|c| expected[c]));
     contest.enter(Peer::Offload, Vec::new, |field| *field = offloaded(n, speed, start));
     contest.enter(Peer::Rayon, Vec::new, |field| *field = with_rayon(n, speed, start));
+    let [speed_at, start_at] = [speed, start].map(|it| it.as_ptr().expose_provenance());
+    let sizes = [n, STEPS, speed_at, start_at, result.as_mut_ptr().expose_provenance()];
+    let (field, grid) = (vec![0; size_of_val(&expected[..])], cast_slice(start));
+    contest.enter_native(&[Peer::Cuda], "program_wave", &[&field, grid, grid, grid], &sizes);
     contest.finish()
 }

@@ -112,6 +112,38 @@ pub fn halo(setup: &Setup) -> Outcome {
     contest.finish()
 }
 
+/// The same exchange while a long loop reads the array, beside the loops alone.
+pub fn hidden_halo(setup: &Setup) -> Outcome {
+    #[offload::offload]
+    fn edges(n: usize, x: &mut Array<f32>) {
+        let last = x.len() - n;
+        for i in 0..n {
+            x[n + i] += 0.0 * x[i];
+            x[last - n + i] += 0.0 * x[last + i];
+        }
+    }
+    let (n, rows) = (setup.size(1024), if setup.is_small() { 8 } else { 4096 });
+    let (inputs, inner) = (Saxpy::<f32>::new(rows * n), n..(rows - 1) * n);
+    let check =
+        Check::exact(|i| inputs.y[i] + if inner.contains(&i) { A * inputs.x[i] } else { 0.0 });
+    let mut contest = Contest::new(setup, 1, Unit::Calls, check);
+    for peer in [Peer::Offload, Peer::Resident] {
+        let arrays = || (Array::from(inputs.y.clone()), Array::from(inputs.x.clone()));
+        let inner = inner.clone();
+        contest.enter(peer, arrays, move |(y, x)| {
+            indexed(A, x.view(inner.clone()), y.view_mut(inner.clone()));
+            if peer == Peer::Offload {
+                for (edge, halo) in [(n, 0), (inner.end - n, inner.end)] {
+                    let edge = x[edge..edge + n].to_vec();
+                    x[halo..halo + n].copy_from_slice(&edge);
+                }
+            }
+            edges(n, x);
+        });
+    }
+    contest.finish()
+}
+
 fn figure(measure: impl FnOnce() -> Result<String>) -> Outcome {
     measure().map_or_else(|why| Outcome::Failed(why.to_string()), Outcome::Figure)
 }

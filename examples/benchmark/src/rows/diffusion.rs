@@ -16,8 +16,8 @@ use crate::outcome::{Outcome, Unit};
 use crate::peer::Peer;
 use crate::worker::Setup;
 
-const WEIGHT: f32 = 0.2;
-const SMALL: usize = 301;
+pub(super) const WEIGHT: f32 = 0.2;
+pub(super) const SMALL: usize = 301;
 
 #[offload]
 fn indexed<T: Real>(n: usize, old: View<T>, mut new: ViewMut<T>) {
@@ -116,14 +116,16 @@ fn with_rayon<T: Real>(n: usize, steps: usize, (old, new): &mut (Vec<T>, Vec<T>)
 /// grid with the same edges gives every cell of the result.
 const PERIOD: usize = 37;
 
-struct Problem<T> {
+pub(super) type Grids<T> = (Vec<T>, Vec<T>);
+
+pub(super) struct Problem<T> {
     n: usize,
     steps: usize,
-    start: Vec<T>,
+    pub start: Vec<T>,
 }
 
 impl<T: Real> Problem<T> {
-    fn new(n: usize, steps: usize) -> Self {
+    pub fn new(n: usize, steps: usize) -> Self {
         let mut start = tabulate(n * n, |_| T::zero());
         start.par_chunks_mut(n).enumerate().for_each(|(y, row)| {
             let period: [T; PERIOD] = std::array::from_fn(|x| noise_at((y % PERIOD) as u64, x));
@@ -133,6 +135,15 @@ impl<T: Real> Problem<T> {
     }
 
     fn contest<'a>(&self, setup: &'a Setup) -> Contest<'a, T> {
+        self.contest_of(setup, plain)
+    }
+
+    /// `plain` takes a side, a number of steps and the grids.
+    pub fn contest_of<'a>(
+        &self,
+        setup: &'a Setup,
+        plain: fn(usize, usize, &mut Grids<T>),
+    ) -> Contest<'a, T> {
         let (n, edge) = (self.n, self.steps + 1);
         let side = n - (n - 2 * edge - PERIOD) / PERIOD * PERIOD;
         let mut small = Self::new(side, self.steps).grids();
@@ -146,7 +157,7 @@ impl<T: Real> Problem<T> {
         Contest::new(setup, 2 * n * n * size_of::<T>() * self.steps, Unit::Bytes, check)
     }
 
-    fn grids(&self) -> (Vec<T>, Vec<T>) {
+    pub fn grids(&self) -> (Vec<T>, Vec<T>) {
         (duplicate(&self.start), duplicate(&self.start))
     }
 

@@ -1,5 +1,6 @@
 //! The rows of both tables. Each file has one kind of loop: offloaded, then its Rust peers.
 
+mod borders;
 mod chains;
 mod convolution;
 pub mod costs;
@@ -19,7 +20,7 @@ mod transcendental;
 use crate::options::Table;
 use crate::outcome::Outcome;
 use crate::peer::Peer::{self, *};
-use crate::programs::{conjugate_gradients, kmeans, wave};
+use crate::programs::{conjugate_gradients, kmeans, wave, weather};
 use crate::worker::Setup;
 
 pub struct Row {
@@ -105,6 +106,8 @@ fn gpu() -> Vec<Row> {
         row("time-block", "64 diffusion steps, `time_block`, 16384²", diffusion::blocked::<f32>, 16384, &[Cuda], 4.0),
         row("time-block-odd", "the same, 16383²", diffusion::blocked::<f32>, 16383, &[Cuda], 4.0 * VARIANT),
         row("time-block-f64", "the same in `f64`, 8192²", diffusion::blocked::<f64>, 8192, &[Cuda], 4.0 * VARIANT),
+        row("time-block-torus", "the same in `f32` with periodic edges, 16384²", borders::run::<true>, 16384, &[Cuda], 3.0),
+        row("time-block-clamped", "the same with clamped edges", borders::run::<false>, 16384, &[Cuda], 3.0),
         row("matmul", "4096³, ijk, `fast_math`", matmul::fast::<f32>, 4096, &[Cublas], 0.85),
         row("matmul-jli", "the same, column-major jli", matmul::column_major, 4096, &[Cublas], 0.85),
         row("matmul-exact", "4096³, ijk, bit for bit", matmul::exact, 4096, &[Cublas], 0.43),
@@ -122,9 +125,12 @@ fn gpu() -> Vec<Row> {
         row("histogram", "256 bins, 1 GiB of bytes", histogram::run, 1024 * MI, &[Cuda], 0.9),
         row("launch", "a resident loop of 1,024 elements, queued", costs::launch, 1024, &[OpenCl], 1.0 / 1.4),
         row("halo", "a small resident loop, and the host exchanging two rows of 256 KiB", costs::halo, 1 << 16, &[], None),
-        row("program-cg", "conjugate gradients, 2048², whole program", conjugate_gradients::run, 2048, &[Rayon], 0.9),
-        row("program-kmeans", "k-means, 4 Mi points, whole program", kmeans::run, 4 * MI, &[Rayon], 0.9),
-        row("program-wave", "wave equation, 4096², whole program", wave::run, 4096, &[Rayon], 0.9),
+        row("halo-hidden", "the same exchange behind a loop over 2 GiB", costs::hidden_halo, 1 << 16, &[Resident], 0.95),
+        row("program-cg", "conjugate gradients, 2048², whole program", conjugate_gradients::run, 2048, &[Cuda], 0.9),
+        row("program-kmeans", "k-means, 4 Mi points, whole program", kmeans::run, 4 * MI, &[Cuda], 0.9),
+        row("program-wave", "wave equation, 4096², whole program", wave::run, 4096, &[Cuda], 0.9),
+        row("weather", "a step of a weather model in several functions, 2048 × 1024", weather::run, 2048, &[Cuda], 1.2),
+        row("weather-128", "the same, 128 × 64", weather::run, 128, &[Cuda], 1.0),
         row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], None),
         row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], None),
         row("out-of-core", "512 7-point steps on 1024×1024×3584, 28 GiB under `OFFLOAD_MEMORY=4G`; one run", out_of_core::run, 0, &[Resident], 0.8),
@@ -157,6 +163,8 @@ fn cpu() -> Vec<Row> {
         row("time-block", "64 diffusion steps, `time_block`, 8192²", diffusion::blocked::<f32>, 8192, BEST, 2.0),
         row("time-block-odd", "the same, 8191²", diffusion::blocked::<f32>, 8191, BEST, 2.0 * VARIANT),
         row("time-block-f64", "the same in `f64`, 4096²", diffusion::blocked::<f64>, 4096, BEST, 2.0 * VARIANT),
+        row("time-block-torus", "the same in `f32` with periodic edges, 8192²", borders::run::<true>, 8192, &[Rayon], 2.0 * VARIANT),
+        row("time-block-clamped", "the same with clamped edges", borders::run::<false>, 8192, &[Rayon], 2.0 * VARIANT),
         row("himeno", "Himeno M", himeno::run, 128, BEST, 0.95),
         row("matmul", "1024³, ijk, `fast_math`", matmul::fast::<f32>, 1024, BEST, 3.0),
         row("matmul-jli", "the same, column-major jli", matmul::column_major, 1024, BEST, 3.0),
@@ -173,9 +181,9 @@ fn cpu() -> Vec<Row> {
         row("csr", "sparse product, 256 Ki rows of 16 to 111 entries", sparse::run, MI / 4, BEST, 0.95),
         row("histogram", "256 bins, 128 MiB of bytes", histogram::run, 128 * MI, BEST, 0.95),
         row("launch", "a loop of 1,024 elements, which waits for its kernel as the peer does not", costs::launch, 1024, &[OpenCl], None),
-        row("program-cg", "conjugate gradients, 1024², whole program", conjugate_gradients::run, 1024, &[Rayon], 0.9),
-        row("program-kmeans", "k-means, 1 Mi points, whole program", kmeans::run, MI, &[Rayon], 0.9),
-        row("program-wave", "wave equation, 2048², whole program", wave::run, 2048, &[Rayon], 0.9),
+        row("program-cg", "conjugate gradients, 1024², whole program", conjugate_gradients::run, 1024, &[Rayon], 1.1),
+        row("program-kmeans", "k-means, 1 Mi points, whole program", kmeans::run, MI, &[Rayon], 1.1),
+        row("program-wave", "wave equation, 2048², whole program", wave::run, 2048, &[Rayon], 1.1),
         row("first-call", "a new process's first saxpy", costs::first_call, 0, &[], None),
         row("host-memory", "peak memory beyond 1 GiB of host arrays", costs::host_memory, 0, &[], None),
         by_default("default-4k", "saxpy with default settings, 4 Ki elements", 4 << 10),

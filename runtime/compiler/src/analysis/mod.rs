@@ -8,6 +8,7 @@
 //! Whatever it cannot settle within its budget is taken to conflict, or to need its check.
 
 mod conflict;
+mod deciders;
 mod dependence;
 mod footprint;
 mod interval;
@@ -20,6 +21,7 @@ mod survey;
 mod touch;
 mod trace;
 
+pub use deciders::Deciders;
 pub use interval::Interval;
 pub use proof::{Conflict, Dependence, Footprint, Order, Proof, Window};
 pub use touch::Touch;

@@ -4,12 +4,14 @@
 //! trapezoid that needs nothing from its neighbours: every stage is narrower than the last by the
 //! slope. A second launch fills the triangles between them. An item goes through its shape in
 //! waves, a few rows of each stage at a time, so that a row goes through all the stages while it is
-//! in the cache. Rows that are too long for that are cut along the second axis as well.
+//! in the cache. Rows that are too long for that are cut along the second axis as well. On a ring, one
+//! more triangle lies across the seam.
 
 use super::fusion;
 use super::round::{Draft, Round, number};
 use super::stencil::{MAX_AXES, Stencil};
-use super::{Sequence, Stage, ceil_div, hull, length, unroll};
+use super::{Sequence, Stage, ceil_div, hull, length};
+use crate::compose;
 use crate::ir::{
     Atom, Block, Builder, Comparison, For, Label, Op, Origin, StmtKind, Symbols, Var, WorkItem,
     walk_mut,
@@ -45,6 +47,9 @@ pub enum Number {
     Span,
     /// How far each side of a shape moves inwards with each stage.
     Lean,
+    /// Where the ring ends, and its length.
+    Seam,
+    Round,
     /// Where the first wave starts, how many there are, and how wide they are, along an axis.
     First(usize),
     Waves(usize),
@@ -56,9 +61,12 @@ pub enum Number {
     Shift(usize, usize),
 }
 
-/// For each stage, the loops that are cut and how to run the rest.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Shape(Vec<(Vec<Label>, Inner)>);
+pub struct Shape {
+    /// For each stage, the loops that are cut and how to run the rest.
+    stages: Vec<(Vec<Label>, Inner)>,
+    is_ring: bool,
+}
 
 pub struct Tiles {
     pub shape: Shape,
@@ -110,7 +118,9 @@ impl Tiles {
             None => 0.0,
         };
         let stages = if asked {
-            available
+            let on_ring =
+                sequence.ring.as_ref().and_then(|ring| length(ring).checked_div(2 * slope));
+            Some(available.min(on_ring.unwrap_or(available))).filter(|&stages| stages > 1)?
         } else {
             let most = MAX_STAGES.min(available).min(extent / (2 * slope * cores).max(1));
             let best = (2..=most).max_by(|&a, &b| reuse(a).total_cmp(&reuse(b)));
@@ -120,10 +130,17 @@ impl Tiles {
         // Triangles must not meet. The outermost trapezoids start outside the arrays, and so have
         // every position that there is.
         let margin = stages.checked_mul(slope)?;
-        let positions = sequence.positions.start - margin..sequence.positions.end + margin;
+        let beyond = sequence.positions.start - margin..sequence.positions.end + margin;
+        let positions = sequence.ring.clone().unwrap_or(beyond);
         let fitting = (extent / (2 * margin).max(rows)).max(1);
-        let chunks =
+        let mut chunks =
             if fitting < cores { fitting } else { (fitting / cores).min(CHUNKS_A_CORE) * cores };
+        // On a ring the last trapezoid is cut off at the seam, and is the narrowest.
+        let last =
+            |chunks| length(&positions) - (chunks - 1) * ceil_div(length(&positions), chunks);
+        while sequence.ring.is_some() && chunks > 1 && last(chunks) < 2 * margin {
+            chunks -= 1;
+        }
         let pitch = ceil_div(length(&positions), chunks);
         let mut cuts = vec![Cut { positions, slope, breadth: rows }];
         if let Some(cut) = second.filter(|_| warm_rows(stages).saturating_mul(row) > WARM_BYTES) {
@@ -133,7 +150,8 @@ impl Tiles {
             let labels = stage.sweep.axes[..cuts.len()].iter().map(|axis| axis.label);
             Some((labels.collect(), stage.sweep.inner.clone()?))
         });
-        let shape = Shape(shape.collect::<Option<_>>()?);
+        let shape =
+            Shape { stages: shape.collect::<Option<_>>()?, is_ring: sequence.ring.is_some() };
         Some(Tiles { shape, stages: stages as usize, chunks, pitch, cuts })
     }
 
@@ -141,12 +159,15 @@ impl Tiles {
         let (triangles, stages) = (phase == Phase::Triangles, self.stages as i64);
         let slope = self.cuts[0].slope;
         let fusion::Number::Cache(name) = name else {
-            return if !triangles { self.chunks } else { (self.chunks - 1) * slope.signum() };
+            let gaps = self.chunks - i64::from(!self.shape.is_ring);
+            return if triangles { gaps * slope.signum() } else { self.chunks };
         };
         let span = if triangles { 0 } else { self.pitch };
         match name {
             Number::Pitch => self.pitch,
             Number::Span => span,
+            Number::Seam => self.cuts[0].positions.end,
+            Number::Round => length(&self.cuts[0].positions),
             Number::Lean => {
                 if triangles {
                     -slope
@@ -204,11 +225,13 @@ fn second_axis(sequence: &Sequence, round: &Round) -> Option<Cut> {
     let stencils: Vec<&Stencil> =
         round.stages.iter().map(|stage| stage.sweep.stencil.as_ref()).collect::<Option<_>>()?;
     let at = second(stencils[0]).filter(|&at| stencils.iter().all(|&s| second(s) == Some(at)))?;
+    stencils.iter().all(|stencil| stencil.rings[at].is_none()).then_some(())?;
     let mut slope = 0;
     for slot in round.arrays.ids() {
         if sequence.arrays[round.arrays[slot]].is_some_and(|reach| reach.written.is_some()) {
             round.strides(slot)?;
-            slope = round.taps(slot).fold(slope, |slope, (_, tap)| tap.offset[at].abs().max(slope));
+            let offsets = round.taps(slot).flat_map(|(_, tap)| tap.offsets());
+            slope = offsets.fold(slope, |slope, offset| offset[at].abs().max(slope));
         }
     }
     let positions = stencils.iter().map(|stencil| stencil.cells[at].clone()).reduce(hull)?;
@@ -228,7 +251,8 @@ impl Shape {
         let [first, pitch] = [Number::First(0), Number::Pitch].map(|name| writer.get(&mut b, name));
         let offset = b.mul(item, pitch);
         let left = b.add(first, offset);
-        if self.0[0].0.len() == 1 {
+        let left = writer.up_to_the_seam(&mut b, left);
+        if self.stages[0].0.len() == 1 {
             writer.waves(&mut b, 0, left, |w, b, front| w.rounds(b, left, &[front]));
         } else {
             let first = writer.get(&mut b, Number::First(1));
@@ -251,6 +275,14 @@ impl Writer<'_> {
         self.draft.number(b, fusion::Number::Cache(name))
     }
 
+    fn up_to_the_seam(&mut self, b: &mut Builder, position: Atom) -> Atom {
+        if !self.shape.is_ring {
+            return position;
+        }
+        let seam = self.get(b, Number::Seam);
+        b.min(position, seam)
+    }
+
     /// A loop over the waves along `axis`. The body gets the first position of a wave's first stage.
     fn waves(
         &mut self,
@@ -271,11 +303,28 @@ impl Writer<'_> {
     fn rounds(&mut self, b: &mut Builder, left: Atom, fronts: &[Atom]) {
         let rounds = self.draft.number(b, fusion::Number::Rounds);
         b.for_each(number(0), rounds, |b, round| {
-            (0..self.round.stages.len()).for_each(|at| self.stage(b, at, round, left, fronts));
+            for at in 0..self.round.stages.len() {
+                if !self.shape.is_ring {
+                    self.stage(b, (at, round), (left, number(0)), fronts);
+                    continue;
+                }
+                // What lies beyond the seam is at the ring's start.
+                b.for_each(number(0), number(2), |b, laps| {
+                    let length = self.get(b, Number::Round);
+                    let back = b.mul(laps, length);
+                    self.stage(b, (at, round), (left, back), fronts);
+                });
+            }
         });
     }
 
-    fn stage(&mut self, b: &mut Builder, at: usize, round: Atom, left: Atom, fronts: &[Atom]) {
+    fn stage(
+        &mut self,
+        b: &mut Builder,
+        (at, round): (usize, Atom),
+        (left, back): (Atom, Atom),
+        fronts: &[Atom],
+    ) {
         let stage = self.round.stage_number(b, round, at);
         let stages = self.draft.number(b, fusion::Number::Stages);
         let (mut runs, mut bounds) = (b.compare(Comparison::Lt, stage, stages), Vec::new());
@@ -289,15 +338,17 @@ impl Writer<'_> {
             ];
             let [slope, breadth, mut start, mut end, shift] = names.map(|name| self.get(b, name));
             let lag = b.mul(stage, slope);
-            let from = b.sub(front, lag);
-            let to = b.add(from, breadth);
-            (start, end) = (b.max(start, from), b.min(end, to));
+            let mut from = b.sub(front, lag);
+            let mut to = b.add(from, breadth);
             if axis == 0 {
                 let [lean, span] = [Number::Lean, Number::Span].map(|name| self.get(b, name));
                 let (inset, right) = (b.mul(stage, lean), b.add(left, span));
-                let (from, to) = (b.add(left, inset), b.sub(right, inset));
-                (start, end) = (b.max(start, from), b.min(end, to));
+                let right = self.up_to_the_seam(b, right);
+                let (first, last) = (b.add(left, inset), b.sub(right, inset));
+                (from, to) = (b.max(from, first), b.min(to, last));
+                (from, to) = (b.sub(from, back), b.sub(to, back));
             }
+            (start, end) = (b.max(start, from), b.min(end, to));
             let any = b.compare(Comparison::Lt, start, end);
             runs = b.and(runs, any);
             bounds.extend([start, end].map(|position| b.sub(position, shift)));
@@ -315,9 +366,9 @@ impl Writer<'_> {
 
     /// The loops of a stage in its own names, with new variables as the bounds of those that are cut.
     fn part(&self, at: usize) -> (Symbols, Block, Vec<Var>) {
-        let (nest, (labels, inner)) = (self.round.stages[at].nest, &self.shape.0[at]);
+        let (nest, (labels, inner)) = (self.round.stages[at].nest, &self.shape.stages[at]);
         let (mut symbols, mut root) = (nest.symbols.clone(), nest.root.clone());
-        unroll::drop_checks(&mut root.body);
+        compose::drop_checks(&mut root.body);
         let names = labels.iter().flat_map(|_| ["first", "end"]);
         let bound: Vec<Var> = names.map(|name| symbols.named(name, Scalar::U64)).collect();
         let narrow = |each: &mut For| {

@@ -4,7 +4,8 @@
 //! its arrays, and each touches only rows within a fixed distance of its position. The greatest
 //! distance between two iterations that depend on each other is the *slope*. Any order is then
 //! right in which each stage lags the one before by the slope, and every cell is computed by the
-//! same operations from the same values as in the plain loops.
+//! same operations from the same values as in the plain loops. With periodic edges the positions lie
+//! on a *ring*, and distances go round it.
 //!
 //! | level | order | where |
 //! |---|---|---|
@@ -15,6 +16,7 @@
 mod cache;
 mod fusion;
 mod registers;
+mod regrid;
 mod round;
 mod stencil;
 mod sweep;
@@ -22,6 +24,7 @@ mod unroll;
 mod waves;
 
 pub use fusion::{Fused, Fusion, Pass, Side, Signature, passes};
+pub use regrid::Regrid;
 pub use sweep::{Obstacle, Sweep};
 pub use waves::{Room, Waves};
 
@@ -64,6 +67,7 @@ pub struct Sequence<'a> {
     slope: i64,
     /// The positions of all the stages.
     positions: Range<i64>,
+    ring: Option<Range<i64>>,
 }
 
 impl<'a> Sequence<'a> {
@@ -90,12 +94,23 @@ impl<'a> Sequence<'a> {
         let slope = arrays.values().flatten().filter_map(Reach::slope).max().unwrap_or(0);
         let positions = stages.iter().map(|stage| stage.sweep.positions());
         let positions = positions.reduce(hull).expect("a sequence has stages");
+        let ring = stages.iter().find_map(|stage| stage.sweep.ring());
+        let strays = |stage: &&Stage| {
+            let Some(ring) = &ring else { return false };
+            stage.sweep.ring().is_some_and(|own| own != *ring)
+                || hull(stage.sweep.positions(), ring.clone()) != *ring
+        };
+        if let Some(stage) = stages.iter().find(strays) {
+            let name =
+                stage.buffers().next().map(|it| stage.nest.symbols.buffers[it.0].name.clone());
+            return Err(Obstacle::Reach(name.unwrap_or_default()));
+        }
         let touched = |uses: &Vec<(&Stage, BufferId)>| {
             let bytes = uses.iter().map(|(stage, buffer)| stage.proof.footprint(*buffer).touched());
             bytes.map(|bytes| bytes.start as i64..bytes.end as i64).reduce(hull).unwrap_or(0..0)
         };
         let touched = uses.values().map(touched).collect();
-        Ok(Sequence { stages, arrays, touched, slope, positions })
+        Ok(Sequence { stages, arrays, touched, slope, positions, ring })
     }
 
     /// The bytes that one position takes in all the arrays whose reach is fixed.

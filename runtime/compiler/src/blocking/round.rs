@@ -3,15 +3,14 @@
 //! A kernel cannot swap its buffers, so it holds one *round*: as many stages as it takes for the
 //! arrays to return to their names. It runs round after round.
 
-use super::stencil::{Point, Stencil, Tap};
+use super::stencil::{Point, Rings, Stencil, Tap, join};
 use super::{ArrayId, Sequence, Stage};
+use crate::Table;
 use crate::ir::{
-    Address, Atom, Block, BufferId, Builder, Cell, Label, Op, StmtKind, Storage, Symbols, UnitId,
-    Var, walk, walk_mut,
+    Address, Atom, Block, BufferId, Builder, Import, Op, StmtKind, Storage, Symbols, Var, walk,
 };
 use crate::kernel::Module;
 use crate::scalar::{Constant, Scalar};
-use crate::{Id, Table};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::ptr;
@@ -134,6 +133,20 @@ impl<'a> Round<'a> {
         strides.reduce(|a, b| a.filter(|_| a == b)).flatten().copied()
     }
 
+    /// The rings of the grid, if every stage is a stencil whose taps stay on them.
+    pub fn rings(&self) -> Option<Rings> {
+        let stencils = || self.stages.iter().map(|stage| stage.sweep.stencil.as_ref());
+        let mut rings = Rings::default();
+        stencils().try_for_each(|stencil| join(&mut rings, &stencil?.rings))?;
+        let stays = |stencil: &Stencil| {
+            let mut both = rings.iter().zip(&stencil.reached);
+            both.all(|(ring, it)| {
+                ring.as_ref().is_none_or(|ring| ring.start <= it.start && it.end <= ring.end)
+            })
+        };
+        stencils().flatten().all(stays).then_some(rings)
+    }
+
     /// The taps on the array in `slot`, each with its stencil.
     pub fn taps(&self, slot: Slot) -> impl Iterator<Item = (&'a Stencil, &'a Tap)> + Clone {
         (0..self.stages.len()).flat_map(move |at| self.stage_taps(at, slot))
@@ -225,10 +238,8 @@ impl<G: Ord> Draft<G> {
         };
         let buffers: Table<BufferId, BufferId> = from.buffers.iter().map(buffer).collect();
         drop_unreached_stores(block, from, text);
-        let vars = append(&mut into.vars, &from.vars);
-        let cells = append(&mut into.cells, &from.cells);
-        let labels = append(&mut into.labels, &from.labels);
-        let units = append(&mut into.units, &from.units);
+        let import = Import::new(into, from);
+        let vars = |var| import.var(var);
 
         let mut free = BTreeSet::new();
         walk(block, &mut |stmt| stmt.for_each_operand(|atom| free.extend(atom.var())));
@@ -242,7 +253,7 @@ impl<G: Ord> Draft<G> {
         {
             self.parameters.insert(Parameter::Host(at, var), vars(var));
         }
-        rename(block, (&vars, &cells, &labels, &units), &buffers);
+        import.rename(block, &buffers);
         let earlier: usize = round.text[..at].iter().map(|text| text.varying.len()).sum();
         Imported {
             bound: bound.iter().map(|&var| vars(var)).collect(),
@@ -286,55 +297,5 @@ fn drop_unreached_stores(block: &mut Block, symbols: &Symbols, text: &StageText)
             symbols.buffers[buffer].is_private() || text.slots[buffer].is_some()
         }
         _ => true,
-    });
-}
-
-/// Copies a table to the end of another, and gives the map to the new ids.
-fn append<I: Id, T: Clone>(
-    into: &mut Table<I, T>,
-    from: &Table<I, T>,
-) -> impl Fn(I) -> I + use<I, T> {
-    let base = into.len();
-    for entry in from.values() {
-        into.push(entry.clone());
-    }
-    move |id| I::new(base + id.index())
-}
-
-type Map<'a, I> = &'a dyn Fn(I) -> I;
-
-fn rename(
-    block: &mut Block,
-    (var, cell, label, unit): (Map<Var>, Map<Cell>, Map<Label>, Map<UnitId>),
-    buffers: &Table<BufferId, BufferId>,
-) {
-    walk_mut(block, &mut |stmt| {
-        stmt.origin.unit = unit(stmt.origin.unit);
-        stmt.map_operands(|atom| atom.var().map_or(atom, |old| var(old).into()));
-        if let Some(address) = stmt.address_mut() {
-            address.buffer = buffers[address.buffer];
-        }
-        match &mut stmt.kind {
-            StmtKind::Let(defined, op) => {
-                *defined = var(*defined);
-                if let Op::Read(read) = op {
-                    *read = cell(*read);
-                }
-            }
-            StmtKind::Declare(old, _) | StmtKind::Write(old, _) => *old = cell(*old),
-            StmtKind::Allocate(buffer) => *buffer = buffers[*buffer],
-            StmtKind::For(each) => {
-                (each.label, each.counter) = (label(each.label), var(each.counter));
-                each.origin = stmt.origin;
-                each.reorderable.iter_mut().for_each(|old| *old = cell(*old));
-            }
-            StmtKind::Loop(old, _)
-            | StmtKind::Labelled(old, _)
-            | StmtKind::Break(old)
-            | StmtKind::Continue(old) => {
-                *old = label(*old);
-            }
-            _ => {}
-        }
     });
 }

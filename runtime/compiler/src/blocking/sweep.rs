@@ -1,9 +1,10 @@
 //! One loop as a sweep over the rows of its arrays.
 
-use super::stencil::Stencil;
+use super::stencil::{Stencil, units};
 use super::{distance, length};
 use crate::Table;
 use crate::analysis::{Interval, Proof, Sizes, Touch, Window};
+use crate::compose::only_loop;
 use crate::ir::{Atom, BufferId, For, Label, Nest, StmtKind, Values, any};
 use crate::schedule::Request;
 use crate::schedule::cpu::Inner;
@@ -15,7 +16,7 @@ use std::ops::Range;
 const LIMIT: i128 = 1 << 48;
 
 /// A reach of so many rows counts as fixed in an array of any size.
-const NEAR: i64 = 8;
+pub(super) const NEAR: i64 = 8;
 
 /// An innermost loop with literal bounds and no more trips runs over the parts of a cell.
 const MAX_PARTS: i128 = 8;
@@ -48,6 +49,8 @@ impl fmt::Display for Obstacle {
 pub struct Axis {
     pub label: Label,
     pub counters: Range<i64>,
+    /// In cells. It is given where the loop has one trip, so that its indices cannot show it.
+    pub stride: Option<i64>,
 }
 
 /// The rows of an array that an iteration touches, counted from its position.
@@ -85,12 +88,14 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// It is `None` if the loop writes nothing, and so need not run.
+    /// It is `None` if the loop writes nothing, and so need not run. `grid` has the strides in cells
+    /// of the grid that it must sweep, the slowest first, or else is empty.
     pub fn of(
         nest: &Nest,
         values: &Values,
         sizes: &Sizes,
         proof: &Proof,
+        grid: &[i64],
         target: &Target,
     ) -> Result<Option<Sweep>, Obstacle> {
         if let Some(&check) = proof.checks().first() {
@@ -110,23 +115,31 @@ impl Sweep {
 
         let mut axes = axes(nest, proof);
         axes.sort_by_key(|axis| -store.stride(axis.label).abs());
+        if !grid.is_empty() {
+            axes = on_grid(axes, grid, nest, store).ok_or_else(|| stray(store.buffer()))?;
+        }
         let first = axes.first().ok_or_else(|| stray(store.buffer()))?;
+        let stencil = Stencil::of(nest, values, sizes, proof, &axes);
+        let hidden = stencil.as_ref().filter(|stencil| stencil.is_hidden);
         let rows = |buffer| rows(nest, proof, buffer, first, store);
-        let shift = rows(store.buffer()).and_then(|reach| reach.written);
-        let shift = shift.ok_or_else(|| stray(store.buffer()))?.low;
-        let relative = |rows: Interval| rows.map(|row| row - shift);
-        let reach = |buffer| match rows(buffer) {
-            Some(Reach { stride, touched, written }) => Ok(Some(Reach {
-                stride,
-                touched: relative(touched),
-                written: written.map(relative),
-            })),
-            None if proof.footprint(buffer).written.is_empty() => Ok(None),
-            None => Err(stray(buffer)),
+        let shift = match hidden {
+            Some(stencil) => Some(stencil.shift[stencil.slowest()].into()),
+            None => rows(store.buffer()).and_then(|reach| reach.written).map(|rows| rows.low),
+        };
+        let shift = shift.ok_or_else(|| stray(store.buffer()))?;
+        let relative = |Reach { stride, touched, written }| {
+            let relative = |rows: Interval| rows.map(|row| row - shift);
+            Reach { stride, touched: relative(touched), written: written.map(relative) }
+        };
+        let reach = |buffer| {
+            let of_taps = hidden.and_then(|stencil| reach_of_taps(nest, stencil, buffer));
+            match of_taps.or_else(|| rows(buffer).map(relative)) {
+                None if !proof.footprint(buffer).written.is_empty() => Err(stray(buffer)),
+                reach => Ok(reach),
+            }
         };
         let reaches = nest.symbols.buffers.ids().map(reach).collect::<Result<_, _>>()?;
 
-        let stencil = Stencil::of(nest, values, sizes, proof, &axes);
         let placements = &Table::default();
         let request =
             Request { nest, proof, values, window: None, target, placements, exhaustive: false };
@@ -138,49 +151,80 @@ impl Sweep {
         self.reaches[buffer]
     }
 
+    /// The positions of its first axis, if its accesses go round from one end to the other.
+    pub(super) fn ring(&self) -> Option<Range<i64>> {
+        self.stencil.as_ref().and_then(|stencil| stencil.rings[stencil.slowest()].clone())
+    }
+
+    /// The strides in cells of the grid that it writes as a stencil, the slowest first.
+    pub fn grid(&self, nest: &Nest) -> Option<Vec<i64>> {
+        let stencil = self.stencil.as_ref()?;
+        let (&(buffer, _), _) = stencil.form.taps.iter().find(|(_, tap)| tap.writes)?;
+        let (strides, units) =
+            (&stencil.strides[&buffer][stencil.slowest()..], units(nest, buffer)? as i64);
+        strides.iter().map(|stride| (stride % units == 0).then_some(stride / units)).collect()
+    }
+
     pub fn positions(&self) -> Range<i64> {
         self.axes[0].counters.start + self.shift..self.axes[0].counters.end + self.shift
     }
 
     /// Its iterations at these positions, if it has any.
     pub fn window(&self, positions: Range<i64>) -> Option<Window> {
-        let Axis { label, counters } = &self.axes[0];
+        let Axis { label, counters, .. } = &self.axes[0];
         let start = counters.start.max(positions.start - self.shift);
         let end = counters.end.min(positions.end - self.shift);
         (start < end).then_some(Window { label: *label, start: start as u64, end: end as u64 })
     }
 }
 
-/// The loop that is all of `each`'s body, but for values and for checks, which are all proved.
-pub fn only_loop(each: &For) -> Option<&For> {
-    let mut work = each
-        .body
-        .iter()
-        .filter(|stmt| !matches!(stmt.kind, StmtKind::Let(..) | StmtKind::Check(_)));
-    match (&work.next()?.kind, work.next()) {
-        (StmtKind::For(inner), None) => Some(inner),
-        _ => None,
-    }
-}
-
-fn axes(nest: &Nest, proof: &Proof) -> Vec<Axis> {
+pub(super) fn axes(nest: &Nest, proof: &Proof) -> Vec<Axis> {
     let known = |atom: Atom| proof.interval(atom)?.single().filter(|&value| value < LIMIT);
     let axis = |each: &For| {
         let (start, end) = (known(each.start)?, known(each.end)?);
         let literal = each.start.var().or(each.end.var()).is_none();
         let parts = literal && end - start <= MAX_PARTS && each.label != nest.root.label;
-        let axis = Axis { label: each.label, counters: start as i64..end as i64 };
+        let axis = Axis { label: each.label, counters: start as i64..end as i64, stride: None };
         (proof.is_parallel(each.label) && !(parts && only_loop(each).is_none())).then_some(axis)
     };
     std::iter::successors(Some(&nest.root), |each| only_loop(each)).map_while(axis).collect()
 }
 
+/// Puts the axes in the grid's order. Those with one trip take the strides that no other has.
+fn on_grid(mut axes: Vec<Axis>, grid: &[i64], nest: &Nest, store: Touch) -> Option<Vec<Axis>> {
+    let units = units(nest, store.buffer()).filter(|_| axes.len() == grid.len())?;
+    let take = |&stride: &i64| {
+        let has_it = |it: &Axis| {
+            length(&it.counters) > 1 && store.stride(it.label) == units * i128::from(stride)
+        };
+        Some(match axes.iter().position(has_it) {
+            Some(at) => axes.remove(at),
+            None => {
+                let at = axes.iter().position(|axis| length(&axis.counters) == 1)?;
+                Axis { stride: Some(stride), ..axes.remove(at) }
+            }
+        })
+    };
+    grid.iter().map(take).collect()
+}
+
+fn reach_of_taps(nest: &Nest, stencil: &Stencil, buffer: BufferId) -> Option<Reach> {
+    let taps = || stencil.form.taps.iter().filter(|it| it.0.0 == buffer).map(|it| it.1);
+    let rows = taps()
+        .flat_map(|tap| tap.offsets())
+        .map(|it| Interval::point(it[stencil.slowest()].into()));
+    Some(Reach {
+        stride: stencil.strides.get(&buffer)?[stencil.slowest()]
+            * nest.symbols.buffers[buffer].unit() as i64,
+        touched: rows.reduce(Interval::hull)?,
+        written: taps().any(|tap| tap.writes).then_some(Interval::point(0)),
+    })
+}
+
 /// The reach in `buffer`, counted from the counter of `axis`, if it is fixed.
 fn rows(nest: &Nest, proof: &Proof, buffer: BufferId, axis: &Axis, store: Touch) -> Option<Reach> {
     let buffers = &nest.symbols.buffers;
-    let units = |buffer: BufferId| {
-        Some((buffers[buffer].element.plain_size()? / buffers[buffer].unit()) as i128)
-    };
+    let units = |buffer| units(nest, buffer);
     let touches = proof.touches().filter(|touch| touch.buffer() == buffer);
     // An index that is clamped at the edges shows no stride. It is tried with that of the store.
     let stride = match touches.clone().map(|touch| touch.stride(axis.label)).max()? {

@@ -2,9 +2,8 @@
 
 use super::sweep::Axis;
 use crate::analysis::Proof;
-use crate::ir::{
-    Block, For, Label, Nest, Renamer, Stmt, StmtKind, Symbols, retain, walk, walk_mut,
-};
+use crate::compose::iteration;
+use crate::ir::{Block, Label, Nest, Renamer, Stmt, StmtKind, Symbols};
 use crate::scalar::Constant;
 use std::ops::Range;
 
@@ -58,28 +57,4 @@ fn expand(symbols: &mut Symbols, block: &mut Block, trips: &Trips) {
         };
         stmt.kind = StmtKind::Labelled(each.label, counters.clone().flat_map(copy).collect());
     }
-}
-
-/// Takes the body of `each`, as a block that makes sense without the loop.
-pub fn iteration(symbols: &mut Symbols, each: &mut For) -> Block {
-    let continues =
-        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Continue(label) if label == each.label);
-    let (mut body, mut jumps) = (std::mem::take(&mut each.body), false);
-    walk(&body, &mut |stmt| jumps |= continues(stmt));
-    if !jumps {
-        return body;
-    }
-    let round = symbols.labels.push(None);
-    walk_mut(&mut body, &mut |stmt| {
-        if continues(stmt) {
-            stmt.kind = StmtKind::Break(round);
-        }
-    });
-    vec![Stmt::new(StmtKind::Labelled(round, body), each.origin)]
-}
-
-/// Drops the checks, which are all proved, and what only they used.
-pub fn drop_checks(block: &mut Block) {
-    retain(block, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
-    crate::emit::prune(block);
 }

@@ -42,8 +42,9 @@ impl Sequence<'_> {
 }
 
 impl<'a> Waves<'a> {
-    /// It is `None` if not even two stages fit. A pass has at most `depth`, if that is given.
+    /// It is `None` on a ring, and if not even two stages fit. A pass has at most `depth`, if that is given.
     pub fn new(sequence: &'a Sequence<'a>, depth: Option<usize>, room: Room) -> Option<Waves<'a>> {
+        sequence.ring.is_none().then_some(())?;
         let alignment = room.alignment as i64;
         let reaches = || sequence.arrays.values().flatten();
         let span = reaches().map(|reach| (reach.touched.high - reach.touched.low) as i64).max()?;

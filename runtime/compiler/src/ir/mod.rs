@@ -14,6 +14,7 @@
 mod build;
 mod display;
 mod fold;
+mod import;
 mod memory;
 mod op;
 mod order;
@@ -26,6 +27,7 @@ pub use crate::syntax::Comparison;
 pub use build::Builder;
 pub use display::Listing;
 pub use fold::fold;
+pub use import::Import;
 pub use memory::*;
 pub use op::*;
 pub use order::*;

@@ -121,6 +121,12 @@ impl Program {
         Plan { launches, scratch: scratch.collect(), partials }
     }
 
+    /// The scratch buffer in which the launches of `plan` leave one record of all the reductions.
+    pub fn totals(&self, plan: &Plan) -> Option<ScratchId> {
+        let totals = self.scratch.iter().find(|(_, role)| matches!(role, Role::Totals));
+        totals.map(|(id, _)| id).filter(|_| plan.partials > 0)
+    }
+
     /// Whether the kernels leave anything for [`super::Outcome::absorb`] to read.
     pub fn reports(&self) -> bool {
         let read =

@@ -15,6 +15,7 @@ mod scoped;
 mod tests;
 mod unroll;
 
+pub(crate) use dead::remove as remove_dead;
 pub(crate) use promote::private_arrays;
 
 use crate::ir::{Nest, validate};

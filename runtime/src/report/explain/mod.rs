@@ -14,7 +14,7 @@ use crate::memory::Moved;
 use offload_compiler::analysis::Proof;
 use offload_compiler::ir::{BufferId, Nest};
 use offload_compiler::schedule::Work;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// Why the plain loop ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,7 @@ pub(crate) struct Explained {
     devices: AtomicU64,
     /// Its calls that copied much.
     copying: AtomicU64,
+    fused: AtomicBool,
 }
 
 impl Explained {
@@ -61,6 +62,10 @@ impl Explained {
             emit(&describe(run));
         }
         advice::copies(run, &self.copying);
+    }
+
+    pub fn is_first_fusion(&self) -> bool {
+        !self.fused.swap(true, Ordering::Relaxed)
     }
 }
 
@@ -80,6 +85,10 @@ pub(crate) fn stayed(at: Location, why: Stayed) {
         Stayed::Fallback => "it cannot run on the device",
     };
     emit(&format!("offload: {at}: ran on the host: {why}"));
+}
+
+pub(crate) fn fused(at: Location, first: Location) {
+    emit(&format!("offload: {at}: ran in one kernel with the loop at line {}", first.line));
 }
 
 /// Says how to offload a chain that stands beside a `for` or a mark.

@@ -22,6 +22,8 @@ struct Row {
     build_time: Duration,
     kernels: u64,
     kernel_time: Duration,
+    /// The times that the host has waited for a device.
+    waits: u64,
     copies: u64,
     copy_time: Duration,
     uploaded: u64,
@@ -112,6 +114,11 @@ pub(crate) fn call(at: Location, traffic: Option<Traffic>) {
         row.traffic.flops += traffic.flops;
         row.traffic.guessed |= traffic.guessed;
     });
+}
+
+/// Notes that the host has waited for the results of a loop, or of whichever loop wrote an array.
+pub(crate) fn wait(at: Option<Location>) {
+    note(|record| record.rows.entry(at).or_default().waits += 1);
 }
 
 /// Notes the work on a program since `start`: a build, or else loading or saving its binary.

@@ -6,9 +6,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-const HEADINGS: [&str; 13] = [
-    "loop", "calls", "plain", "builds", "build", "kernels", "kernel", "copies", "copy", "up",
-    "down", "GB/s", "GFLOP/s",
+const HEADINGS: [&str; 14] = [
+    "loop", "calls", "plain", "builds", "build", "kernels", "kernel", "waits", "copies", "copy",
+    "up", "down", "GB/s", "GFLOP/s",
 ];
 
 /// The costliest loop comes first.
@@ -46,6 +46,7 @@ fn cells(at: Option<Location>, row: &Row) -> [String; HEADINGS.len()] {
         time(row.build_time),
         row.kernels.to_string(),
         time(row.kernel_time),
+        row.waits.to_string(),
         row.copies.to_string(),
         time(row.copy_time),
         bytes(row.uploaded),

@@ -4,8 +4,9 @@ use super::patch::{Overlap, Patch, small};
 use super::shape::{Plane, Shape, points};
 use super::{Number, Region};
 use crate::blocking::round::{Draft, Imported, Round, Slot, number};
-use crate::blocking::stencil::{MAX_AXES, Point};
+use crate::blocking::stencil::{MAX_AXES, Point, Tap, Zone};
 use crate::blocking::{fusion, unroll};
+use crate::compose;
 use crate::ir::{
     Address, Atom, Block, BufferId, Builder, Comparison, Op, Origin, Renamer, StmtKind, Symbols,
     Var, retain, walk_mut,
@@ -19,10 +20,14 @@ struct Body {
     /// Its `bound` variables are the counters.
     names: Imported,
     /// The accesses that are in registers. The index of each address is its position here.
-    taps: Vec<(Plane, Point)>,
+    taps: Vec<(Plane, Tap)>,
     /// Where each cell of the rims lies: a local buffer, and a row of one scalar for each item.
     rims: BTreeMap<(Plane, Point), (BufferId, i64)>,
     overlap: Overlap,
+    /// The lines on which some tap has another offset.
+    edges: BTreeMap<Zone, Overlap>,
+    /// The stage writes the whole patch, and no such line crosses it.
+    is_plain: Atom,
 }
 
 impl Shape {
@@ -96,7 +101,7 @@ impl Patch<'_> {
         loop {
             counters.insert(each.label, each.counter);
             if counters.len() == stage.form.axes.len() {
-                block.extend(unroll::iteration(&mut nest.symbols, &mut each));
+                block.extend(compose::iteration(&mut nest.symbols, &mut each));
                 break;
             }
             let at = each.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)));
@@ -116,7 +121,7 @@ impl Patch<'_> {
             match (stage.form.taps.get(&(address.buffer, address.index)), defined) {
                 (Some(tap), _) => {
                     address.index = Constant::u64(taps.len() as u64).into();
-                    taps.push((stage.planes[&(address.buffer, tap.field)], tap.offset));
+                    taps.push((stage.planes[&(address.buffer, tap.field)], tap.clone()));
                 }
                 (None, Some(var)) => {
                     stmt.kind = StmtKind::Let(
@@ -133,11 +138,22 @@ impl Patch<'_> {
         retain(&mut block, &mut |stmt| {
             stmt.address().is_none_or(|at| !unreached.contains(&(at.buffer, at.index)))
         });
-        unroll::drop_checks(&mut block);
+        compose::drop_checks(&mut block);
 
         let counters: Vec<Var> = stage.form.axes.iter().map(|label| counters[label]).collect();
         let names = self.draft.import(b.symbols, (round, at), &nest.symbols, &mut block, &counters);
-        Body { block, names, taps, rims, overlap: self.overlap(b, Region::Stage(at)) }
+        let zones: BTreeSet<Zone> =
+            taps.iter().flat_map(|it| &it.1.exceptions).map(|it| it.0).collect();
+        let edges: BTreeMap<_, _> =
+            zones.into_iter().map(|it| (it, self.overlap(b, Region::Edge(at, it)))).collect();
+        let overlap = self.overlap(b, Region::Stage(at));
+        let is_whole = overlap.is_whole(b, self.shape.patch);
+        let is_plain = edges.values().fold(is_whole, |is_plain, edge| {
+            let crosses = edge.has_any(b);
+            let misses = b.not(crosses);
+            b.and(is_plain, misses)
+        });
+        Body { block, names, taps, rims, overlap, edges, is_plain }
     }
 
     fn hand_over(&self, b: &mut Builder, body: &Body) {
@@ -155,24 +171,24 @@ impl Patch<'_> {
 
     fn compute(&mut self, b: &mut Builder, at: usize, body: &Body) {
         let size = self.shape.patch;
-        let whole = b.nested(|b| points(size).for_each(|cell| self.cell(b, at, body, cell)));
+        let whole =
+            b.nested(|b| points(size).for_each(|cell| self.cell(b, at, body, (cell, false))));
         let by_cell = b.nested(|b| {
             for cell in points(size) {
                 let inside = body.overlap.has(b, cell);
-                b.when(inside, |b| self.cell(b, at, body, cell));
+                b.when(inside, |b| self.cell(b, at, body, (cell, true)));
             }
         });
-        let plain = body.overlap.is_whole(b, size);
-        b.branch(plain, whole, by_cell);
+        b.branch(body.is_plain, whole, by_cell);
     }
 
     /// One iteration of a stage's loops.
-    fn cell(&mut self, b: &mut Builder, at: usize, body: &Body, cell: Point) {
+    fn cell(&mut self, b: &mut Builder, at: usize, body: &Body, (cell, at_edge): (Point, bool)) {
         let mut renamer = Renamer::default();
         for (&counter, axis) in body.names.bound.iter().zip(self.shape.axes()) {
             let shift = self.get(b, Number::Shift(at, axis));
-            let first = b.sub(self.corner[axis], shift);
-            let value = b.add(first, number(cell[axis]));
+            let coordinate = self.coordinate(b, axis, cell[axis]);
+            let value = b.sub(coordinate, shift);
             renamer.vars.insert(counter, b.cast(Scalar::U64, value));
         }
         let mut copy = renamer.block(b.symbols, &body.block);
@@ -182,10 +198,16 @@ impl Patch<'_> {
                 .address()
                 .filter(|at| planes.iter().any(|plane| plane.slot.input() == at.buffer));
             if let Some(tap) = address.and_then(|address| address.index.integer()) {
-                let (plane, offset) = body.taps[tap as usize];
+                let (plane, ref tap) = body.taps[tap as usize];
                 stmt.kind = match stmt.kind {
                     StmtKind::Let(var, _) => {
-                        StmtKind::Let(var, self.read(b, body, plane, cell, offset))
+                        let mut value = self.read(b, body, plane, cell, tap.offset);
+                        for (zone, offset) in tap.exceptions.iter().filter(|_| at_edge) {
+                            let other = self.read(b, body, plane, cell, *offset);
+                            let [usual, other] = [value, other].map(|op| b.op(plane.ty, op));
+                            value = Op::Select(body.edges[zone].has(b, cell), other, usual);
+                        }
+                        StmtKind::Let(var, value)
                     }
                     StmtKind::Store(_, value) => {
                         StmtKind::Write(self.registers[&(plane, cell)], value)

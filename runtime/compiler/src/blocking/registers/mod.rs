@@ -3,7 +3,8 @@
 //! A work-group loads a tile of the grid, a *patch* of cells for each item, and takes it through
 //! all the stages of a pass. Items hand the rims of their patches to each other through local
 //! memory. With each stage the edge of the tile goes stale by the stencil's radius, so tiles overlap
-//! by that *halo* and only their cores are stored.
+//! by that *halo* and only their cores are stored. On a ring, a tile that sticks out at one end holds
+//! the cells of the other.
 
 mod kernel;
 mod patch;
@@ -14,8 +15,8 @@ pub use shape::Shape;
 
 use super::fusion;
 use super::round::{Round, Slot};
-use super::stencil::{Cuboid, MAX_AXES, Point, Stencil, Tap};
-use super::{Sequence, ceil_div, hull, length};
+use super::stencil::{Cuboid, MAX_AXES, Point, Rings, Stencil, Tap, Zone, enclosing, lines};
+use super::{Sequence, ceil_div, length};
 use crate::Table;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -39,6 +40,9 @@ pub enum Region {
     Core,
     /// What a stage of the round writes.
     Stage(usize),
+    /// The part of that on these lines.
+    Edge(usize, Zone),
+    Ring,
     /// What any stage touches of an array.
     Touched(Slot),
     /// What need not be loaded, since the pass writes it before it reads it.
@@ -67,6 +71,7 @@ pub struct Tiles {
     halo: Point,
     /// What the cores cover.
     cells: Cuboid,
+    rings: Rings,
     arrays: Table<Slot, Traffic>,
 }
 
@@ -89,7 +94,7 @@ impl Traffic {
 impl Tiles {
     /// If the user has `asked` for a depth, it takes as many of the pass's stages as fit.
     pub fn choose(sequence: &Sequence, round: &Round, shape: Shape, asked: bool) -> Option<Tiles> {
-        let tile = shape.tile();
+        let (tile, rings) = (shape.tile(), round.rings()?);
         let most = if asked { round.pass.len() } else { round.pass.len().min(MAX_STAGES) };
         // Each depth, with the share of a tile that its core is.
         let fitting = (2..=most).map_while(|stages| {
@@ -100,7 +105,11 @@ impl Tiles {
             (core > 0.05).then_some((stages, core))
         });
         let traffic = |stages: usize| -> Table<Slot, Traffic> {
-            round.arrays.ids().map(|slot| traffic(sequence, round, slot, stages)).collect()
+            round
+                .arrays
+                .ids()
+                .map(|slot| traffic(sequence, (round, &rings), slot, stages))
+                .collect()
         };
         let stages = if asked {
             fitting.last()?.0
@@ -127,7 +136,8 @@ impl Tiles {
         // Patches start at multiples of their width, so that they are as aligned as their rows.
         let [.., width] = shape.patch;
         cells[MAX_AXES - 1].start -= cells[MAX_AXES - 1].start.rem_euclid(width);
-        Some(Tiles { halo: shape.halo(stages), shape, stages, cells, arrays: traffic(stages) })
+        let (halo, arrays) = (shape.halo(stages), traffic(stages));
+        Some(Tiles { halo, shape, stages, cells, rings, arrays })
     }
 
     pub fn moves(&self) -> impl Iterator<Item = Slot> {
@@ -147,6 +157,8 @@ impl Tiles {
         let range = |region, axis: usize| match region {
             Region::Core => self.halo[axis]..self.halo[axis] + self.core(axis),
             Region::Stage(at) => stencil(at).cells[axis].clone(),
+            Region::Edge(at, zone) => lines(&stencil(at).cells, zone)[axis].clone(),
+            Region::Ring => self.rings[axis].clone().unwrap_or_default(),
             Region::Touched(slot) => self.arrays[slot].touched[axis].clone(),
             Region::Fresh(slot) => self.arrays[slot].fresh[axis].clone(),
             Region::Stored(slot) => self.arrays[slot].stored[axis].clone(),
@@ -181,23 +193,32 @@ fn stencils<'a>(round: &Round<'a>) -> impl Iterator<Item = &'a Stencil> {
     round.stages.iter().filter_map(|stage| stage.sweep.stencil.as_ref())
 }
 
-fn enclosing(a: Cuboid, b: Cuboid) -> Cuboid {
-    std::array::from_fn(|axis| hull(a[axis].clone(), b[axis].clone()))
-}
-
 /// What a pass of the round's first so many `stages` does with the array in `slot`.
-fn traffic(sequence: &Sequence, round: &Round, slot: Slot, stages: usize) -> Traffic {
+fn traffic(
+    sequence: &Sequence,
+    (round, rings): (&Round, &Rings),
+    slot: Slot,
+    stages: usize,
+) -> Traffic {
     let cells = |writes_only: bool| {
         let taps = round.taps(slot).filter(|(_, tap)| tap.writes || !writes_only);
         let moved = |(stencil, tap): (&Stencil, &Tap)| {
-            std::array::from_fn(|axis| {
-                stencil.cells[axis].start + tap.offset[axis]
-                    ..stencil.cells[axis].end + tap.offset[axis]
-            })
+            let moved = |offset: Point| {
+                std::array::from_fn(|it| {
+                    stencil.cells[it].start + offset[it]..stencil.cells[it].end + offset[it]
+                })
+            };
+            tap.offsets().map(moved).reduce(enclosing)
         };
-        taps.map(moved).reduce(enclosing).unwrap_or(NOWHERE)
+        taps.filter_map(moved).reduce(enclosing).unwrap_or(NOWHERE)
     };
     let (mut touched, written) = (cells(false), cells(true));
+    for (cells, ring) in touched.iter_mut().zip(rings) {
+        if let Some(ring) = ring.as_ref().filter(|it| cells.start < it.start || cells.end > it.end)
+        {
+            *cells = ring.clone();
+        }
+    }
     // Only a guarded tap reaches off the end of a row, where the cells of the next row lie.
     for (cells, pair) in
         touched[1..].iter_mut().zip(round.strides(slot).unwrap_or_default().windows(2))

@@ -16,12 +16,22 @@ pub struct Patch<'a> {
     pub item: Atom,
     /// The first cell, in the tile and in the grid.
     within: [Atom; MAX_AXES],
-    pub corner: [Atom; MAX_AXES],
+    corner: [Atom; MAX_AXES],
+    /// The same cell of the grid, once it has gone round the rings.
+    home: [Atom; MAX_AXES],
     pub registers: BTreeMap<(Plane, Point), Cell>,
 }
 
-/// The part of a patch that lies in a region: for each axis of the grid, two small `i32`s.
-pub struct Overlap(Vec<(usize, Atom, Atom)>);
+/// The part of a patch that lies in a region, along each axis that matters.
+pub struct Overlap(Vec<(usize, Span)>);
+
+/// In small `i32`s.
+#[derive(Clone, Copy)]
+enum Span {
+    Between(Atom, Atom),
+    /// A bit for each cell.
+    Mask(Atom),
+}
 
 pub fn small(value: i64) -> Atom {
     Constant::integer(Scalar::I32, value.into()).into()
@@ -37,6 +47,7 @@ impl<'a> Patch<'a> {
             item,
             within: origin,
             corner: origin,
+            home: origin,
             registers: BTreeMap::new(),
         };
         // There are fewer than 2^32 groups, and 32-bit division is several times quicker.
@@ -57,6 +68,15 @@ impl<'a> Patch<'a> {
             let passed = b.mul(tile, core);
             let tile = b.add(first, passed);
             patch.corner[axis] = b.add(tile, patch.within[axis]);
+            patch.home[axis] = patch.corner[axis];
+            if shape.rings[axis] {
+                let [start, end] = patch.bounds(b, Region::Ring, axis);
+                let (length, along) = (b.sub(end, start), b.sub(patch.corner[axis], start));
+                let rest = b.rem(along, length);
+                let is_before = b.compare(Comparison::Lt, rest, number(0));
+                let base = b.select(is_before, end, start);
+                patch.home[axis] = b.add(base, rest);
+            }
         }
         for &plane in &shape.planes {
             let cells = points(shape.patch)
@@ -70,37 +90,95 @@ impl<'a> Patch<'a> {
         self.draft.number(b, fusion::Number::Registers(name))
     }
 
+    fn bounds(&mut self, b: &mut Builder, region: Region, axis: usize) -> [Atom; 2] {
+        [Number::Start(region, axis), Number::End(region, axis)].map(|name| self.get(b, name))
+    }
+
+    /// Where the first cell lies along an axis, as if there were no ring.
+    pub fn corner(&self, axis: usize) -> Atom {
+        self.corner[axis]
+    }
+
+    /// Where in the grid a cell of the patch lies along an axis. A ring is longer than a patch.
+    pub fn coordinate(&mut self, b: &mut Builder, axis: usize, cell: i64) -> Atom {
+        let straight = b.add(self.home[axis], number(cell));
+        if !self.shape.rings[axis] || cell == 0 {
+            return straight;
+        }
+        let [start, end] = self.bounds(b, Region::Ring, axis);
+        let (is_beyond, length) = (b.compare(Comparison::Ge, straight, end), b.sub(end, start));
+        let round = b.sub(straight, length);
+        b.select(is_beyond, round, straight)
+    }
+
+    /// The cells that lie in the region without going round a ring.
+    pub fn straight_overlap(&mut self, b: &mut Builder, region: Region) -> Overlap {
+        Overlap(self.shape.axes().map(|axis| (axis, self.between(b, region, axis))).collect())
+    }
+
     pub fn overlap(&mut self, b: &mut Builder, region: Region) -> Overlap {
-        let corner = if region == Region::Core { self.within } else { self.corner };
-        let axes = self.shape.axes();
-        let along = |axis: usize| {
-            let [start, end] =
-                [Number::Start(region, axis), Number::End(region, axis)].map(|name| {
-                    let bound = self.get(b, name);
-                    let relative = b.sub(bound, corner[axis]);
-                    let relative = b.max(relative, number(0));
-                    let relative = b.min(relative, number(self.shape.patch[axis]));
-                    b.cast(Scalar::I32, relative)
-                });
-            (axis, start, end)
+        let matters =
+            |&axis: &usize| !matches!(region, Region::Edge(_, zone) if zone[axis].is_none());
+        let shape = self.shape;
+        let along = |axis: usize| match shape.rings[axis] {
+            true => (axis, self.mask(b, region, axis)),
+            false => (axis, self.between(b, region, axis)),
         };
-        Overlap(axes.map(along).collect())
+        Overlap(shape.axes().filter(matters).map(along).collect())
+    }
+
+    fn between(&mut self, b: &mut Builder, region: Region, axis: usize) -> Span {
+        let corner = if region == Region::Core { self.within } else { self.corner };
+        let [start, end] = self.bounds(b, region, axis).map(|bound| {
+            let relative = b.sub(bound, corner[axis]);
+            let relative = b.max(relative, number(0));
+            let relative = b.min(relative, number(self.shape.patch[axis]));
+            b.cast(Scalar::I32, relative)
+        });
+        Span::Between(start, end)
+    }
+
+    fn mask(&mut self, b: &mut Builder, region: Region, axis: usize) -> Span {
+        let [start, end] = self.bounds(b, region, axis);
+        Span::Mask((0..self.shape.patch[axis]).fold(small(0), |mask, cell| {
+            let at = self.coordinate(b, axis, cell);
+            let (from, to) =
+                (b.compare(Comparison::Ge, at, start), b.compare(Comparison::Lt, at, end));
+            let inside = b.and(from, to);
+            let bit = b.select(inside, small(1 << cell), small(0));
+            b.or(mask, bit)
+        }))
     }
 }
 
 impl Overlap {
+    /// Both must be straight.
     pub fn and(&self, b: &mut Builder, other: &Overlap) -> Overlap {
-        let both = self.0.iter().zip(&other.0);
-        Overlap(both.map(|(x, y)| (x.0, b.max(x.1, y.1), b.min(x.2, y.2))).collect())
+        let both = self.0.iter().zip(&other.0).map(|pair| match pair {
+            (&(axis, Span::Between(a, to)), &(_, Span::Between(c, end))) => {
+                (axis, Span::Between(b.max(a, c), b.min(to, end)))
+            }
+            _ => unreachable!("they are straight"),
+        });
+        Overlap(both.collect())
     }
 
     /// Whether it has every cell from `first` to `last`.
     pub fn spans(&self, b: &mut Builder, first: Point, last: Point) -> Atom {
-        self.0.iter().fold(Constant::bool(true).into(), |all, &(axis, start, end)| {
-            let from = b.compare(Comparison::Le, start, small(first[axis]));
-            let to = b.compare(Comparison::Gt, end, small(last[axis]));
-            let both = b.and(from, to);
-            b.and(all, both)
+        self.0.iter().fold(Constant::bool(true).into(), |all, &(axis, span)| {
+            let has = match span {
+                Span::Between(start, end) => {
+                    let from = b.compare(Comparison::Le, start, small(first[axis]));
+                    let to = b.compare(Comparison::Gt, end, small(last[axis]));
+                    b.and(from, to)
+                }
+                Span::Mask(mask) => {
+                    let wanted = small((2 << last[axis]) - (1 << first[axis]));
+                    let found = b.and(mask, wanted);
+                    b.compare(Comparison::Eq, found, wanted)
+                }
+            };
+            b.and(all, has)
         })
     }
 
@@ -113,8 +191,11 @@ impl Overlap {
     }
 
     pub fn has_any(&self, b: &mut Builder) -> Atom {
-        self.0.iter().fold(Constant::bool(true).into(), |all, &(_, start, end)| {
-            let any = b.compare(Comparison::Lt, start, end);
+        self.0.iter().fold(Constant::bool(true).into(), |all, &(_, span)| {
+            let any = match span {
+                Span::Between(start, end) => b.compare(Comparison::Lt, start, end),
+                Span::Mask(mask) => b.compare(Comparison::Ne, mask, small(0)),
+            };
             b.and(all, any)
         })
     }

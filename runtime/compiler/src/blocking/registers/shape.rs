@@ -41,6 +41,8 @@ pub struct Shape {
     pub(super) vectors: Vec<Slot>,
     pub(super) group: Point,
     pub(super) patch: Point,
+    /// The axes that are rings.
+    pub(super) rings: [bool; MAX_AXES],
     /// Each stage hands over its rims in local memory of its own, and so needs one barrier, not two.
     pub(super) separate: bool,
 }
@@ -103,8 +105,16 @@ impl Shape {
             stages.iter().map(|stage| stage.operations + stage.form.taps.len() as i64).sum();
         let max_text = if target.runs_on_cpu { MAX_TEXT_ON_A_CPU } else { MAX_TEXT };
         let planes = planes.into_iter().collect();
-        let mut shape =
-            Shape { stages, planes, vectors: Vec::new(), group, patch: group, separate: false };
+        let rings = round.rings()?.map(|ring| ring.is_some());
+        let mut shape = Shape {
+            stages,
+            planes,
+            vectors: Vec::new(),
+            group,
+            patch: group,
+            rings,
+            separate: false,
+        };
         let patches = PATCHES[axes - 1];
         shape.patch = patches.iter().copied().find(|&patch| {
             let cells: i64 = patch.iter().product();
@@ -167,7 +177,9 @@ impl Shape {
     pub(super) fn rims(&self, stage: &StageShape) -> BTreeMap<Scalar, BTreeSet<(Plane, Point)>> {
         let mut rims = BTreeMap::<_, BTreeSet<_>>::new();
         for (plane, tap) in stage.taps() {
-            let owners = points(self.patch).map(|cell| self.owner(cell, tap.offset));
+            let owners = tap
+                .offsets()
+                .flat_map(|it| points(self.patch).map(move |cell| self.owner(cell, it)));
             for (_, cell) in owners.filter(|(item, _)| *item != [0; MAX_AXES]) {
                 rims.entry(plane.ty).or_default().insert((plane, cell));
             }
@@ -223,8 +235,9 @@ fn stage(round: &Round, at: usize, planes: &BTreeSet<Plane>) -> Option<StageShap
     let operations = operations.max(form.taps.len() as i64);
     let planes = form.taps.iter().filter_map(plane).collect();
     let mut stage = StageShape { planes, form, radius: [0; MAX_AXES], operations };
-    let radius =
-        |axis: usize| stage.taps().map(|(_, tap)| tap.offset[axis].abs()).max().unwrap_or(0);
+    let radius = |axis: usize| {
+        stage.taps().flat_map(|it| it.1.offsets()).map(|it| it[axis].abs()).max().unwrap_or(0)
+    };
     stage.radius = std::array::from_fn(radius);
     Some(stage)
 }

@@ -34,13 +34,25 @@ impl Patch<'_> {
         let (mut first, mut strides) = (number(0), [number(0); MAX_AXES]);
         for axis in self.shape.axes() {
             strides[axis] = self.get(b, Number::Stride(slot, axis));
-            let step = b.mul(self.corner[axis], strides[axis]);
+            let step = b.mul(self.corner(axis), strides[axis]);
             first = b.add(first, step);
         }
         let planes = self.shape.planes.iter().copied().filter(|plane| plane.slot == slot).collect();
         let lanes =
             self.shape.vectors.contains(&slot).then_some(self.shape.patch[MAX_AXES - 1] as u8);
         Layout { planes, first, strides, lanes }
+    }
+
+    /// As [`Layout::index`], for a cell that may lie round a ring.
+    fn index(&mut self, b: &mut Builder, layout: &Layout, cell: Point, field: i64) -> Atom {
+        if self.shape.rings == [false; MAX_AXES] {
+            return layout.index(b, cell, field);
+        }
+        self.shape.axes().fold(number(field), |index, axis| {
+            let at = self.coordinate(b, axis, cell[axis]);
+            let step = b.mul(at, layout.strides[axis]);
+            b.add(index, step)
+        })
     }
 
     /// The parts of the patch that move at once.
@@ -82,12 +94,12 @@ impl Patch<'_> {
             for cell in points(size) {
                 let (wanted, spared) = (touched.has(b, cell), fresh.has(b, cell));
                 let (index, needed) =
-                    (layout.index(b, cell, layout.planes[0].field), b.not(spared));
+                    (self.index(b, &layout, cell, layout.planes[0].field), b.not(spared));
                 let (present, wanted) = (present(b, index, index), b.and(wanted, needed));
                 let loads = b.and(present, wanted);
                 b.when(loads, |b| {
                     for &plane in &layout.planes {
-                        let index = layout.index(b, cell, plane.field);
+                        let index = self.index(b, &layout, cell, plane.field);
                         let value = b.load(plane.ty, Address::new(slot.input(), index));
                         b.write(self.registers[&(plane, cell)], value);
                     }
@@ -98,6 +110,7 @@ impl Patch<'_> {
         let needed = b.not(spared);
         b.when(needed, |b| {
             let last = layout.index(b, size.map(|size| size - 1), layout.planes[0].field);
+            let touched = self.straight_overlap(b, Region::Touched(slot));
             let (inside, present) = (touched.is_whole(b, size), present(b, layout.first, last));
             let (meets_fresh, inside) = (fresh.has_any(b), b.and(inside, present));
             let clear = b.not(meets_fresh);
@@ -110,7 +123,8 @@ impl Patch<'_> {
     pub(super) fn store(&mut self, b: &mut Builder, slot: Slot, written: &[Plane]) {
         let (mut layout, size) = (self.layout(b, slot), self.shape.patch);
         layout.planes.retain(|plane| written.contains(plane));
-        let [core, stored] = [Region::Core, Region::Stored(slot)].map(|r| self.overlap(b, r));
+        let [core, stored] =
+            [Region::Core, Region::Stored(slot)].map(|r| self.straight_overlap(b, r));
         let stored = stored.and(b, &core);
         let put = |b: &mut Builder, plane: Plane, cells: &[Point]| {
             let values: Vec<Atom> =
