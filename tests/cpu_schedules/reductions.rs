@@ -111,6 +111,34 @@ fn private_histograms_merge_into_what_was_there() {
 }
 
 #[test]
+fn neighbouring_bins_are_updated_as_a_vector() {
+    /// So many bins get no private copies.
+    const FAR: usize = 1 << 24;
+    #[offload(reduction(+: sums), reduction(max: highest))]
+    fn columns(a: &[f32], sums: &mut [f32], highest: &mut [f32], counts: &mut [f32]) {
+        for i in 0..a.len() / sums.len() {
+            for j in 0..sums.len() {
+                let x = a[i * sums.len() + j];
+                sums[j] += x;
+                highest[j] = highest[j].max(x + i as f32);
+                #[offload(atomic)]
+                counts[j] += x.abs();
+                #[offload(atomic)]
+                counts[FAR + j] += x;
+            }
+        }
+    }
+    forced(VECTORS, || {
+        [3, 71].map(|w| {
+            let (mut sums, mut highest, mut counts) =
+                (whole(w, 1), whole(w, 2), vec![0.0; FAR + w]);
+            columns(&whole(301 * w, 3), &mut sums, &mut highest, &mut counts);
+            [sums, highest, counts[..w].to_vec(), counts[FAR..].to_vec()]
+        })
+    });
+}
+
+#[test]
 fn rounded_bins_have_the_same_bits_on_every_call() {
     #[offload(reduction(+: bins))]
     fn weigh(keys: &[u32], weights: &[f32], bins: &mut [f32]) {

@@ -31,6 +31,25 @@ fn maths_functions_give_the_plain_bits() {
 }
 
 #[test]
+fn a_fast_exponential_is_within_two_units() {
+    #[offload(fast_math)]
+    fn exponentials(x: &[f32], out: &mut [f32]) {
+        for i in 0..x.len() {
+            out[i] = x[i].exp();
+        }
+    }
+    let of_any_size = (0..=u32::MAX).step_by(40_009).map(f32::from_bits);
+    let in_range = (-110_000..95_000).map(|i| i as f32 / 1000.0);
+    let x: Vec<f32> = of_any_size.chain(in_range).chain([f32::INFINITY, -f32::INFINITY]).collect();
+    let mut found = vec![0.0; x.len()];
+    Mode::Native.run(|| exponentials(&x, &mut found));
+    for (x, found) in x.into_iter().zip(found) {
+        let apart = found.to_bits().abs_diff(x.exp().to_bits());
+        assert!(if x.is_nan() { found.is_nan() } else { apart <= 2 }, "exp({x:e}) gave {found:e}");
+    }
+}
+
+#[test]
 fn rayons_workers_may_all_launch_at_once() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
     let wanted = on_host(|| advanced(40_000));

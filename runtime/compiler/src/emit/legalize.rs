@@ -1,7 +1,8 @@
 //! Rewrites the operations that OpenCL C lacks, or that drivers get wrong, in terms of others.
 //!
 //! Afterwards a `Cast` from a float to an integer is only reached with a value in range, no `bool`
-//! is loaded, stored or ordered, no address has lanes, and a power of -1/2 stands for `rsqrt`.
+//! is loaded, stored or ordered, no address or atomic update has lanes, and a power of -1/2 stands
+//! for `rsqrt`.
 
 use super::power;
 use crate::ir::*;
@@ -23,6 +24,15 @@ pub(crate) fn legalize(
             None => b.block.push(stmt),
         },
         StmtKind::Store(address, value) => store(b, *address, *value),
+        &StmtKind::Atomic { address, combine, value, old } if b.symbols.lanes(value) > 1 => {
+            let width = b.ty(value).size() / b.symbols.buffers[address.buffer].unit();
+            for k in 0..b.symbols.lanes(value) {
+                let offset = b.like(address.index, (usize::from(k) * width) as i128);
+                let address = Address::new(address.buffer, b.add(address.index, offset));
+                let value = lane(b, value, k);
+                b.push(StmtKind::Atomic { address, combine, value, old });
+            }
+        }
         _ => b.block.push(stmt),
     });
 }

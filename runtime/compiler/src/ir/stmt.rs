@@ -44,6 +44,7 @@ pub enum StmtKind {
     Accumulate(ReductionId, Vec<Atom>),
     /// `buffer[index] = combine(buffer[index], value)`, indivisibly. Updates of one buffer never
     /// conflict with each other, and a schedule may gather those without `old` privately first.
+    /// From several lanes, one without `old` updates consecutive scalars.
     Atomic {
         address: Address,
         combine: Combine,

@@ -5,7 +5,9 @@
 //! registers alive, or in front of the loops that do not change it. A load floats too, but never
 //! above the branches that guard it, nor past a store to its buffer.
 
-use crate::ir::BufferId;
+use crate::emit::written;
+use crate::ir::{BufferId, Stmt, StmtKind, any};
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::entity::SecondaryMap;
 use cranelift_codegen::ir::{
     DataFlowGraph, Inst, InstBuilder, InstBuilderBase, InstructionData, Opcode, Type, Value,
@@ -21,6 +23,8 @@ pub struct Graph<'f> {
     /// The outermost comes first.
     scopes: Vec<Scope>,
     loops: Vec<Loop>,
+    /// The code that is being written hardly ever runs, so nothing is hoisted for it.
+    pub is_cold: bool,
     /// The loads that are in scope and that no store has come after, with their scopes.
     loads: HashMap<BufferId, Vec<(Load, Value, usize)>>,
 }
@@ -46,6 +50,9 @@ struct Loop {
     written: BTreeSet<BufferId>,
     /// Every round gets as far as the code that is being written.
     is_certain: bool,
+    /// If it has no loop inside, its own copy of each value from outside. The register allocator
+    /// splits a value that lives through all of a kernel, and would store it again in every round.
+    copies: Option<HashMap<Value, Value>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,10 +65,14 @@ pub struct Load {
 /// Only so many of a buffer's latest loads are searched for the same one.
 const SEARCHED_LOADS: usize = 64;
 
+fn is_loop(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::For(_) | StmtKind::Loop(..))
+}
+
 impl<'f> Graph<'f> {
     pub fn new(builder: FunctionBuilder<'f>) -> Graph<'f> {
         let (pure, nodes, loops, loads) = Default::default();
-        Graph { builder, pure, nodes, scopes: vec![Scope::default()], loops, loads }
+        Graph { builder, pure, nodes, scopes: vec![Scope::default()], loops, is_cold: false, loads }
     }
 
     /// Makes an operation that may run anywhere, and any number of times.
@@ -102,6 +113,21 @@ impl<'f> Graph<'f> {
 
     /// `wanted` is how many loops lie around the instruction that uses it.
     fn place_within(&mut self, value: Value, wanted: usize) -> Value {
+        let placed = self.copy_of(value, wanted);
+        let is_far = self.nodes[placed].depth < wanted;
+        let depth = self.loops.len();
+        match self.loops.last_mut() {
+            Some(Loop { entry: (jump, _), copies: Some(copies), .. })
+                if is_far && wanted == depth && !self.is_cold =>
+            {
+                let mut cursor = FuncCursor::new(self.builder.func).at_inst(*jump);
+                *copies.entry(placed).or_insert_with(|| cursor.ins().bor(placed, placed))
+            }
+            _ => placed,
+        }
+    }
+
+    fn copy_of(&mut self, value: Value, wanted: usize) -> Value {
         let node = self.nodes[value];
         let Some(original) = self.instruction(value) else { return value };
         if let Some(placed) = node.placed {
@@ -109,13 +135,16 @@ impl<'f> Graph<'f> {
         }
         // An integer becomes part of the instruction that uses it, or is quicker made than kept.
         let is_integer = self.integer(value).is_some();
-        let depth = if is_integer { wanted } else { node.depth.min(wanted) };
+        let depth = if is_integer || self.is_cold { wanted } else { node.depth.min(wanted) };
         let operands = self.dfg().inst_args(original).to_vec();
         let operands: Vec<_> = operands.into_iter().map(|x| self.place_within(x, depth)).collect();
         let dfg = &mut self.builder.func.dfg;
         let copy = dfg.clone_inst(original);
         dfg.inst_args_mut(copy).copy_from_slice(&operands);
         let placed = dfg.first_result(copy);
+        // What is made just before the innermost loop counts as its own.
+        let is_own = self.loops.get(depth).is_some_and(|next| next.copies.is_some());
+        self.nodes[placed].depth = depth + usize::from(is_own);
         let scope = match self.loops.get(depth) {
             Some(&Loop { entry: (jump, scope), .. }) => {
                 self.builder.func.layout.insert_inst(copy, jump);
@@ -153,9 +182,15 @@ impl<'f> Graph<'f> {
     }
 
     /// Starts the body of a loop. `entry` is the jump that runs once before its first round.
-    pub fn open_loop(&mut self, entry: Inst, written: BTreeSet<BufferId>) {
+    pub fn open_loop(&mut self, entry: Inst, body: &[Stmt]) {
         self.open();
-        self.loops.push(Loop { entry: (entry, self.scopes.len() - 1), written, is_certain: true });
+        let copies = (!any(body, &mut |stmt| is_loop(stmt))).then(HashMap::new);
+        self.loops.push(Loop {
+            entry: (entry, self.scopes.len() - 1),
+            written: written(body),
+            is_certain: true,
+            copies,
+        });
         self.scopes.push(Scope::default());
     }
 

@@ -51,8 +51,12 @@ impl Translator<'_> {
         let (index, unit) = (self.scalar(at.index), self.symbols.buffers[at.buffer].unit());
         let index = self.cast(self.symbols.ty(at.index), Scalar::U64, index);
         let (mut sum, base) = (Sum::default(), self.buffer(at.buffer));
-        self.expand(&mut sum, base, 1);
         self.expand(&mut sum, index, unit as u64);
+        match self.symbols.buffers[at.buffer].storage {
+            Storage::Slice(_) | Storage::Inline { .. } => drop(sum.terms.insert(base, 1)),
+            // Those in the workspace share a register.
+            _ => self.expand(&mut sum, base, 1),
+        }
         // A piece of a vector may lie a little further on.
         let near = i32::try_from(sum.constant as i64).ok().filter(|it| it.unsigned_abs() < 1 << 30);
         if near.is_none() {

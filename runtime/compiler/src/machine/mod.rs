@@ -6,6 +6,7 @@
 
 mod atomics;
 mod division;
+mod exponential;
 mod graph;
 mod host;
 mod lanes;
@@ -123,6 +124,9 @@ impl Processor {
 
     /// Leaves only the operations that [`Translator`] knows.
     fn prepare(&self, symbols: &mut Symbols, mut body: Block, fast_math: bool) -> Block {
+        if fast_math {
+            exponential::inline(symbols, &mut body);
+        }
         if fast_math && self.fuses {
             emit::fuse(symbols, &mut body, emit::Fusion::Required);
         }

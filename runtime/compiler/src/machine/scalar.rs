@@ -171,6 +171,7 @@ impl Translator<'_> {
         match factor {
             0 => self.g.pure().iconst(ty, 0),
             1 => x,
+            u64::MAX => self.g.pure().ineg(x),
             _ if factor.is_power_of_two() => {
                 let count = self.word(factor.ilog2().into());
                 self.g.pure().ishl(x, count)

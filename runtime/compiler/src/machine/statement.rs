@@ -34,10 +34,16 @@ fn size(block: &[Stmt]) -> usize {
     count
 }
 
-/// Whether a branch does no more than leave its loop, which it can do only once.
+/// Whether a branch leaves its loop, which it can do only once, or only tests whether it must.
 fn leaves(side: &[Stmt]) -> bool {
-    matches!(side.last(), Some(Stmt { kind: StmtKind::Break(_), .. }))
-        && !any(side, &mut |stmt| stmt.label().is_some())
+    let is_let = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Let(..));
+    match side.split_last().map(|(last, before)| (&last.kind, before)) {
+        Some((StmtKind::Break(_), before)) => !any(before, &mut |stmt| stmt.label().is_some()),
+        Some((StmtKind::If { then, otherwise, .. }, before)) => {
+            before.iter().all(is_let) && otherwise.is_empty() && leaves(then)
+        }
+        _ => false,
+    }
 }
 
 impl Translator<'_> {
@@ -114,6 +120,9 @@ impl Translator<'_> {
     pub(super) fn enter(&mut self, block: clif::Block) {
         self.g.builder.seal_block(block);
         self.g.builder.switch_to_block(block);
+        if self.g.is_cold {
+            self.g.builder.set_cold_block(block);
+        }
     }
 
     pub(super) fn fall_into(&mut self, block: clif::Block) {
@@ -148,11 +157,11 @@ impl Translator<'_> {
                 let ([first, second, after], condition) = (self.blocks(), self.scalar(*condition));
                 self.branch(condition, [first, second]);
                 for (start, side) in [(first, then), (second, otherwise)] {
+                    let was_cold = self.g.is_cold;
+                    self.g.is_cold |= leaves(side);
                     self.enter(start);
-                    if leaves(side) {
-                        self.g.builder.set_cold_block(start);
-                    }
                     self.scoped(side, position, waiting.clone());
+                    self.g.is_cold = was_cold;
                     self.g.builder.ins().jump(after, &[]);
                     position += size(side);
                 }
@@ -169,7 +178,7 @@ impl Translator<'_> {
                 self.exits.insert(*label, Exits { next, done });
                 let entry = self.g.builder.ins().jump(next, &[]);
                 self.g.builder.switch_to_block(next);
-                self.g.open_loop(entry, written(body));
+                self.g.open_loop(entry, body);
                 self.block(body, position, waiting);
                 self.g.close_loop();
                 self.g.builder.ins().jump(next, &[]);
@@ -214,14 +223,15 @@ impl Translator<'_> {
         let ty = self.symbols.vars[each.counter].ty;
         let (start, end) = (self.scalar(each.start), self.scalar(each.end));
         let runs = self.compare(Comparison::Lt, ty, start, end);
-        let (first, last) = (self.g.place(start), self.g.place(end));
+        let first = self.g.place(start);
         self.branch(runs, [before, done]);
         let counter = self.g.builder.append_block_param(round, lane_type(ty));
         self.enter(before);
         let entry = self.g.builder.ins().jump(round, &[first.into()]);
         self.g.builder.switch_to_block(round);
-        self.g.open_loop(entry, written(&each.body));
+        self.g.open_loop(entry, &each.body);
         self.vars.insert(each.counter, vec![self.g.fixed(counter)]);
+        let last = self.g.place(end);
         self.exits.insert(each.label, Exits { next, done });
         self.block(&each.body, position, waiting);
         self.g.close_loop();

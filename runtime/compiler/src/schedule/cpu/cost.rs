@@ -3,6 +3,8 @@
 use super::sample::Sample;
 use super::vector::NEAR;
 use crate::ir::*;
+use crate::scalar::Scalar;
+use crate::schedule::Request;
 use crate::schedule::restructure::Effects;
 use crate::schedule::stride::Strides;
 
@@ -18,7 +20,7 @@ const UNKNOWN_TRIPS: f64 = 16.0;
 pub struct Costs<'a> {
     pub symbols: &'a Symbols,
     pub sample: &'a Sample,
-    pub vector_bytes: u32,
+    pub request: &'a Request<'a>,
 }
 
 /// Several iterations in the lanes of vectors.
@@ -95,12 +97,33 @@ impl Costs<'_> {
         cycles
     }
 
+    /// The host's maths library has no vectors. The native back end has its own `exp` of an `f32`.
+    fn is_called_by_lane(&self, op: &Op, ty: Scalar) -> bool {
+        let is_own = match *op {
+            Op::Unary(Unary::Math(Math::Exp), _) => {
+                self.request.nest.fast_math && ty == Scalar::F32
+            }
+            Op::Binary(op, _, exponent) => {
+                let may_round = self.request.nest.fast_math || op == Binary::PowInt;
+                may_round && crate::emit::is_simple_power(op, exponent)
+            }
+            _ => false,
+        };
+        self.request.target.native && is_function(op) && !is_own
+    }
+
     fn wide(&self, stmt: &Stmt, how: Lanes) -> f64 {
         let (lanes, alone) = (f64::from(how.lanes), self.alone(stmt));
         let value = stmt.defines().map(Atom::from).or(stmt.operands().last().copied());
         let Some(ty) = value.map(|value| self.symbols.ty(value)) else { return alone };
-        let registers = (lanes * ty.size() as f64 / f64::from(self.vector_bytes)).max(1.0);
+        let registers =
+            (lanes * ty.size() as f64 / f64::from(self.request.target.vector_bytes)).max(1.0);
         match (&stmt.kind, stmt.address()) {
+            (StmtKind::Atomic { old: None, .. }, Some(at))
+                if !how.masked && how.strides.of(at.index).step() == Some(1) =>
+            {
+                alone * registers
+            }
             (StmtKind::Atomic { .. }, _) => lanes * (alone + 1.0),
             (_, Some(address)) => {
                 let buffer = &self.symbols.buffers[address.buffer];
@@ -108,6 +131,8 @@ impl Costs<'_> {
                 let width = (ty.size() / buffer.unit()) as u64;
                 let step = how.strides.of(address.index).step().map(i64::unsigned_abs);
                 let private = buffer.is_private();
+                // Native code moves each scalar by an instruction of its own.
+                let apart = lanes * if self.request.target.native { 2.0 } else { 1.0 };
                 let whole = match step {
                     Some(0) if private => return registers,
                     Some(0) if loads => return alone,
@@ -115,13 +140,14 @@ impl Costs<'_> {
                     Some(step) if loads && step <= NEAR as u64 * width => {
                         (step / width) as f64 * registers
                     }
-                    Some(_) => 0.8 * lanes,
-                    None => 1.2 * lanes,
+                    Some(_) => 0.8 * apart,
+                    None => 1.2 * apart,
                 };
-                let masking = if step == Some(width) { 3.0 * registers } else { 0.7 * lanes };
+                let masking = if step == Some(width) { 3.0 * registers } else { 0.7 * apart };
                 whole + if how.masked { masking } else { 0.0 }
             }
             (StmtKind::Let(var, _), _) if how.strides.of(*var).step().is_some() => alone,
+            (StmtKind::Let(_, op), _) if self.is_called_by_lane(op, ty) => lanes * (alone + 4.0),
             (StmtKind::Let(_, Op::Binary(Binary::Div | Binary::Rem, _, by)), _)
                 if !ty.is_float() && (ty.size() == 8 || by.constant().is_none()) =>
             {

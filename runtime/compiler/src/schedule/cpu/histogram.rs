@@ -215,7 +215,7 @@ pub fn privatise(
     rewrite(b.symbols, body, &mut |b, stmt| match stmt.kind {
         StmtKind::Atomic { address, value, .. } if address.buffer == buffer => {
             let at = Address::new(copies, b.add(shift, address.index));
-            let held = b.load(ty, at);
+            let held = b.define(ty, b.symbols.lanes(value), Op::Load(at)).into();
             let updated = combine(b, how, held, value);
             b.store(at, updated);
         }

@@ -125,7 +125,7 @@ impl Search<'_> {
     }
 
     fn costs<'a>(&'a self, sample: &'a Sample) -> Costs<'a> {
-        Costs { symbols: &self.symbols, sample, vector_bytes: self.request.target.vector_bytes }
+        Costs { symbols: &self.symbols, sample, request: self.request }
     }
 
     /// The cycles of a block with the best of the candidates, and which those are.
@@ -223,12 +223,23 @@ impl Search<'_> {
             body,
             &mut |stmt| matches!(&stmt.kind, StmtKind::Let(_, op) if cost::is_function(op)),
         );
-        let registers = match size {
-            _ if !waits || calls => 1,
+        let target = self.request.target;
+        let mut registers = match size {
+            _ if calls => 1,
+            // Nothing unrolls native code later, and it is quickly built at any length.
+            ..120 if target.native => 4,
+            120..300 if target.native => 2,
+            _ if !waits => 1,
             ..40 => 4,
             40..100 => 2,
             _ => 1,
         };
+        // What passes from round to round must leave some of the registers for the rest.
+        let bytes = effects.written.iter().map(|&cell| self.symbols.cells[cell].ty.size());
+        let held = (bytes.sum::<usize>() * usize::from(native)) as u32 / target.vector_bytes;
+        while target.native && registers > 1 && held * u32::from(registers) > 12 {
+            registers /= 2;
+        }
         let private = crate::emit::private_bytes(&self.symbols, body);
         let fits = |&lanes: &u8| private * u64::from(lanes) <= PRIVATE_BYTES;
         let mut lanes = Vec::new();

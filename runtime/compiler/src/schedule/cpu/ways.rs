@@ -18,15 +18,17 @@ const SHORT_BODY: usize = 24;
 
 pub fn take_turns(symbols: &mut Symbols, body: &mut Block, bins: &[Bins]) {
     let updates = |stmt: &Stmt| stmt.address().is_some_and(|at| bins.iter().any(|it| it.holds(at)));
-    let suits = |each: &For| {
+    let suits = |symbols: &Symbols, each: &For| {
+        let mut is_wide = |stmt: &Stmt| stmt.defines().is_some_and(|it| symbols.vars[it].lanes > 1);
         each.claim != Claim::Independent
             && cost::size(&each.body) <= SHORT_BODY
             && any(&each.body, &mut |stmt| updates(stmt))
             && !any(&each.body, &mut |stmt| stmt.label().is_some())
+            && !any(&each.body, &mut is_wide)
             && Effects::of(&each.body).escapes.is_empty()
     };
     rewrite(symbols, body, &mut |b, stmt| match stmt.kind {
-        StmtKind::For(each) if suits(&each) => unroll(b, each, bins),
+        StmtKind::For(each) if suits(b.symbols, &each) => unroll(b, each, bins),
         _ => b.block.push(stmt),
     });
 }

@@ -16,7 +16,7 @@ use super::cost;
 use super::search::Search;
 use crate::ir::*;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::restructure::{Axis, Freedom};
+use crate::schedule::restructure::{Axis, Freedom, slice};
 use crate::schedule::stride::Stride;
 use crate::schedule::structure::Space;
 use product::{Product, Side};
@@ -75,7 +75,12 @@ impl Tiles {
         let depth = trips(product.depth.start, product.depth.end)? as f64;
         let [rows, columns] =
             [axis, others.len()].map(|at| padded(at, 1).unwrap_or(1.0).clamp(1.0, 256.0));
-        let packing = cost::SIMPLE * product.operands.len() as f64 * (1.0 / rows + 1.0 / columns);
+        let pack = |&(var, side): &(Var, Side)| {
+            // Beyond an index and a load, the work for an operand is seldom done in vectors.
+            let steps = cost::size(&slice(&product.depth.body, &[var.into()])).saturating_sub(4);
+            (1 + steps) as f64 / if side == Side::Row { columns } else { rows }
+        };
+        let packing = 2.0 * cost::SIMPLE * product.operands.iter().map(pack).sum::<f64>();
         let update = 0.5 * cost::SIMPLE * size as f64 / f64::from(lanes);
         Some((points * (depth * (update + packing) + 8.0 / f64::from(lanes)), tiles))
     }

@@ -219,6 +219,13 @@ impl Widener<'_> {
         mask: Option<Atom>,
     ) {
         let ty = b.ty(value);
+        let is_shared = !self.names.buffers.contains_key(&address.buffer);
+        let is_contiguous = self.step(b, address) == Some(width(b, ty, address.buffer));
+        if is_shared && is_contiguous && old.is_none() && mask.is_none() {
+            let address = Address::new(address.buffer, self.first(address.index));
+            let value = self.vector(b, value);
+            return b.push(StmtKind::Atomic { address, combine, value, old });
+        }
         let olds = old.map(|_| self.spill(b, Constant::zero(ty).into()));
         let target =
             self.interleaved(b, ty, address, mask).map(|Address { buffer, index, .. }| {

@@ -78,6 +78,12 @@ impl Pieces {
                     b.store(address, value);
                 }
             }
+            StmtKind::Atomic { address, combine, value, old } if self.of(value).is_some() => {
+                for (piece, &value) in self.of(value).into_iter().flatten().enumerate() {
+                    let address = self.address(b, address, b.ty(value).size(), piece);
+                    b.push(StmtKind::Atomic { address, combine, value, old });
+                }
+            }
             kind => b.push(kind),
         }
     }
