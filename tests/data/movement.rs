@@ -134,6 +134,32 @@ fn pushes_onto_an_array_stay_on_the_device() {
 }
 
 #[test]
+fn searches_and_extremes_fetch_only_their_item() {
+    #[offload]
+    fn largest(a: &mut Array<u32>) -> Option<&u32> {
+        a.iter().max()
+    }
+    #[offload]
+    fn pick(a: &Array<u32>, b: Array<u32>) -> impl PartialEq + use<> {
+        let gap = a.iter().zip(b.iter()).map(|(a, b)| a.abs_diff(*b)).max();
+        let least = a.iter().copied().enumerate().min_by_key(|it| it.1);
+        let last = b.iter().rev().find(|&&v| v % 1000 == 7).copied();
+        (gap, least, last, (0..a.len()).map(|i| a[i] ^ b[i]).min())
+    }
+    let run = || {
+        let [mut a, mut b] = [0, 1].map(|seed| Array::from(noise(LEN, seed)));
+        scramble(a.view_mut(..), 1);
+        scramble(b.view_mut(..), 2);
+        (largest(&mut a).copied(), pick(&a, b))
+    };
+    in_discrete_modes(|| {
+        let expected = on_host(run);
+        let (_, down) = moved(|| assert!(run() == expected));
+        assert!(down < BYTES / 8, "{down} bytes came down");
+    });
+}
+
+#[test]
 fn a_region_moves_each_array_once_whatever_it_swaps() {
     #[offload]
     fn smooth(mut old: Vec<u32>) -> (Vec<u32>, u32) {

@@ -4,8 +4,9 @@
 
 use super::{UNCOUNTED, bare_mut, is_among, joins, links, source_function};
 use crate::errors::Errors;
-use crate::names::private;
+use crate::names::{hidden, private};
 use proc_macro2::{Ident, Span, TokenStream};
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, parse_quote};
 
 /// Makes a loop's header start at `position`, which is an `Option<usize>`. The loop that runs over
@@ -26,7 +27,46 @@ pub fn from_position(header: &mut Expr, position: &TokenStream, errors: &mut Err
 pub fn only_position(items: &mut Expr, position: &TokenStream, errors: &mut Errors) {
     let (private, counted) = (private(), counted(items, errors));
     make_lazy(counted);
+    ReadByElement.visit_expr_mut(counted);
     *counted = parse_quote!(#private::item_at(#counted, #position));
+}
+
+/// Respells `place.iter()`, which would fetch all of an `Array`.
+struct ReadByElement;
+
+impl VisitMut for ReadByElement {
+    fn visit_expr_mut(&mut self, items: &mut Expr) {
+        match items {
+            Expr::MethodCall(call)
+                if call.method == "iter" && call.args.is_empty() && is_place(&call.receiver) =>
+            {
+                let ([reader, iter], private) = (["reader", "iter"].map(hidden), private());
+                let place = &call.receiver;
+                *items = parse_quote!(({
+                    use #private::AnySource as _;
+                    let #reader = #private::Source(&#place).reader();
+                    let #iter = if #reader.wants_iter() {
+                        ::core::option::Option::Some(#call)
+                    } else {
+                        ::core::option::Option::None
+                    };
+                    // SAFETY: both come from the same place.
+                    unsafe { #reader.items(#iter) }
+                }));
+            }
+            Expr::MethodCall(_) | Expr::Call(_) | Expr::Paren(_) | Expr::Group(_) => {
+                visit_mut::visit_expr_mut(self, items)
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Field(field) => is_place(&field.base),
+        _ => matches!(expr, Expr::Path(path) if path.path.get_ident().is_some()),
+    }
 }
 
 fn uses(items: &Expr, names: &str) -> bool {
