@@ -68,6 +68,17 @@ fn himeno_gives_the_reference_residuals() {
 }
 
 #[test]
+fn path_tracer_draws_a_red_ball() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("balls.png");
+    let arguments = ["27", "--samples", "8", "--output", path.to_str().unwrap()];
+    if !shows_speed_ups(env!("CARGO_BIN_EXE_path_tracer"), &arguments).is_empty() {
+        let [red, green, _] = image::open(path).unwrap().into_rgb8().get_pixel(10, 10).0;
+        assert!(red / 2 > green, "{red} {green}");
+    }
+}
+
+#[test]
 fn flow_draws_both_turns() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a picture");

@@ -40,7 +40,7 @@ pub fn offload(clauses: TokenStream, item: TokenStream) -> TokenStream {
     attribute::expand(clauses.into(), item.into()).into()
 }
 
-/// Lets offloaded loops use a `Copy` struct or a fieldless enum.
+/// Lets offloaded loops use a struct or an enum.
 #[proc_macro_derive(Value)]
 pub fn value(item: TokenStream) -> TokenStream {
     derive::expand(item.into()).into()

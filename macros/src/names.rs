@@ -52,6 +52,17 @@ pub fn companion(method: &Ident) -> Ident {
     format_ident!("__{}_needs_offload_routine", method.unraw(), span = method.span())
 }
 
+/// The sibling that a trait object has instead.
+pub fn object_companion(method: &Ident) -> Ident {
+    format_ident!("__{}_needs_offload_routine_on_its_trait", method.unraw(), span = method.span())
+}
+
+/// What a slot's type answers to a question that any type can answer.
+pub fn probe(slot: impl ToTokens) -> TokenStream {
+    let private = private();
+    quote!((&&&&&&&&#private::Probe(#slot)))
+}
+
 /// An `Option`, whatever the user's code means by `Some` and `None`.
 pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
     match value {

@@ -23,13 +23,20 @@
 //! | offload a loop, or keep its arrays on the device within a function | [`macro@offload`] |
 //! | use your own structs and enums in a loop | [`macro@Value`] |
 //! | keep data on the device across functions | [`Array`], [`View`], [`ViewMut`] |
+//! | draw the same random numbers on every device | [`Random`] |
 //! | choose a device, or see what ran and why | [`Settings`], [`devices`] |
 //!
 //! | feature | what it adds |
 //! |---|---|
 //! | `native`, on by default | loops on every core with no OpenCL driver |
+//! | `glam` | its vectors, matrices and quaternions in loops |
+//! | `half` | `f16` and `bf16` in loops |
 //! | `ndarray` | `ndarray` arrays and views in loops |
+//! | `rayon` | chains in rayon's spelling as offloaded loops |
 //! | `interop` | hand-written OpenCL on an `Array`'s device buffer |
+
+// The routines of this crate expand as any other's do.
+extern crate self as offload;
 
 mod array;
 mod backend;
@@ -40,6 +47,8 @@ mod chain;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod describe;
 mod device;
+#[allow(missing_docs, reason = "only expansions use it")]
+mod foreign;
 #[cfg(feature = "interop")]
 pub mod interop;
 #[allow(missing_docs, reason = "only expansions use it")]
@@ -47,6 +56,7 @@ mod later;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod launch;
 mod memory;
+mod random;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod region;
 mod report;
@@ -63,6 +73,7 @@ pub mod __private;
 
 pub use array::Array;
 pub use device::{DeviceReport, device_name, devices, wait};
+pub use random::Random;
 #[doc(hidden)]
 pub use settings::Failure;
 pub use settings::{Cache, Devices, Profile, Settings, SettingsError};
@@ -107,6 +118,7 @@ pub use view::{View, ViewMut};
 /// | a statement with iterator chains | `#[offload(clauses)]` | The same for those chains. |
 /// | a block or a loop | `#[offload(data, clauses)]` | It runs on the host, and its arrays stay on the device. |
 /// | a function, `impl` or trait | `#[offload(routine)]` | Offloaded loops may call it. |
+/// | a closure | `#[offload(routine)]` | It may be passed into another function's loop. |
 /// | an update in an offloaded loop | `#[offload(atomic)]` | Iterations may share its target. |
 ///
 /// | clause | meaning |
@@ -144,5 +156,6 @@ pub use offload_macros::offload;
 /// assert_eq!(particles[0].position, 3.0);
 /// ```
 ///
-/// Every field must be a [`trait@Value`] too. The type keeps Rust's own layout.
+/// It takes structs and enums. Every field must be a [`trait@Value`], or derive it. The type keeps
+/// Rust's own layout, and need not be `Copy`.
 pub use offload_macros::Value;

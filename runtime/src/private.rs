@@ -4,13 +4,16 @@ pub use crate::backlog::Backlog;
 pub use crate::chain::*;
 pub use crate::describe::answer::*;
 pub use crate::describe::call::*;
-pub use crate::describe::constant::{constant, nothing, pattern, value, value_or_local};
+pub use crate::describe::choice::{Case, choice, specimen};
+pub use crate::describe::closure::mark;
+pub use crate::describe::constant::{Nothing, constant, nothing, pattern, value, value_or_local};
 pub use crate::describe::derived::{Overloading, Variants, enumeration, member, structure};
-pub use crate::describe::index::{Indexed, Receiver, index, index_mut, iterable};
+pub use crate::describe::index::{Indexed, Receiver, index, index_mut, index_value, iterable};
 pub use crate::describe::method::{companions, decoys};
+pub use crate::describe::object::{NoObject, Object, dispatched, routine_in};
 pub use crate::describe::operator::{
-    Conversion, Declared, Operation, conversion, failed_conversion, narrowing, op, operands,
-    same_function,
+    Conversion, Declared, Operation, Residual, attempt, conversion, failed_conversion, narrowing,
+    op, operands, same_function,
 };
 pub use crate::describe::place::Capture;
 pub use crate::describe::pointer::present;
@@ -18,20 +21,25 @@ pub use crate::describe::probe::{Probe, is_number};
 pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
 pub use crate::describe::shape::Shape;
 pub use crate::describe::size;
-pub use crate::describe::slot::{Slot, any, never, see, see_raw, seen, slot_of, snapshot};
+pub use crate::describe::slot::{
+    Slot, any, any_in, never, see, see_raw, seen, slot_of, snapshot, yields,
+};
+pub use crate::foreign::functions;
 pub use crate::later::{Later, Step, Tracked, formula, number};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};
 pub use crate::region::*;
+pub use crate::value::Data;
 pub use inventory;
-pub use offload_compiler::facts::{Described, Fact};
+pub use offload_compiler::facts::{Concrete, Described, Fact, Routine};
 pub use offload_compiler::ir::{Binary, Unary};
 pub use offload_compiler::scalar::Scalar;
 pub use offload_compiler::syntax::{Arithmetic, Operator};
-pub use offload_compiler::types::Type;
+pub use offload_compiler::types::{Derives, Operand, Type};
 
 /// The traits behind the questions of [`crate::describe::probe`].
 pub mod probes {
+    pub use crate::describe::derived::{Clones as _, ClonesByCopy as _, NeverClones as _};
     pub use crate::describe::derived::{
         Equates as _, Incomparable as _, NotOverloaded as _, Orders as _, Overloaded as _,
     };
@@ -41,13 +49,21 @@ pub mod probes {
     pub use crate::describe::index::{
         LendsItems as _, MayWrite as _, OnlyReads as _, OwnsBoxed as _, OwnsItems as _,
     };
+    pub use crate::describe::object::{IsObject as _, IsSequence as _, IsSized as _};
     pub use crate::describe::operator::{
         Casts as _, Converts as _, DeclaredLeft as _, DeclaredRight as _, Generic as _, Known as _,
+    };
+    pub use crate::describe::operator::{
+        ConvertedError as _, NoError as _, OtherError as _, SameError as _, WiderError as _,
     };
     pub use crate::describe::probe::{
         Copied as _, Dereferences as _, NoReference as _, OnePointer as _, Opaque as _,
         OwnFields as _, PointsElsewhere as _, PointsToSized as _, Reborrowed as _, Shaped as _,
         ThreePointers as _, TwoPointers as _, UniqueReference as _,
+    };
+    pub use crate::describe::probe::{
+        FiveLayers as _, FourLayers as _, OneLayer as _, SixLayers as _, ThreeLayers as _,
+        TwoLayers as _,
     };
     pub use crate::describe::size::{SizeBehindUnique as _, SizeInReach as _, SizeOutOfReach as _};
     pub use crate::region::kind::{
@@ -57,8 +73,9 @@ pub mod probes {
 
 /// A macro of the user's with one of these names clashes with this glob, and so is found out.
 pub mod standard_macros {
+    pub use log::{debug, error, info, trace, warn};
     pub use std::{
         assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
-        eprintln, matches, panic, print, println, todo, unimplemented, unreachable,
+        eprintln, matches, panic, print, println, todo, unimplemented, unreachable, vec,
     };
 }

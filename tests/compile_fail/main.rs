@@ -2,6 +2,7 @@
 //!
 //! `TRYBUILD=overwrite cargo test --test compile_fail` writes the expected output anew.
 
+mod fixes;
 mod near_misses;
 mod spellings;
 

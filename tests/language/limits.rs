@@ -1,15 +1,8 @@
 //! Very large loops, and what only a launch can refuse. A strict launch panics with the reason.
 
+use crate::refused;
 use offload::offload;
-use offload_tests::{agree, modes, panic_of};
-
-#[track_caller]
-fn refused(reason: &str, work: impl Fn()) {
-    for mode in modes() {
-        let message = mode.settings().scope(|| panic_of(&work)).message;
-        assert!(message.contains(reason), "{message}");
-    }
-}
+use offload_tests::agree;
 
 #[offload(routine)]
 fn even(n: u32) -> bool {

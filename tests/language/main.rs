@@ -5,17 +5,35 @@
 
 mod arrays;
 mod calls;
+mod closures;
 mod complex;
 mod control;
+mod enums;
 mod faults;
+mod fieldwise;
 mod floats;
+mod glam;
 mod grids;
+mod half;
 mod integers;
 mod iterators;
 mod limits;
+mod lists;
 mod reductions;
 mod references;
+mod scratch;
 mod values;
+mod wide;
+mod zips;
+
+/// Requires a strict launch to panic with `reason`.
+#[track_caller]
+fn refused(reason: &str, work: impl Fn()) {
+    for mode in offload_tests::modes() {
+        let message = mode.settings().scope(|| offload_tests::panic_of(&work)).message;
+        assert!(message.contains(reason), "{message}");
+    }
+}
 
 /// `n` scattered numbers below `limit`.
 fn scattered(n: usize, limit: usize) -> Vec<usize> {

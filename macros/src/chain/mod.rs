@@ -1,9 +1,11 @@
 //! Iterator chains, as far as syntax shows them: a source, adaptors and a consumer.
 
+mod azip;
 mod named;
 mod rayon;
 mod resume;
 
+pub use azip::{Zips, expand_zips, zipped};
 pub use named::inline_named;
 pub use rayon::{first_value, parallel_source, respell};
 pub use resume::{from_position, only_position};
@@ -18,10 +20,12 @@ pub const STAY: &str = "or keep the chain on the host, with `#[offload(seq)]` on
 /// Methods that make an iterator of anything.
 const SOURCES: &str = "iter iter_mut into_iter windows chunks chunks_mut chunks_exact \
                        chunks_exact_mut par_iter par_iter_mut into_par_iter par_windows par_chunks \
-                       par_chunks_mut par_chunks_exact par_chunks_exact_mut";
+                       par_chunks_mut par_chunks_exact par_chunks_exact_mut rows rows_mut columns \
+                       columns_mut outer_iter outer_iter_mut axis_iter axis_iter_mut indexed_iter \
+                       indexed_iter_mut";
 /// Each item that these give follows from its position.
 const INDEXED: &str = "zip chain enumerate copied cloned skip take step_by rev map with_min_len \
-                       with_max_len";
+                       with_max_len zip_eq and";
 /// After these, an item's position is not known.
 const UNCOUNTED: &str = "filter filter_map flat_map flatten flat_map_iter flatten_iter";
 /// Methods of iterators that give no iterator, and that a device does not run.
@@ -35,22 +39,36 @@ fn is_among(list: &str, call: &ExprMethodCall) -> bool {
 /// Whether a header may hold this method, whose operands can then be evaluated ahead.
 pub fn is_link(call: &ExprMethodCall) -> bool {
     // Other types have methods of these names, which are then host code.
-    if is_among("chain flatten flat_map filter_map", call) {
+    if is_among("chain flatten flat_map filter_map and", call) {
         return is_items(&call.receiver);
+    }
+    if is_among("rows columns", call)
+        && matches!(&*call.receiver, Expr::Path(it) if it.path.is_ident("self"))
+    {
+        return false;
     }
     [SOURCES, INDEXED, UNCOUNTED].iter().any(|list| is_among(list, call))
 }
 
 /// Whether its argument is iterated over too.
 pub fn joins(call: &ExprMethodCall) -> bool {
-    is_among("zip chain", call)
+    is_among("zip chain zip_eq and", call)
 }
 
-/// The name of a call of `iter::zip`, `iter::once` or `iter::repeat`.
+/// Whether it changes each element of an `ndarray`, which is then its source.
+pub fn is_in_place(call: &ExprMethodCall) -> bool {
+    is_among("map_inplace mapv_inplace par_map_inplace par_mapv_inplace", call)
+        && call.args.len() == 1
+}
+
+/// The name of a call of `iter::zip`, `iter::once` or `iter::repeat`, or `Zip` for `ndarray`'s.
 pub fn source_function(call: &syn::ExprCall) -> Option<&'static str> {
     let Expr::Path(path) = bare(&call.func) else { return None };
     let mut names = path.path.segments.iter().rev().map(|segment| &segment.ident);
     let name = names.next()?;
+    if (name == "from" || name == "indexed") && call.args.len() == 1 {
+        return names.next().is_some_and(|owner| owner == "Zip").then_some("Zip");
+    }
     let functions = [("zip", 2), ("once", 1), ("repeat", 1)];
     let found = functions.into_iter().find(|it| name == it.0 && call.args.len() == it.1)?;
     names.next().is_none_or(|module| module == "iter").then_some(found.0)
@@ -89,6 +107,9 @@ impl Consumer {
     /// What ends the chain, if the expression is one.
     pub fn of(expr: &Expr) -> Option<Consumer> {
         let Expr::MethodCall(call) = expr else { return None };
+        if is_in_place(call) {
+            return Some(Consumer::ForEach);
+        }
         let named = Consumer::named(call)?;
         match named {
             Consumer::Extend => is_items(&call.args[0]).then_some(named),
@@ -104,7 +125,7 @@ impl Consumer {
         let name = call.method.to_string();
         let greatest = name.starts_with("max");
         Some(match (name.as_str(), call.args.len()) {
-            ("for_each", 1) => ForEach,
+            ("for_each" | "par_for_each", 1) => ForEach,
             ("sum", 0) => Sum,
             ("product", 0) => Product,
             ("count", 0) => Count,
@@ -209,7 +230,7 @@ pub fn check(items: &Expr, consumer: Consumer, errors: &mut Errors) {
                 "skip_while" => "find the start with `position`, and `skip` to it".to_owned(),
                 "scan" => "write a `for` loop with the clause `scan`".to_owned(),
                 "fold" => "follow it directly with `reduce` or `sum`".to_owned(),
-                "zip_eq" => "assert that the lengths are equal, and use `zip`".to_owned(),
+
                 _ => "use `map`, `filter`, `filter_map`, `flat_map`, `zip`, `chain`, `enumerate`, \
                       `skip`, `take`, `step_by` and `rev`"
                     .to_owned(),

@@ -44,6 +44,7 @@ impl VisitMut for Respell {
             }
             ("into_par_iter", _) => "into_iter",
             ("reduce_with", _) => "reduce",
+            ("zip_eq", _) => "__offload_zip_eq",
             ("flat_map_iter" | "flatten_iter", _) => name.trim_end_matches("_iter"),
             _ if is_among(SOURCES, call) => name.trim_start_matches("par_"),
             _ if name.starts_with("find") || name.starts_with("position") => {

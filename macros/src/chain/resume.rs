@@ -108,7 +108,9 @@ fn make_lazy(items: &mut Expr) {
                 call.args.iter_mut().for_each(make_lazy);
             }
             match call.args.first() {
-                Some(other) if call.method == "zip" => ("lazy_zip", &*call.receiver, other),
+                Some(other) if is_among("zip __offload_zip_eq", call) => {
+                    ("lazy_zip", &*call.receiver, other)
+                }
                 Some(closure) if call.method == "map" => ("lazy_map", &*call.receiver, closure),
                 _ => return,
             }

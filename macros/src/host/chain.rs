@@ -75,7 +75,9 @@ impl Host<'_> {
         mut directive: Directive,
     ) -> Option<Expr> {
         let mut errors = Errors::default();
-        chain::check(consumer.items(&mut whole), consumer, &mut errors);
+        if !chain::is_in_place(&whole) {
+            chain::check(consumer.items(&mut whole), consumer, &mut errors);
+        }
         if !errors.is_empty() {
             self.errors.append(errors);
             return None;
@@ -165,6 +167,11 @@ fn first_total(whole: &mut ExprMethodCall, consumer: Consumer) -> Option<Expr> {
 /// The chain as [`ChainInput::call`] wants it.
 fn standard(mut call: ExprMethodCall, consumer: Consumer, total: Option<&Ident>) -> ExprMethodCall {
     call.attrs.clear();
+    if let Some(name @ ("for_each" | "map_inplace" | "mapv_inplace")) =
+        call.method.to_string().strip_prefix("par_")
+    {
+        call.method = Ident::new(name, call.method.span());
+    }
     match consumer {
         Consumer::Extend => std::mem::swap(&mut *call.receiver, &mut call.args[0]),
         Consumer::Pieces => call = chain::folding(&mut call).clone(),
@@ -189,15 +196,19 @@ fn standard(mut call: ExprMethodCall, consumer: Consumer, total: Option<&Ident>)
     call
 }
 
+fn gathering(whole: &ExprMethodCall) -> TokenStream {
+    let private = Private(whole.method.span());
+    quote_spanned!(private.0=> #private::gathering())
+}
+
 /// Runs the user's chain, and leaves its result where `OFFLOAD_CHECK` looks for the device's.
 fn plain_value(whole: &ExprMethodCall, input: &ChainInput, launch: &Launch) -> TokenStream {
     let (private, outcome, total) = (private(), launch::variable(), input.total);
     let value = located(&hidden("plain"), whole.method.span());
     let (Launch { before_plain, after_plain, .. }, [first, second]) = (launch, [0, 1].map(sink));
-    let (at, mut whole) = (whole.method.span(), Expr::MethodCall(whole.clone()));
+    let (how, mut whole) = (gathering(whole), Expr::MethodCall(whole.clone()));
     strip_expr(&mut whole);
-    let blamed = Private(at);
-    let shown = |part: TokenStream| quote_spanned!(at=> #blamed::gathered(&#part));
+    let shown = |part: TokenStream| quote!((#how.elements)(&#part));
     let run = match input.consumer {
         Consumer::Fold => return quote!(#before_plain #total = #whole; #after_plain #total),
         Consumer::Reduce => quote!(let #value = #total.keep(#whole);),
@@ -238,7 +249,7 @@ fn device_value(
 ) -> (Option<TokenStream>, TokenStream) {
     let (private, outcome, total) = (private(), launch::variable(), input.total);
     let (stop, [first, second]) = (quote!(#outcome.stop()), [0, 1].map(sink));
-    let gather = Ident::new("gather", whole.method.span());
+    let how = gathering(whole);
     let as_written = |call: ExprMethodCall| {
         let mut chain = Expr::MethodCall(call);
         strip_expr(&mut chain);
@@ -260,8 +271,8 @@ fn device_value(
         }
         // SAFETY, in these three: the launch has run on a device, with this seed or these sinks.
         Consumer::Reduce => quote!(unsafe { #total.result(#stop) }),
-        Consumer::Collect => quote!(unsafe { #first.#gather() }),
-        Consumer::Unzip => quote!(unsafe { (#first.#gather(), #second.#gather()) }),
+        Consumer::Collect => quote!(unsafe { #first.gather(#how) }),
+        Consumer::Unzip => quote!(unsafe { (#first.gather(#how), #second.gather(#how)) }),
         Consumer::Any => quote!(#stop.is_some()),
         Consumer::All => quote!(#stop.is_none()),
         Consumer::Position => stop,

@@ -34,6 +34,9 @@ impl Host<'_> {
         else {
             return None;
         };
+        if closure.attrs.iter().any(crate::attributes::is_directive) {
+            return None;
+        }
         let (name, variable) = (pattern.ident.clone(), self.variable());
         let (closure, scope) = (closure.clone(), self.scope.clone());
         self.closures

@@ -21,6 +21,7 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
         errors.at(keyword.span, "a `const fn` cannot use a device: remove `const`");
         return TokenStream::new();
     }
+    chain::expand_zips(&mut function.block, chain::Zips::Directed);
     let mut survey = Survey::default();
     survey.visit_block(&function.block);
     let movements = [&Word::MOVEMENTS[..], &[Word::Data]].concat();
@@ -35,6 +36,9 @@ pub fn expand(function: &mut ItemFn, directive: Directive, errors: &mut Errors) 
         true => Chains::Unmarked,
         false => Chains::Offloaded(Box::new(inherited.clone().without_data())),
     };
+    if let Chains::Offloaded(_) = chains {
+        chain::expand_zips(&mut function.block, chain::Zips::All);
+    }
     let mut host = Host {
         function: function.sig.ident.clone(),
         errors,
@@ -167,7 +171,9 @@ impl Visit<'_> for Survey {
         self.directed |= directive.is_some();
         self.has_region |= directive.as_ref().is_some_and(|it| it.has(Word::Data));
         if !matches!(expr, Expr::ForLoop(_)) {
-            self.marked |= directive.is_some_and(|it| it.marks() && concerns_chains(expr, &it));
+            self.marked |= directive.is_some_and(|it| {
+                it.marks() && concerns_chains(expr, &it) || it.has(Word::Routine)
+            });
             let apart = usize::from(matches!(expr, Expr::Closure(_) | Expr::Async(_)));
             self.closures += apart;
             visit::visit_expr(self, expr);

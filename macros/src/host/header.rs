@@ -43,7 +43,7 @@ impl Host<'_> {
                     }
                 }
             }
-            Expr::Call(call) if chain::source_function(call) == Some("zip") => {
+            Expr::Call(call) if matches!(chain::source_function(call), Some("zip" | "Zip")) => {
                 call.args.iter_mut().for_each(|side| self.hoist_source(side, hoisted));
             }
             Expr::Call(call) if chain::source_function(call).is_some() => {
@@ -84,6 +84,11 @@ fn is_arithmetic(expr: &Expr) -> bool {
     match expr {
         Expr::Lit(_) | Expr::Path(_) => true,
         Expr::Field(_) => Place::of(expr).is_some(),
+        // A device has to know an `ndarray`'s axis.
+        Expr::Call(call) => {
+            matches!(&*call.func, Expr::Path(path) if path.path.segments.last().is_some_and(|it| it.ident == "Axis"))
+                && call.args.iter().all(|it| matches!(it, Expr::Lit(_)))
+        }
         Expr::Paren(syn::ExprParen { expr, .. })
         | Expr::Group(syn::ExprGroup { expr, .. })
         | Expr::Cast(syn::ExprCast { expr, .. })

@@ -10,6 +10,7 @@ mod header;
 mod held;
 mod later;
 mod launch;
+mod marked;
 mod mentions;
 mod neighbours;
 mod owner;

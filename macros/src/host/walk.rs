@@ -140,6 +140,8 @@ impl Host<'_> {
         let is_for = matches!(expr, Expr::ForLoop(_));
         if directive.has(Word::Data) {
             self.data_region(expr, &directive);
+        } else if directive.has(Word::Routine) && matches!(expr, Expr::Closure(_)) {
+            self.mark_closure(expr, &directive);
         } else if is_for && directive.marks() {
             let allowed = [&Word::MOVEMENTS[..], &Word::LOOP].concat();
             directive.allow_only(&allowed, "an offloaded loop", self.errors);

@@ -3,7 +3,7 @@
 use super::{Lowerer, Use, Value, located, unzip};
 use crate::extent::Extent;
 use crate::format::source_text;
-use crate::names::{Private, companion, hidden, is_capitalised, plain, private};
+use crate::names::{Private, companion, hidden, is_capitalised, plain, private, probe};
 use crate::place::{Place, bare};
 use crate::scope::Meaning;
 use offload_compiler::syntax::{Call, Callee, ExprKind, Function, Method};
@@ -12,7 +12,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::{Expr, ExprCall, ExprPath, PathArguments};
 
 const PRIMITIVES: &str =
-    "bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64 char str";
+    "bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f16 bf16 f32 f64 char str";
 
 /// Functions without arguments that the host evaluates, once.
 const CONSTANTS: &str = "zero one default i epsilon infinity neg_infinity nan neg_zero min_value \
@@ -26,7 +26,20 @@ fn is_among(list: &str, name: &Ident) -> bool {
 /// The segment before the last, if it names a type or a trait rather than a module.
 fn owner(path: &ExprPath) -> Option<&Ident> {
     let owner = &path.path.segments.iter().nth_back(1)?.ident;
-    (is_capitalised(owner) || is_among(PRIMITIVES, owner)).then_some(owner)
+    names_type(owner).then_some(owner)
+}
+
+fn names_type(name: &Ident) -> bool {
+    is_capitalised(name) || is_among(PRIMITIVES, name)
+}
+
+/// Functions of other crates that only put their arguments together.
+const REGROUPING: &str =
+    "vec2 vec3 vec3a vec4 dvec2 dvec3 dvec4 ivec2 ivec3 ivec4 uvec2 uvec3 uvec4";
+
+/// The names of a path, without its generic arguments.
+fn segments(path: &ExprPath) -> String {
+    path.path.segments.iter().map(|it| plain(&it.ident)).collect::<Vec<_>>().join("::")
 }
 
 /// The standard function of that name, and one instance of it.
@@ -42,7 +55,14 @@ fn standard(name: &str) -> Option<(Function, TokenStream, TokenStream)> {
         "from_fn" => {
             (Function::FromFn, quote!(::core::array::from_fn), quote!(u8, 1, fn(usize) -> u8))
         }
-        _ => return None,
+        _ => {
+            let name = Ident::new(
+                REGROUPING.split(' ').find(|it| *it == name)?,
+                proc_macro2::Span::call_site(),
+            );
+            let private = private();
+            (Function::Regroup, quote!(#private::functions::#name), quote!())
+        }
     })
 }
 
@@ -58,11 +78,17 @@ impl Lowerer {
             Some(Meaning::Local(_) | Meaning::Closure(_) | Meaning::Variable(_)) => {
                 self.closure_call(expr, call)
             }
-            _ if name == "Some" && call.args.len() == 1 => self.some(expr, call, &path),
-            _ if name == "Ok" || name == "Err" => {
-                self.refuse(&*call.func, "a device has no `Result`: use an `Option`")
+            _ if is_among("Some Ok Err", name)
+                && call.args.len() == 1
+                && owner(&path).is_none_or(|it| is_among("Option Result", it)) =>
+            {
+                self.wrapped(expr, call, &path)
             }
-            _ if name == "from" && call.args.len() == 1 && meaning.is_none() => {
+            _ if name == "from"
+                && call.args.len() == 1
+                && meaning.is_none()
+                && owner(&path).is_none_or(|it| it != "Zip") =>
+            {
                 self.conversion(expr, Some(&path), &call.args[0])
             }
             _ if path.qself.is_some() || owner(&path).is_some() => {
@@ -73,16 +99,6 @@ impl Lowerer {
     }
 
     fn closure_call(&mut self, expr: &Expr, call: &ExprCall) -> Value {
-        let is_outer =
-            |place: Place| matches!(self.scope.meaning(&place.root), Meaning::Variable(_));
-        if Place::of(&call.func).is_some_and(is_outer) {
-            let message = format!(
-                "the body of `{}` is out of sight: call a routine, or a closure that this function \
-                 defines with a plain `let`",
-                source_text(&call.func)
-            );
-            return self.refuse(&*call.func, message);
-        }
         let closure = self.used(&call.func, Use::Read);
         let (arguments, shadows) =
             unzip(call.args.iter().map(|it| self.used(it, Use::Read)).collect());
@@ -104,31 +120,41 @@ impl Lowerer {
             Callee::Associated { .. } | Callee::Value(_) => false,
         };
         let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), shadow);
-        let result = needs_type.then(|| self.type_of(&mut value));
+        let result = needs_type.then(|| self.any_type_of(&mut value));
         value.node.kind = ExprKind::Call(Box::new(Call { callee, arguments, result }));
         value
     }
 
-    fn some(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
-        let (payload, private) = (self.used(&call.args[0], Use::Read), private());
+    /// `Some`, `Ok` or `Err`.
+    fn wrapped(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
+        let (name, argument, private) = (segments(path), &call.args[0], private());
+        let (function, standard, payload) = match name.rsplit("::").next() {
+            Some("Some") => {
+                (Function::Some, quote!(option::Option::Some), self.used(argument, Use::Read))
+            }
+            Some("Ok") => {
+                (Function::Ok, quote!(result::Result::Ok), self.used(argument, Use::Read))
+            }
+            _ => (Function::Err, quote!(result::Result::Err), self.error(argument)),
+        };
         let site = self.answers.push(quote!(#private::builtin));
         let (inner, slot, at) = (&payload.shadow, self.slot(), Extent::of(path));
         let (callee, result) = (super::seen(&slot, &quote!(#path), at), hidden("result"));
         let shadow = quote!(({
             let #result = (#callee)(#inner);
-            #private::same_function(#private::seen(#slot).0, ::core::option::Option::Some);
+            #private::same_function(#private::seen(#slot).0, ::core::#standard);
             #result
         }));
-        let callee = Callee::Path { name: "Some".to_owned(), builtin: Some(Function::Some), site };
+        let callee = Callee::Path { name, builtin: Some(function), site };
         self.called(expr, callee, vec![payload.node], shadow)
     }
 
-    /// A free function or a tuple struct. Its companion is a type of the same name.
+    /// A free function, whose companion is a type of the same name, or a tuple struct or variant.
     fn function(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
         let mut import = path.path.clone();
         let last = import.segments.last_mut().expect("a path has a segment");
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
-        let (name, at) = (plain(&last.ident), last.ident.span());
+        let (name, at, is_built) = (plain(&last.ident), last.ident.span(), names_type(&last.ident));
         // With generic arguments, a function with the name of a source is taken for the user's own.
         let is_own = |it: Function| {
             matches!(it, Function::Zip | Function::Once | Function::Repeat) && !generics.is_none()
@@ -136,22 +162,35 @@ impl Lowerer {
         let builtin = standard(&name).filter(|it| !is_own(it.0));
         let arity = builtin.as_ref().filter(|it| it.0 == Function::FromFn).map(|_| 1);
         let (arguments, shadows) =
-            unzip(call.args.iter().map(|it| self.argument(it, arity)).collect());
+            unzip(call.args.iter().map(|it| self.argument(it, arity, false)).collect());
         let (function, answer, result) = (self.slot(), self.slot(), hidden("result"));
         let private = Private(at);
         let standard = builtin.iter().map(
             |(_, path, instance)| quote_spanned!(at=> .or_standard(#path, #path::<#instance>)),
         );
-        let own_generics = builtin.is_none() && !is_capitalised(&last.ident) && !generics.is_none();
+        let own_generics = builtin.is_none() && !is_built && !generics.is_none();
         let (import, alias) = match name.as_str() {
-            "Self" => (quote!(), quote_spanned!(at=> Self)),
+            "Self" | "f16" => (quote!(), quote!(#import)),
             _ => (quote_spanned!(at=> use #import as __callee;), quote_spanned!(at=> __callee)),
         };
         let callee = super::seen(&function, &quote!(#alias #generics), Extent::of(path));
         let parentheses = call.paren_token.span.join();
         let called = quote_spanned!(parentheses=> #private::seen(#function).0);
         // Only a routine's companion takes its generic arguments, so that must be settled first.
+
         let companion = match own_generics {
+            // Only a pattern can name a variant as well as a type.
+            _ if is_built => {
+                let (owner, built) = (hidden("owner"), self.slot());
+                let probe = probe(&built);
+                quote_spanned! {parentheses=> {
+                    use #private::Builds as _;
+                    let #owner = #private::any();
+                    if let #alias { .. } = #owner {}
+                    #private::see(#built, &#result);
+                    #owner.__offload_call(#called, #result, move || #probe.__shape_of()())
+                }}
+            }
             true => quote_spanned! {parentheses=>
                 #alias::__offload_companion(#called).__offload_routine #generics(#called)
             },
@@ -163,12 +202,12 @@ impl Lowerer {
             use #private::{Callee as _, no_routine::*};
             #import
             let #result = (#callee)(#(#shadows),*);
-            #private::note(#answer, #companion #(#standard)*.confirm());
+            #private::note(#answer, (#companion) #(#standard)*.confirm());
             #result
         })};
         let meaning = self.meaning_of_call(&answer, Some(&function));
         let site = self.answers.push(meaning);
-        let name = source_text(&call.func);
+        let name = if is_built { segments(path) } else { source_text(&call.func) };
         let callee = Callee::Path { name, builtin: builtin.map(|it| it.0), site };
         self.called(expr, callee, arguments, shadow)
     }
@@ -183,20 +222,19 @@ impl Lowerer {
             return self.constant_call(expr, path, &sibling);
         }
         if is_capitalised(&written) {
-            let message = "a device has no enums with fields, other than `Option`: use a struct \
-                           with a fieldless enum in it";
-            return self.refuse(&*call.func, message);
+            return self.variant(expr, call, path);
         }
         let function = match name.as_str() {
-            "new" => Some(Function::ComplexNew),
-            "from_polar" => Some(Function::FromPolar),
-            "cis" => Some(Function::Cis),
+            "new" | "with_capacity" => Some(Function::NewVector),
+            "from_u32" => Some(Function::FromU32),
+            "from" => Some(Function::Producer),
+            "indexed" => Some(Function::IndexedProducer),
             "from_bits" => Some(Function::FromBits),
             "from_le_bytes" | "from_ne_bytes" => Some(Function::FromLeBytes),
             "from_be_bytes" => Some(Function::FromBeBytes),
             _ => None,
         };
-        self.expect_companion(&written);
+        self.expect_companion(companion(&written));
         let mut arguments: Vec<_> = call.args.iter().map(|it| self.used(it, Use::Read)).collect();
         let (answer, result, private) = (self.slot(), hidden("result"), private());
         let again: Vec<_> = arguments.iter_mut().map(|argument| self.again(argument)).collect();
@@ -217,6 +255,32 @@ impl Lowerer {
         self.called(expr, callee, arguments, shadow)
     }
 
+    /// `Enum::Variant(..)`. The pattern confirms that it is no function.
+    fn variant(&mut self, expr: &Expr, call: &ExprCall, path: &ExprPath) -> Value {
+        let (arguments, shadows) =
+            unzip(call.args.iter().map(|it| self.used(it, Use::Read)).collect());
+        let (built, result, private) = (self.slot(), hidden("result"), private());
+        if !self.in_error {
+            self.ask_type(&built, Extent::of(path).first);
+        }
+        let real = quote_spanned!(call.paren_token.span.join()=> #path(#(#shadows),*));
+        let shadow = quote!(({
+            let #result = #real;
+            if let #path(..) = #private::see(#built, &#result).0 {}
+            #result
+        }));
+        let probe = probe(&built);
+        let site = self.answers.push(
+            quote!(#private::lazily(move || #private::Fact::Constructor(#probe.__shape_of()()))),
+        );
+        self.called(
+            expr,
+            Callee::Path { name: segments(path), builtin: None, site },
+            arguments,
+            shadow,
+        )
+    }
+
     fn constant_call(&mut self, expr: &Expr, path: &ExprPath, sibling: &ExprPath) -> Value {
         let mut value = self.constant(expr, source_text(expr), quote!(#path()), None);
         // A trait's path names no type to look in, and says by itself what is meant.
@@ -229,13 +293,14 @@ impl Lowerer {
     }
 
     /// An argument. Where a standard function takes a closure of `arity` parameters, a path stands
-    /// for a closure that calls it.
-    pub(super) fn argument(&mut self, argument: &Expr, arity: Option<u32>) -> Value {
+    /// for a closure that calls it. If the closure `builds`, the path may be a variant's.
+    pub(super) fn argument(&mut self, argument: &Expr, arity: Option<u32>, builds: bool) -> Value {
         let names_function = |path: &ExprPath| {
-            path.path
-                .segments
-                .last()
-                .is_some_and(|it| !is_capitalised(&it.ident) || it.ident == "Some")
+            path.path.segments.last().is_some_and(|it| {
+                !is_capitalised(&it.ident)
+                    || is_among("Some Ok Err", &it.ident)
+                    || builds && plain(&it.ident).contains(char::is_lowercase)
+            })
         };
         match (bare(argument), arity) {
             (Expr::Path(path), Some(arity))
@@ -253,8 +318,7 @@ impl Lowerer {
     }
 
     /// Makes sure of a clear error if nothing has this method's companion.
-    pub(super) fn expect_companion(&mut self, method: &Ident) {
-        let mut name = companion(method);
+    pub(super) fn expect_companion(&mut self, mut name: Ident) {
         name.set_span(proc_macro2::Span::call_site());
         if !self.companions.contains(&name) {
             self.companions.push(name);

@@ -44,11 +44,21 @@ impl Lowerer {
             _ => {
                 let value = self.used(&syn::Expr::MethodCall(call.clone()), Use::Read);
                 // Without a call there has been an error.
-                let mut operands = match value.node.kind {
-                    ExprKind::Call(call) => call.arguments,
-                    _ => vec![item.clone()],
+                let (mut operands, callee) = match value.node.kind {
+                    ExprKind::Call(call) => (call.arguments, Some(call.callee)),
+                    _ => (vec![item.clone()], None),
                 };
-                let (items, closure) = (operands.remove(0), operands.pop());
+                let (mut items, closure) = (operands.remove(0), operands.pop());
+                if let Some(callee) = callee.filter(|_| crate::chain::is_in_place(call)) {
+                    items = Expr {
+                        kind: ExprKind::Call(Box::new(Call {
+                            callee,
+                            arguments: vec![items],
+                            result: None,
+                        })),
+                        at,
+                    };
+                }
                 (items, self.consumption(input, item, closure), value.shadow)
             }
         };
@@ -152,6 +162,13 @@ impl Lowerer {
             (Consumer::FindMap, _) => {
                 exit_if(here(ExprKind::Let(Box::new(any_some(at)), Box::new(called(*place)))))
             }
+            _ if input.call.method == "mapv_inplace" => {
+                let element = here(ExprKind::Deref(place));
+                here(ExprKind::Assign {
+                    value: Box::new(called(element.clone())),
+                    place: Box::new(element),
+                })
+            }
             _ => called(*place),
         }
     }
@@ -164,15 +181,18 @@ fn update(total: CaptureId, op: Arithmetic, value: Expr) -> Expr {
 fn update_with(total: CaptureId, op: UpdateOp, value: Expr) -> Expr {
     let (at, mode) = (value.at, UpdateMode::Reduction);
     let target = Expr { kind: ExprKind::Capture(total), at };
-    let (provided, sites, repeats_calls) = Default::default();
-    let update = Update { mode, target, op, value, provided, sites, repeats_calls };
+    let (provided, sites, operator, is_compound, repeats_calls) = Default::default();
+    let update =
+        Update { mode, target, op, value, provided, sites, operator, is_compound, repeats_calls };
     Expr { kind: ExprKind::Update(Box::new(update)), at }
 }
 
 /// `Some(_)`.
 fn any_some(at: Mark) -> Pattern {
     let first = vec![Pattern { kind: PatternKind::Wild, at }];
-    Pattern { kind: PatternKind::Tuple(Sequence { first, rest: None, last: Vec::new() }), at }
+    let payload =
+        Pattern { kind: PatternKind::Tuple(Sequence { first, rest: None, last: Vec::new() }), at };
+    Pattern { kind: PatternKind::Named("Some".to_owned(), Box::new(payload)), at }
 }
 
 /// The body of a closure, as that of the loop `scope`: `return` ends the iteration.

@@ -90,7 +90,7 @@ impl Lowerer {
     /// Its names stay in scope, and its notes pending, for the block that it guards.
     pub(super) fn test(&mut self, expr: &Expr, test: &syn::ExprLet) -> Value {
         let earlier_notes = self.take_pattern_notes();
-        let value = self.expr(&test.expr);
+        let value = self.used(&test.expr, matched([&*test.pat]));
         self.pattern_notes = earlier_notes;
         let pattern = self.pattern(&test.pat, Matching::Perhaps);
         let (keyword, written, inner) = (&test.let_token, &test.pat, &value.shadow);
@@ -105,7 +105,7 @@ impl Lowerer {
         arms: &[syn::Arm],
     ) -> Value {
         let outer_notes = self.take_pattern_notes();
-        let scrutinee = self.expr(scrutinee);
+        let scrutinee = self.used(scrutinee, matched(arms.iter().map(|arm| &arm.pat)));
         let (arms, shadows): (_, Vec<_>) = arms.iter().map(|arm| self.arm(arm)).unzip();
         self.pattern_notes = outer_notes;
         let (at, inner) = (at.into(), &scrutinee.shadow);
@@ -254,13 +254,16 @@ impl Lowerer {
                 (ExprKind::Return(value), quote!(#return_token #inner))
             }
             Expr::Try(attempt) if !self.jumps.in_function => return self.exit_unless_some(attempt),
-            Expr::Try(syn::ExprTry { expr: value, question_token, .. }) => {
-                let value = self.expr(value);
-                let inner = value.shadow;
-                (ExprKind::Try(Box::new(value.node)), quote!(#inner #question_token))
-            }
+            Expr::Try(attempt) => return self.attempt(expr, attempt),
             _ => unreachable!("only jumps come here"),
         };
         self.value(expr, kind, shadow)
     }
+}
+
+/// How patterns use what they match. An `Option` may hold any struct.
+fn matched<'a>(patterns: impl IntoIterator<Item = &'a syn::Pat>) -> Use {
+    let is_some =
+        |it: &syn::Pat| matches!(it, syn::Pat::TupleStruct(it) if it.path.is_ident("Some"));
+    if patterns.into_iter().any(is_some) { Use::Read } else { Use::Value }
 }

@@ -6,8 +6,8 @@ use crate::extent::Extent;
 use crate::format::source_text;
 use crate::names::{Private, private};
 use crate::place::bare;
-use offload_compiler::syntax::{Callee, Closure, ExprKind, Function, Method};
-use proc_macro2::Ident;
+use offload_compiler::syntax::{self, Call, Callee, Closure, ExprKind, Function, Method};
+use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprMethodCall, ExprPath};
 
@@ -64,8 +64,23 @@ impl Lowerer {
         self.called(expr, callee, vec![argument.node], seen(&to, &call, extent))
     }
 
-    /// A device has no `Result`, so a conversion that may fail is an `Option`, and only stands
-    /// directly under a method that both have.
+    /// A conversion that may fail, as a `Result` whose error holds nothing.
+    pub(super) fn conversion_result(&mut self, expr: &Expr) -> Option<Value> {
+        let (path, source) = attempt(expr)?;
+        let (option, to, result) = self.attempted(expr, path, source);
+        let (private, nothing) =
+            (private(), syntax::Expr { kind: ExprKind::Tuple(Vec::new()), at: option.node.at });
+        let site = self.answers.push(quote!(#private::builtin));
+        let callee = Callee::Method { name: "ok_or".to_owned(), builtin: Some(Method::OkOr), site };
+        Some(self.called(
+            expr,
+            callee,
+            vec![option.node, nothing],
+            quote!(#private::attempt(#to, #result)),
+        ))
+    }
+
+    /// Directly under a method that an `Option` has too it is one, and the device words its panic.
     pub(super) fn fallible_conversion(
         &mut self,
         expr: &Expr,
@@ -83,7 +98,7 @@ impl Lowerer {
             ("expect", 1) if is_text(&call.args[0]) => Some(Method::UnwrapOrElse),
             _ => return None,
         };
-        let (option, to) = self.attempted(&call.receiver, path, source);
+        let (option, to, _) = self.attempted(&call.receiver, path, source);
         let Some(builtin) = builtin else { return Some(option) };
         let (inner, written) = (option.shadow.clone(), &call.args);
         let (shadow, argument) = match builtin {
@@ -110,8 +125,13 @@ impl Lowerer {
         Some(self.called(expr, callee, arguments, shadow))
     }
 
-    /// The `Option`, and the slot of its type.
-    fn attempted(&mut self, expr: &Expr, path: Option<&ExprPath>, source: &Expr) -> (Value, Ident) {
+    /// The `Option`, the slot of its type, and the shadow of the `Result`.
+    fn attempted(
+        &mut self,
+        expr: &Expr,
+        path: Option<&ExprPath>,
+        source: &Expr,
+    ) -> (Value, Ident, TokenStream) {
         let (mut argument, to, extent) = (self.expr(source), self.slot(), Extent::from(expr));
         let (from, private, inner) =
             (self.witness(&mut argument), Private(extent.first), &argument.shadow);
@@ -122,6 +142,11 @@ impl Lowerer {
         let callee =
             Callee::Path { name: spelling(path, "try_into"), builtin: Some(Function::From), site };
         let shadow = seen(&to, &quote!(#attempt.ok()), extent);
-        (self.called(expr, callee, vec![argument.node], shadow), to)
+        let kind = ExprKind::Call(Box::new(Call {
+            callee,
+            arguments: vec![argument.node],
+            result: Some(self.ask_type(&to, extent.first)),
+        }));
+        (self.value(expr, kind, shadow), to, attempt)
     }
 }

@@ -48,6 +48,9 @@ impl Lowerer {
                 let shadow = value.shadow;
                 Value { shadow: quote_spanned!(at=> (#shadow)), ..value }
             }
+            Expr::Lit(syn::ExprLit { lit: text @ syn::Lit::ByteStr(_), .. }) => {
+                self.constant(expr, source_text(expr), quote!(#text), None)
+            }
             Expr::Lit(literal) => self.literal(&literal.lit, None),
             Expr::Path(_) | Expr::Field(_) => self.place(expr, usage),
             Expr::Index(index) => self.index(expr, index, usage),
@@ -65,15 +68,24 @@ impl Lowerer {
             Expr::Struct(literal) => self.structure(expr, literal),
             Expr::Range(range) => self.range(expr, range),
             Expr::Const(block) => self.constant(expr, source_text(expr), quote!(#block), None),
-            Expr::Call(call) => self.call(expr, call),
+            Expr::Call(call) => {
+                self.conversion_result(expr).unwrap_or_else(|| self.call(expr, call))
+            }
             Expr::MethodCall(call) => {
                 let special =
                     self.push(expr, call).or_else(|| self.fallible_conversion(expr, call));
-                special.unwrap_or_else(|| self.method_call(expr, call))
+                special
+                    .or_else(|| self.conversion_result(expr))
+                    .unwrap_or_else(|| self.method_call(expr, call))
             }
             Expr::Macro(call) => self.macro_call(&call.mac),
             Expr::Closure(closure) => self.closure_value(expr, closure),
             Expr::Block(block) => self.block_value(expr, block),
+            // Whatever needs it has no companion, but for the unchecked indices.
+            Expr::Unsafe(syn::ExprUnsafe { unsafe_token, block, .. }) => {
+                let (block, shadow) = self.block(block, quote!());
+                self.value(expr, ExprKind::Block(block), quote!((#unsafe_token #shadow)))
+            }
             Expr::If(choice) => self.branch(expr, choice),
             Expr::Let(test) => self.test(expr, test),
             Expr::Match(choice) => self.choose(expr, &choice.expr, &choice.arms),
@@ -126,7 +138,7 @@ impl Lowerer {
 
     fn structure(&mut self, expr: &Expr, literal: &syn::ExprStruct) -> Value {
         let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
-        let values = self.each(literal.fields.iter().map(|field| &field.expr), Use::Value);
+        let values = self.each(literal.fields.iter().map(|field| &field.expr), Use::Read);
         let (values, shadows) = unzip(values);
         let base = literal.rest.as_ref().map(|base| self.expr(base));
         let rest = base.iter().map(|base| &base.shadow);
@@ -137,11 +149,15 @@ impl Lowerer {
         };
         let shadow = quote!(#path { #(#members: #shadows,)* #(..#rest)* });
         let fields = members.into_iter().map(member_name).zip(values).collect();
-        self.typed(expr, shadow, |site| ExprKind::Struct {
-            fields,
-            base: base.map(Value::boxed),
-            site,
-        })
+        let name = literal
+            .path
+            .segments
+            .last()
+            .map_or_else(String::new, |it| crate::names::plain(&it.ident));
+        let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), shadow);
+        let site = self.any_type_of(&mut value);
+        value.node.kind = ExprKind::Struct { name, fields, base: base.map(Value::boxed), site };
+        value
     }
 
     fn range(&mut self, expr: &Expr, range: &syn::ExprRange) -> Value {
@@ -158,10 +174,6 @@ impl Lowerer {
 
 fn unsupported(expr: &Expr) -> &'static str {
     match expr {
-        Expr::Unsafe(_) => {
-            "an offloaded loop cannot hold `unsafe` code: index in the ordinary way, \
-             since a bounds check that can be proved is left out"
-        }
         Expr::Async(_) | Expr::Await(_) => {
             "a device cannot wait for a future: await it before or after the loop"
         }

@@ -10,9 +10,8 @@ use syn::{Expr, Lit, Stmt, UnOp};
 
 /// The value, and the type if the literal spells it.
 pub(super) fn parse(literal: &Lit) -> Result<(Literal, Option<Scalar>), &'static str> {
-    const TOO_WIDE: &str = "a device has integers of at most 64 bits: use `u64` or `i64`";
     let written = match literal.suffix() {
-        "" => None,
+        "" | "i128" | "u128" => None,
         "i8" => Some(Scalar::I8),
         "i16" => Some(Scalar::I16),
         "i32" => Some(Scalar::I32),
@@ -25,8 +24,8 @@ pub(super) fn parse(literal: &Lit) -> Result<(Literal, Option<Scalar>), &'static
         "usize" => Some(Scalar::USIZE),
         "f32" => Some(Scalar::F32),
         "f64" => Some(Scalar::F64),
-        "i128" | "u128" => return Err(TOO_WIDE),
-        _ => return Err("a device has no such type: use `f32`, `f64` or an integer to 64 bits"),
+
+        _ => return Err("a device has no such type: use `f32`, `f64` or an integer"),
     };
     match literal {
         Lit::Bool(value) => Ok((Literal::Bool(value.value), Some(Scalar::Bool))),
@@ -35,14 +34,18 @@ pub(super) fn parse(literal: &Lit) -> Result<(Literal, Option<Scalar>), &'static
             Ok((Literal::Float(magnitude(value.base10_digits()).to_owned()), written))
         }
         Lit::Int(value) => {
-            let value = magnitude(value.base10_digits()).parse().map_err(|_| TOO_WIDE)?;
-            Ok((Literal::Integer(value), written))
+            let value: u128 = magnitude(value.base10_digits())
+                .parse()
+                .map_err(|_| "this number has more than 128 bits")?;
+            Ok((value.try_into().map_or(Literal::Wide(value), Literal::Integer), written))
         }
         Lit::Float(value) => {
             Ok((Literal::Float(magnitude(value.base10_digits()).to_owned()), written))
         }
-        Lit::Char(_) => Err("a device has no `char`: use a byte such as `b'a'`, or a `u32`"),
-        _ => Err("a string can only be the message of `println!`, `panic!` or `assert!` here"),
+        Lit::Char(value) => Ok((Literal::Char(value.value()), Some(Scalar::U32))),
+        _ => Err(
+            "a device has no strings, other than in a message or an `Err`: use bytes, as in `b\"text\"`",
+        ),
     }
 }
 
@@ -93,6 +96,7 @@ impl Lowerer {
     /// rustc hands a cast's type down to a literal through signs and blocks, but not through a slot.
     fn cast_literal(&mut self, operand: &Expr, site: Site) -> Option<Value> {
         let kind = match bare(operand) {
+            Expr::Lit(literal) if literal.lit.suffix().ends_with("128") => return None,
             Expr::Lit(literal) => self.literal(&literal.lit, Some(site)).node.kind,
             Expr::Unary(unary) => match unary.op {
                 UnOp::Neg(_) => ExprKind::Neg(self.cast_literal(&unary.expr, site)?.boxed(), None),
@@ -114,7 +118,9 @@ impl Lowerer {
 
 fn ends_in_literal(expr: &Expr) -> bool {
     match bare(expr) {
-        Expr::Lit(literal) => matches!(parse(&literal.lit), Ok((_, None))),
+        Expr::Lit(literal) => {
+            literal.lit.suffix().is_empty() && matches!(parse(&literal.lit), Ok((_, None)))
+        }
         Expr::Unary(unary) => ends_in_literal(&unary.expr),
         Expr::Block(block) => {
             matches!(block.block.stmts.last(), Some(Stmt::Expr(last, None)) if ends_in_literal(last))

@@ -1,15 +1,15 @@
 //! The standard macros. A kernel records a message's values, and the host runs the macro on them.
 
 use super::block::only;
-use super::{Lowerer, Use, Value, blamed, located};
+use super::{Lowerer, Use, Value, blamed, located, unzip};
 use crate::cfg;
 use crate::extent::Extent;
 use crate::format::{captured_names, source_text};
 use crate::names::{Private, hidden, numbered, private};
 use crate::place::bare;
 use crate::scope::Meaning;
-use offload_compiler::syntax::{self, ExprKind, Message};
-use proc_macro2::{Ident, Span, TokenStream};
+use offload_compiler::syntax::{self, Callee, ExprKind, Function, Message};
+use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -31,6 +31,13 @@ impl Lowerer {
         let at = Extent::of(call);
         let mut segments = call.path.segments.iter().map(|segment| &segment.ident);
         let Some(name) = segments.next_back() else { return self.refuse(at, "expected a macro") };
+        if let Some(chain) = crate::chain::zipped(call) {
+            return self.expr(&chain);
+        }
+        let level = ["error", "warn", "info", "debug", "trace"].iter().position(|it| name == it);
+        if let Some(level) = level {
+            return self.log(call, level + 1);
+        }
         let is_standard = segments.all(|module| module == "std" || module == "core");
         let text = if is_standard { name.to_string() } else { String::new() };
         let lowered = match text
@@ -54,27 +61,61 @@ impl Lowerer {
             "assert" => self.assertion(call, None),
             "assert_eq" => self.assertion(call, Some(quote!(==))),
             "assert_ne" => self.assertion(call, Some(quote!(!=))),
-            "vec" => {
-                return self
-                    .refuse(at, "a device cannot allocate: use a fixed array, such as `[0.0; N]`");
-            }
+            "vec" => self.vector(call),
             _ => {
                 let message = format!(
                     "an offloaded loop cannot see into `{name}!`: use a routine or a closure; it \
-                     takes the standard macros that assert, panic and print, and `matches!`"
+                     takes the standard macros that assert, panic and print, `matches!`, `vec!` and those of `log`"
                 );
                 return self.refuse(at, message);
             }
         };
         // `cfg` names an attribute too, and the host evaluates whichever macro it is.
-        if call.path.get_ident().is_some() && name != "cfg" && !self.macros.contains(name) {
-            self.macros.push(name.clone());
+        if call.path.get_ident().is_some() && name != "cfg" {
+            self.expect_standard(call);
         }
         match lowered {
             Ok(value) if text.starts_with("debug_") => self.in_debug(value, at),
             Ok(value) => value,
             Err(error) => self.refuse(error.span(), error.to_string()),
         }
+    }
+
+    fn expect_standard(&mut self, call: &Macro) {
+        if !self.macros.contains(&call.path) {
+            self.macros.push(call.path.clone());
+        }
+    }
+
+    fn log(&mut self, call: &Macro, level: usize) -> Value {
+        self.expect_standard(call);
+        crate::host::identifiers(call.tokens.clone())
+            .into_iter()
+            .for_each(|name| self.note_host_use(name));
+        let private = private();
+        let site = self.answers.push(quote!(#private::logs::<#level>));
+        self.value(Extent::of(call), ExprKind::OnHost(site), quote!(()))
+    }
+
+    fn vector(&mut self, call: &Macro) -> syn::Result<Value> {
+        let (path, tokens, private) = (&call.path, &call.tokens, private());
+        let whole = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.clone() });
+        let (function, parts) = match syn::parse2(quote!([#tokens]))? {
+            Expr::Repeat(filled) => (Function::Filled, vec![*filled.expr, *filled.len]),
+            _ => (Function::Listed, arguments(call)?),
+        };
+        let (arguments, shadows) = unzip(parts.iter().map(|part| self.expr(part)).collect());
+        let shadow = match function {
+            Function::Filled => quote!(#path![#(#shadows);*]),
+            _ => quote!(#path![#(#shadows),*]),
+        };
+        let site = self.answers.push(quote!(#private::builtin));
+        Ok(self.called(
+            &whole,
+            Callee::Path { name: source_text(&whole), builtin: Some(function), site },
+            arguments,
+            shadow,
+        ))
     }
 
     fn in_debug(&mut self, assertion: Value, at: Extent) -> Value {
@@ -200,14 +241,11 @@ impl Lowerer {
         let mut value = self.used(argument, Use::Read);
         let (slot, at) = (self.witness(&mut value), Extent::from(argument).first);
         let name = located(&numbered("shown", recording.values.len() as u64), at);
-        let (private, record, inner) = (private(), located(&hidden("record"), at), &value.shadow);
+        let (record, inner) = (located(&hidden("record"), at), &value.shadow);
         recording.shadow.extend(quote!(&#inner;));
         let taken = blamed(&slot, at);
         recording.takes.extend(quote_spanned!(at=> let #name = #record.take(#taken);));
-        let shape = quote!((&&&&&#private::Probe(#slot)).__shape_of()());
-        recording.types.push(
-            self.answers.push(quote!(#private::lazily(move || #private::Fact::Type(#shape)))),
-        );
+        recording.types.push(self.any_type_of(&mut value));
         recording.values.push(value.node);
         quote!(#name)
     }
@@ -246,10 +284,12 @@ fn again(call: &Macro, tokens: TokenStream) -> TokenStream {
 }
 
 /// Compiles if each name means the standard macro: one of the user's would clash with the glob.
-pub(super) fn confirm_standard(macros: &[Ident]) -> TokenStream {
-    if macros.is_empty() {
-        return TokenStream::new();
-    }
+pub(super) fn confirm_standard(macros: &[syn::Path]) -> TokenStream {
     let private = private();
-    quote!({ use #private::standard_macros::*; #(use #macros as _;)* })
+    let confirm = |path: &syn::Path| {
+        let (import, name) =
+            (path.get_ident().is_none().then(|| quote!(use #path;)), path.segments.last());
+        quote!({ #import { use #private::standard_macros::*; use #name as _; } })
+    };
+    macros.iter().map(confirm).collect()
 }

@@ -1,7 +1,8 @@
 //! Method calls.
 
+use super::error::is_worded;
 use super::{Lowerer, Use, Value, located, unzip};
-use crate::names::{companion, hidden, plain, private};
+use crate::names::{companion, hidden, object_companion, plain, private};
 use crate::size::{self, Question};
 use offload_compiler::syntax::{Callee, Closure, ExprKind, Method};
 use quote::{quote, quote_spanned};
@@ -11,7 +12,10 @@ use syn::{Expr, ExprMethodCall};
 fn closure_arity(method: Method) -> Option<u32> {
     use Method::*;
     match method {
-        Then | ThenWith | UnwrapOrElse | OrElse => Some(0),
+        Then | ThenWith | UnwrapOrElse | OrElse | OkOrElse => Some(0),
+        MapErr | IsOkAnd | IsErrAnd | SortByKey | SortUnstableByKey | BinarySearchBy
+        | BinarySearchByKey | PartitionPoint | MapInplace | MapvInplace => Some(1),
+        SortBy | SortUnstableBy => Some(2),
         Map | Filter | Any | All | Position | Find | ForEach | IsSomeAnd | MapOr | AndThen
         | IsNoneOr | MapOrElse | FilterMap | TakeWhile | SkipWhile | FindMap | Rposition
         | MinByKey | MaxByKey | FlatMap => Some(1),
@@ -23,9 +27,17 @@ fn closure_arity(method: Method) -> Option<u32> {
 /// Whether a decoy may stand in for the method. The others need no second call.
 fn has_decoy(method: Method) -> bool {
     use Method::*;
+    if method.takes_whole() {
+        return method.is_of_slices();
+    }
     let plain = matches!(
         method,
-        Len | IsEmpty
+        OkOr | IsOk
+            | IsErr
+            | ToOk
+            | ToErr
+            | Len
+            | IsEmpty
             | Zip
             | Chain
             | Flatten
@@ -54,7 +66,11 @@ fn has_decoy(method: Method) -> bool {
 impl Lowerer {
     pub(super) fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall) -> Value {
         let (method, name) = (&call.method, plain(&call.method));
-        let mut builtin = Method::named(&name);
+        // Of the methods on whole arrays only `collect` is generic, so this one is the user's.
+        let is_own =
+            |it: &Method| call.turbofish.is_some() && it.takes_whole() && *it != Method::Collect;
+        let mut builtin =
+            Method::named(name.trim_start_matches("__offload_")).filter(|it| !is_own(it));
         if builtin == Some(Method::Into) && call.args.is_empty() {
             return self.conversion(expr, None, &call.receiver);
         }
@@ -63,12 +79,23 @@ impl Lowerer {
         for (position, argument) in call.args.iter().enumerate() {
             let arity = builtin.and_then(closure_arity).filter(|_| position + 1 == call.args.len());
             arguments.push(match builtin {
-                Some(Method::Zip) if call.args.len() == 1 => self.source(argument),
+                Some(Method::Zip | Method::ZipEq) if call.args.len() == 1 => self.source(argument),
                 Some(Method::Expect) if is_string(argument) => {
                     builtin = Some(Method::UnwrapOrElse);
                     self.expectation(argument, method.span())
                 }
-                _ => self.argument(argument, arity),
+                Some(Method::OkOr) if is_worded(argument) => {
+                    builtin = Some(Method::OkOrElse);
+                    self.worded(argument, 0)
+                }
+                Some(Method::OkOrElse | Method::MapErr) if is_worded(argument) => {
+                    self.worded(argument, arity.unwrap_or(0))
+                }
+                _ => self.argument(
+                    argument,
+                    arity,
+                    matches!(builtin, Some(Method::Map | Method::MapErr)),
+                ),
             });
         }
         let (private, result) = (private(), located(&hidden("result"), method.span()));
@@ -83,8 +110,8 @@ impl Lowerer {
             }},
             _ => quote!(#result),
         };
-        if builtin.is_none() {
-            self.expect_companion(method);
+        if builtin.is_none_or(Method::takes_whole) {
+            self.expect_companion(companion(method));
         }
         let (sibling, own_generics) =
             (companion(method), generics.as_ref().filter(|_| builtin.is_none()));
@@ -100,9 +127,24 @@ impl Lowerer {
             of_size = shadow;
         }
         // After an error in the call itself the tuple has no type, and rustc seeks no companion.
+        let ask = |receiver| quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
+        let meaning = if builtin.is_none() && generics.is_none() {
+            let (receiver, object, it) = (hidden("receiver"), hidden("object"), hidden("it"));
+            let (companion, resolve) = (ask(&receiver), object_companion(method));
+            self.expect_companion(resolve.clone());
+            if !self.dispatched.iter().any(|known| known.0 == *method) {
+                self.dispatched.push((method.clone(), call.args.len()));
+            }
+            quote!({
+                let (#receiver, #object) = (&&&#private::Probe((&&&&#private::Probe(#this)).__pointee())).__dispatch(#this);
+                #private::dispatched(#companion, #object, |#it| #it.#resolve())
+            })
+        } else {
+            ask(&this)
+        };
         let shadow = quote!(({
             let #result = #real;
-            #private::note(#answer, (&#result, #private::seen(#this)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
+            #private::note(#answer, #meaning);
             #of_size
             #result
         }));

@@ -8,6 +8,7 @@ mod call;
 mod chain;
 mod control;
 mod conversion;
+mod error;
 mod expr;
 mod literal;
 mod message;
@@ -22,12 +23,13 @@ mod unit;
 pub use chain::ChainInput;
 pub use order::{Order, sink};
 pub use unit::{
-    LoopInput, Lowered, Root, Section, Usage, lower_closure, lower_loop, lower_routine, see_call,
+    LoopInput, Lowered, Root, Section, Usage, lower_closure, lower_loop, lower_marked,
+    lower_routine, see_call,
 };
 
 use crate::errors::Errors;
 use crate::extent::Extent;
-use crate::names::{Private, located, numbered};
+use crate::names::{Private, located, numbered, private, probe};
 use crate::place::Place;
 use crate::scope::{Meaning, Scope};
 use offload_compiler::Table;
@@ -94,7 +96,11 @@ struct Lowerer {
     operand_shadows: TokenStream,
     /// The companions that should exist, and the standard macros that are called.
     companions: Vec<Ident>,
-    macros: Vec<Ident>,
+    macros: Vec<syn::Path>,
+    /// The methods that may be those of trait objects, and their numbers of arguments.
+    dispatched: Vec<(Ident, usize)>,
+    /// This is the payload of an `Err`, which may be of any type.
+    in_error: bool,
     has_calls: bool,
     jumps: control::Jumps,
     order: Order,
@@ -124,6 +130,8 @@ impl Lowerer {
             operand_shadows: TokenStream::new(),
             companions: Vec::new(),
             macros: Vec::new(),
+            dispatched: Vec::new(),
+            in_error: false,
             has_calls: false,
             jumps: control::Jumps::default(),
             order: Order::default(),
@@ -179,6 +187,13 @@ impl Lowerer {
     fn type_of(&mut self, value: &mut Value) -> Site {
         let slot = self.witness(value);
         self.ask_type(&slot, self.extents[value.node.at].first)
+    }
+
+    /// The same, where a device need not be able to hold it.
+    fn any_type_of(&mut self, value: &mut Value) -> Site {
+        let (private, probe) = (private(), probe(self.witness(value)));
+        self.answers
+            .push(quote!(#private::lazily(move || #private::Fact::Type(#probe.__shape_of()()))))
     }
 
     fn ask_type(&mut self, slot: &Ident, at: Span) -> Site {

@@ -103,7 +103,16 @@ impl Lowerer {
         self.value(at, ExprKind::Exit, quote!(#(#code)*))
     }
 
-    /// `option?`, also by way of `ok_or`, whose error is the host's to make.
+    /// Tells a region of the variables in code that only the host runs.
+    pub(super) fn note_host_uses(&mut self, code: &Expr) {
+        HostUses(self).visit_expr(code);
+    }
+
+    pub(super) fn note_host_use(&mut self, name: Ident) {
+        HostUses(self).note(Place::new(name));
+    }
+
+    /// `?`, also by way of `ok_or` or `map_err`, whose error is the host's to make.
     pub(super) fn exit_unless_some(&mut self, attempt: &ExprTry) -> Value {
         let (option, error) = match bare(&attempt.expr) {
             Expr::MethodCall(call) if is_lazy_error(call) => {
@@ -114,17 +123,17 @@ impl Lowerer {
             _ => (&*attempt.expr, quote!()),
         };
         self.order.exits = true;
-        let (mut value, question) = (self.expr(option), &attempt.question_token);
+        let (mut value, question) = (self.used(option, Use::Read), &attempt.question_token);
         let (private, slot) = (Private(question.span), self.witness(&mut value));
         let slot = blamed(&slot, question.span);
         self.demands.extend(quote_spanned!(question.span=> #private::optional(#slot);));
         let inner = &value.shadow;
         let shadow = quote!(#inner #error #question);
-        self.value(question.span, ExprKind::Try(value.boxed()), shadow)
+        self.value(question.span, ExprKind::Try(value.boxed(), None), shadow)
     }
 }
 
-/// Whether it makes an error of a `None`, and does nothing otherwise.
+/// Whether it makes an error of a failure, and does nothing otherwise.
 fn is_lazy_error(call: &ExprMethodCall) -> bool {
     fn is_plain(expr: &Expr) -> bool {
         match bare(expr) {
@@ -147,7 +156,8 @@ fn is_lazy_error(call: &ExprMethodCall) -> bool {
             _ => false,
         }
     }
-    (call.method == "ok_or" || call.method == "ok_or_else") && call.args.iter().all(is_plain)
+    ["ok_or", "ok_or_else", "map_err"].iter().any(|it| call.method == it)
+        && call.args.iter().all(is_plain)
 }
 
 fn may_jump(statement: &Stmt) -> bool {

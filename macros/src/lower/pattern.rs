@@ -35,6 +35,10 @@ impl Lowerer {
 
     fn subpattern(&mut self, pattern: &Pat, names: &mut Names) -> Pattern {
         let at = self.mark(Extent::of(pattern));
+        let named = |path: &syn::Path, kind| {
+            let name = path.segments.last().map_or_else(String::new, |it| plain(&it.ident));
+            PatternKind::Named(name, Box::new(Pattern { kind, at }))
+        };
         let kind = match pattern {
             Pat::Wild(_) | Pat::Rest(_) => PatternKind::Wild,
             Pat::Paren(inner) => return self.subpattern(&inner.pat, names),
@@ -51,12 +55,14 @@ impl Lowerer {
                 PatternKind::Reference(Box::new(self.subpattern(&inner.pat, names)))
             }
             Pat::Tuple(tuple) => PatternKind::Tuple(self.sequence(&tuple.elems, names)),
-            Pat::TupleStruct(tuple) => PatternKind::Tuple(self.sequence(&tuple.elems, names)),
+            Pat::TupleStruct(tuple) => {
+                named(&tuple.path, PatternKind::Tuple(self.sequence(&tuple.elems, names)))
+            }
             Pat::Slice(slice) => PatternKind::Array(self.sequence(&slice.elems, names)),
             Pat::Struct(fields) => {
                 let field =
                     |f: &syn::FieldPat| (member_name(&f.member), self.subpattern(&f.pat, names));
-                PatternKind::Struct(fields.fields.iter().map(field).collect())
+                named(&fields.path, PatternKind::Struct(fields.fields.iter().map(field).collect()))
             }
             Pat::Or(cases) => PatternKind::Or(
                 cases.cases.iter().map(|case| self.subpattern(case, names)).collect(),
@@ -95,11 +101,9 @@ impl Lowerer {
                 pattern.subpat.as_ref().map(|(_, inner)| Box::new(self.subpattern(inner, names)));
             return PatternKind::Bind { local, by_reference: pattern.by_ref.is_some(), inner };
         }
-        let (slot, private) = (self.slot(), private());
-        self.pattern_notes.extend(quote! {
-            #private::note(#slot, || (&&&&&#private::Probe::of(&#name)).__datum(&#name));
-        });
-        PatternKind::Name { local, site: self.answers.push(quote!(#private::pattern(#slot))) }
+        let (site, note) = self.perhaps_constant(&quote!(#name));
+        self.pattern_notes.extend(note);
+        PatternKind::Name { local, site }
     }
 
     fn bound(&mut self, expr: &Expr) -> Bound {

@@ -4,7 +4,7 @@ use super::{Captured, Lowerer, Use, Value, blamed, located};
 use crate::extent::Extent;
 use crate::format::source_text;
 use crate::limits;
-use crate::names::{Private, hidden, private};
+use crate::names::{Private, hidden, private, probe};
 use crate::place::{Place, bare, member_name};
 use crate::scope::Meaning;
 use offload_compiler::syntax::{self, Callee, CaptureId, ExprKind, Local, Method};
@@ -47,6 +47,14 @@ impl Lowerer {
                 let mut plain = expr.clone();
                 crate::attributes::leading_mut(&mut plain).map(Vec::clear);
                 let name = place_text(&plain);
+                if self.in_error && local.is_none() {
+                    let (site, note) = self.perhaps_constant(&quote!(#plain));
+                    return self.value(
+                        expr,
+                        ExprKind::Constant { site, name },
+                        quote!(({ #note #plain })),
+                    );
+                }
                 self.constant(expr, name, plain.into_token_stream(), local)
             }
         }
@@ -90,6 +98,13 @@ impl Lowerer {
         self.value(at, ExprKind::Constant { site, name }, shadow)
     }
 
+    /// The site of what may be a constant of any type, and the statement that asks.
+    pub(super) fn perhaps_constant(&mut self, tokens: &TokenStream) -> (syntax::Site, TokenStream) {
+        let (slot, private) = (self.slot(), private());
+        let note = quote!(#private::note(#slot, || (&&&&&&&&#private::Probe::of(&#tokens)).__datum(&#tokens)););
+        (self.answers.push(quote!(#private::pattern(#slot))), note)
+    }
+
     pub(super) fn capture(&mut self, place: &Place, meaning: Meaning) -> CaptureId {
         let same =
             |known: &Captured| known.meaning == meaning && known.place.fields == place.fields;
@@ -131,13 +146,14 @@ impl Lowerer {
         let (inner, dot, member) = (&base.shadow, &access.dot_token, &access.member);
         let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), quote!(#inner #dot #member));
         let (part, private, it) = (self.witness(&mut value), private(), hidden("base"));
+        let (of_base, of_part) = (probe(&it), probe(part));
         let site = self.answers.push(quote! {
             #private::lazily(move || {
                 let #it = (&&&&#private::Probe(#whole)).__pointee();
                 #private::field(
                     #it,
-                    (&&&&&#private::Probe(#it)).__shape_of(),
-                    (&&&&&#private::Probe(#part)).__shape_of(),
+                    #of_base.__shape_of(),
+                    #of_part.__shape_of(),
                     |#it| (&raw const #it #dot #member).cast(),
                 )
             })
@@ -154,7 +170,8 @@ impl Lowerer {
         let (private, array, position) = (Private(at), blamed(&array, at), blamed(&position, at));
         let read = quote_spanned!(at=> #private::index(#array, #position));
         let site = self.answers.push(match usage {
-            Use::Value | Use::Read | Use::Base => read,
+            Use::Value => quote_spanned!(at=> #private::index_value(#array, #position)),
+            Use::Read | Use::Base => read,
             Use::Write => quote_spanned!(at=> #private::index_mut(#array, #position)),
             Use::Receiver => quote!((&&#private::Receiver(#array, #position)).__index(#read)),
         });

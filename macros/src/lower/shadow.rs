@@ -2,7 +2,9 @@
 
 use super::Lowerer;
 use super::message::confirm_standard;
-use crate::names::{Private, hidden, numbered, private, unreachable};
+use crate::names::{
+    Private, companion, hidden, numbered, object_companion, private, probe, unreachable,
+};
 use crate::rustc;
 use crate::scope::Meaning;
 use offload_compiler::syntax::Unit;
@@ -20,14 +22,15 @@ impl Lowerer {
         let missing = (!companions.is_empty()).then(|| {
             quote! {
                 trait __Missing { #(fn #companions(&self) {})* }
-                impl<T: ?::core::marker::Sized + #private::Unreachable> __Missing for T {}
+                impl<T: ?::core::marker::Sized + #private::MarkItAsARoutineOrCallItBeforeTheLoop> __Missing for T {}
             }
         });
-        let description = self.description(unit);
+        let (description, stand_ins) = (self.description(unit), self.stand_ins());
         unreachable(quote! {
             use #private::{companions::*, probes::*};
             #missing
             #macros
+            #stand_ins
             #(let #slots = #private::Slot::NEW;)*
             #preamble
             // A static is read once, so one that changes cannot be let through.
@@ -35,6 +38,28 @@ impl Lowerer {
 
             #demands
             #private::note(#describer, move || #description);
+        })
+    }
+
+    /// The methods of the receivers that stand in for a trait object, and for anything else.
+    fn stand_ins(&self) -> Option<TokenStream> {
+        let private = private();
+        let methods = self.dispatched.iter().map(|(method, arguments)| {
+            let mut method = method.clone();
+            method.set_span(Span::call_site());
+            let (companion, resolve) = (companion(&method), object_companion(&method));
+            let arguments = std::iter::repeat_n(quote!(_: impl Sized), arguments + 1);
+            quote! {
+                fn #companion(&self, #(#arguments),*) -> #private::Builtin { loop {} }
+                fn #resolve(&self) -> fn() -> #private::Concrete { loop {} }
+            }
+        });
+        (!self.dispatched.is_empty()).then(|| {
+            quote! {
+                trait __StandIn { #(#methods)* }
+                impl __StandIn for #private::Object {}
+                impl __StandIn for #private::NoObject {}
+            }
         })
     }
 
@@ -81,8 +106,8 @@ impl Lowerer {
                 quote!(#private::Capturing::Closure(#private::describer(#describer)))
             }
             _ => {
-                let slot = &capture.slot;
-                quote!(#private::Capturing::Place((&&&&&#private::Probe(#slot)).__shape_of()))
+                let probe = probe(&capture.slot);
+                quote!(#private::Capturing::Place(#probe.__shape_of()))
             }
         });
         let (answers, formatters, raise) =

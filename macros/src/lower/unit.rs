@@ -231,6 +231,25 @@ pub fn lower_closure(
     })
 }
 
+/// A closure that is marked as a routine. Its shadow goes at the start of its own body.
+pub fn lower_marked(
+    closure: &syn::ExprClosure,
+    scope: &Scope,
+    errors: &mut Errors,
+) -> Option<Lowered> {
+    lower(scope, &Ident::new("closure", closure.or1_token.span), errors, |this| {
+        let parameters =
+            closure.inputs.iter().map(|input| this.pattern(input, Matching::Always)).collect();
+        let body = this.in_function(|this| this.used(&closure.body, Use::Read));
+        let (at, inner) = (this.mark(closure.or1_token.span), body.shadow);
+        (
+            at,
+            UnitKind::Closure(Closure { parameters, body: body.node, moves: true }),
+            quote!(return #inner),
+        )
+    })
+}
+
 /// Gives a slot the types of a closure's parameters and result.
 pub fn see_call(signature: &Ident, closure: &Ident, arity: usize) -> TokenStream {
     let (private, names) = (private(), (0..arity as u64).map(|k| numbered("argument", k)));
@@ -276,12 +295,19 @@ pub fn lower_routine(
         let (at, notes) = (this.mark(signature.ident.span()), this.take_pattern_notes());
         let (block, inner) =
             this.in_function(|this| this.block(body, quote!(#private::never(); #notes)));
-        let result = match &signature.output {
-            syn::ReturnType::Default => quote!(()),
-            syn::ReturnType::Type(_, ty) => quote!(#ty),
+        let inner = match signature.unsafety {
+            Some(keyword) => quote!({ #keyword #inner }),
+            None => inner,
+        };
+        let whole = match (&signature.output, crate::routine::items(signature)) {
+            (_, Some(item)) => {
+                quote!(#private::yields((|| #inner)(), #private::Slot::<#item>::NEW))
+            }
+            (syn::ReturnType::Default, _) => quote!(|| -> () #inner),
+            (syn::ReturnType::Type(_, ty), _) => quote!(|| -> #ty #inner),
         };
         let body = syntax::Expr { kind: ExprKind::Block(block), at };
         let function = Closure { parameters, body, moves: false };
-        (at, UnitKind::Routine { receiver, function }, quote!(#code || -> #result #inner))
+        (at, UnitKind::Routine { receiver, function }, quote!(#code #whole))
     })
 }

@@ -1,8 +1,11 @@
 //! `#[offload(routine)]`: gives each function a companion that describes it.
 
 mod named;
+mod object;
 mod operator;
 mod standard;
+
+pub use named::items;
 
 use crate::arguments::expressions;
 use crate::attributes::is_directive;
@@ -10,7 +13,7 @@ use crate::directive::{Directive, Word};
 use crate::errors::Errors;
 use crate::extent::Extent;
 use crate::lower::lower_routine;
-use crate::names::{allow_all, companion, hidden, private};
+use crate::names::{allow_all, companion, hidden, is_capitalised, numbered, private};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
@@ -84,7 +87,7 @@ fn admit(signature: &Signature, body: &Block, errors: &mut Errors) -> bool {
         fn visit_type_impl_trait(&mut self, ty: &syn::TypeImplTrait) {
             self.1.at(
                 Extent::of(ty),
-                "a routine cannot return an `impl Trait`: name the type, or return its values",
+                "the only `impl Trait` that a routine can return is an `impl Iterator<Item = T>`: name the type",
             );
         }
 
@@ -108,12 +111,13 @@ fn admit(signature: &Signature, body: &Block, errors: &mut Errors) -> bool {
         }
     }
     let mut refusals = Refusals(signature, Errors::default());
-    refusals.visit_signature(signature);
+    match items(signature) {
+        Some(item) => refusals.visit_type(item),
+        None => refusals.visit_signature(signature),
+    }
     refusals.visit_block(body);
-    if let Some(keyword) =
-        signature.asyncness.map(|it| it.span).or(signature.unsafety.map(|it| it.span))
-    {
-        refusals.1.at(keyword, "a routine cannot be `async` or `unsafe`");
+    if let Some(keyword) = signature.asyncness {
+        refusals.1.at(keyword.span, "a routine cannot be `async`: remove the keyword");
     }
     let admitted = refusals.1.is_empty();
     errors.append(refusals.1);
@@ -141,19 +145,34 @@ fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
     let mut own = Errors::default();
     let describer = describer(sig, block, &mut own);
     let (private, attributes, name) = (private(), conditions(attrs), &sig.ident);
-    let (generics, bounds, output) = (&sig.generics, &sig.generics.where_clause, &sig.output);
-    let (parameters, abi) = (parameter_types(sig), &sig.abi);
-    let argument =
-        if own.is_empty() { quote!(#abi fn(#(#parameters),*) #output) } else { quote!(impl Sized) };
-    let (generics, bounds) =
-        if own.is_empty() { (quote!(#generics), quote!(#bounds)) } else { Default::default() };
+    let mut sig = sig.clone();
+    if items(&sig).is_some() {
+        let result = numbered("Result", 0u32);
+        named::name_lifetimes(&mut sig);
+        sig.generics.params.push(syn::parse_quote!(#result));
+        sig.output = syn::parse_quote!(-> #result);
+    }
+    let (mut generics, output) = (sig.generics.clone(), &sig.output);
+    let (parameters, abi, unsafety) = (parameter_types(&sig), &sig.abi, &sig.unsafety);
+    let mut argument = quote!(#unsafety #abi fn(#(#parameters),*) #output);
+    if !own.is_empty() {
+        (argument, generics) = (quote!(impl Sized), Default::default());
+    }
     errors.append(own);
+    let bounds = &generics.where_clause;
+    // A call of such a name may as well be of a tuple struct or a variant.
+    let in_capitals = is_capitalised(name).then(|| quote! {
+        pub fn __offload_call #generics(self, _: #argument, _: impl Sized, _: impl Sized) -> impl #private::Callee #bounds {
+            #private::Free(::core::marker::PhantomData::<Self>, #describer)
+        }
+    });
     quote! {
         #attributes
-        #vis enum #name {}
+        #vis struct #name {}
 
         #attributes
         impl #name {
+            #in_capitals
             pub fn __offload_companion(_: impl Sized) -> Self {
                 #private::never()
             }
@@ -189,6 +208,7 @@ fn sibling(
         quote!(#keyword: #ty,)
     });
     let result = match &signature.output {
+        _ if items(signature).is_some() => quote!(impl Sized),
         syn::ReturnType::Default => quote!(()),
         syn::ReturnType::Type(_, ty) => quote!(#ty),
     };
@@ -218,12 +238,6 @@ fn is_routine(attributes: &mut Vec<Attribute>) -> bool {
     routine
 }
 
-/// Without this, an `impl` that is not marked could override a method and keep its companion.
-fn marker(body: TokenStream) -> TokenStream {
-    let attributes = conditions(&[]);
-    quote!(#attributes fn __this_impl_needs_offload_routine(&self) #body)
-}
-
 fn implementation(block: &mut syn::ItemImpl, errors: &mut Errors) {
     let mut added = TokenStream::new();
     for item in &mut block.items {
@@ -240,19 +254,21 @@ fn implementation(block: &mut syn::ItemImpl, errors: &mut Errors) {
             ));
         }
     }
-    added.extend(block.trait_.as_ref().map(|_| marker(quote!({}))));
+    added.extend(object::definition(block));
     block.items.push(ImplItem::Verbatim(added));
 }
 
 fn declare(declaration: &mut syn::ItemTrait, errors: &mut Errors) {
-    let mut added = marker(quote!(;));
+    let (mut added, mut routines) = (TokenStream::new(), Vec::new());
     for item in &mut declaration.items {
         if let TraitItem::Fn(method) = item
             && is_routine(&mut method.attrs)
         {
             let (hidden, body) = (Visibility::Inherited, method.default.as_ref());
             added.extend(sibling(&method.attrs, &hidden, &method.sig, body, Owner::Trait, errors));
+            routines.push(method.clone());
         }
     }
+    added.extend(object::declarations(declaration, &routines));
     declaration.items.push(TraitItem::Verbatim(added));
 }

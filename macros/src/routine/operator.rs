@@ -10,7 +10,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{ImplItem, ItemImpl, Path, PathArguments, parse_quote};
 
 /// Each trait, its module in `core`, and its method.
-const TRAITS: [(&str, &str, &str); 27] = [
+const TRAITS: [(&str, &str, &str); 29] = [
     ("Add", "ops", "add"),
     ("Sub", "ops", "sub"),
     ("Mul", "ops", "mul"),
@@ -38,6 +38,8 @@ const TRAITS: [(&str, &str, &str); 27] = [
     ("PartialEq", "cmp", "eq"),
     ("PartialOrd", "cmp", "partial_cmp"),
     ("From", "convert", "from"),
+    ("Sum", "iter", "sum"),
+    ("Product", "iter", "product"),
 ];
 
 /// `None` if the `impl` is not of an operator.
@@ -61,7 +63,7 @@ pub(super) fn mirror(block: &mut ItemImpl, errors: &mut Errors) -> Option<TokenS
     }
     let Some(mut routine) = routine else { return Some(TokenStream::new()) };
     Qualify(&path).visit_impl_item_fn_mut(&mut routine);
-    let describer = describer(&routine.sig, &routine.block, errors);
+
     let right = match arguments {
         PathArguments::AngleBracketed(list) => {
             let right = &list.args;
@@ -70,16 +72,30 @@ pub(super) fn mirror(block: &mut ItemImpl, errors: &mut Errors) -> Option<TokenS
         _ if name == "Neg" || name == "Not" => quote!(()),
         _ => quote!(Self),
     };
+    // Any iterator of these items will do, since a device learns nothing from its type.
+    let instance = (module == "iter").then(|| quote!(::core::iter::Empty<#right>));
+    if let (Some(items), Some(syn::FnArg::Typed(input))) =
+        (&instance, routine.sig.inputs.first_mut())
+    {
+        *input.ty = parse_quote!(#items);
+    }
+    let (describer, instance) =
+        (describer(&routine.sig, &routine.block, errors), instance.map(|it| quote!(::<#it>)));
     let (private, attributes) = (private(), conditions(&block.attrs));
-    let mirrored = if method.starts_with("index") { quote!(Indexed) } else { quote!(Operation) };
-    let (generics, bounds, ty) = (&block.generics, &block.generics.where_clause, &block.self_ty);
+    let (mut generics, bounds, ty) =
+        (block.generics.clone(), &block.generics.where_clause, &block.self_ty);
+    let mut mirrored = quote!(Operation<#private::op::#name, #right>);
+    if method.starts_with("index") {
+        generics.params.push(parse_quote!(__Demand));
+        mirrored = quote!(Indexed<#private::op::#name, #right, __Demand>);
+    }
     let [module, method] = [module, method].map(|it| Ident::new(it, name.span()));
     let confirm = unreachable(quote! {
-        #private::same_function(<Self as #path>::#method, <Self as ::core::#module::#name #arguments>::#method);
+        #private::same_function(<Self as #path>::#method #instance, <Self as ::core::#module::#name #arguments>::#method #instance);
     });
     Some(quote! {
         #attributes
-        impl #generics #private::#mirrored<#private::op::#name, #right> for #ty #bounds {
+        impl #generics #private::#mirrored for #ty #bounds {
             const ROUTINE: ::core::option::Option<fn() -> #private::Described> =
                 ::core::option::Option::Some(|| {
                     #confirm

@@ -7,7 +7,7 @@ use syn::{ImplItem, ItemImpl};
 /// These have no method, or only constants that the host evaluates.
 const NEEDLESS: &str = "Copy Eq Default Zero One";
 const UNCALLABLE: &str = "Clone Ord Hash Debug Display Drop Deref DerefMut AsRef AsMut Into TryFrom \
-                          Iterator IntoIterator Sum Product";
+                          Iterator IntoIterator";
 
 /// Whether `block` is such an `impl`. It is then left as ordinary Rust.
 pub(super) fn has_no_companions(block: &mut ItemImpl, errors: &mut Errors) -> bool {

@@ -4,7 +4,7 @@ use crate::Table;
 use crate::scalar::Scalar;
 use crate::syntax::{CaptureId, Local, Site, Unit};
 use crate::types::{Accessor, Type};
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 /// A loop, routine or closure, for one choice of its generic parameters.
@@ -16,6 +16,8 @@ pub struct Described {
     pub captures: Table<CaptureId, Captured>,
     /// Whether the unit's own crate has overflow checks on.
     pub overflow_checks: bool,
+    /// It stands for another crate's function, so it has its caller's lines and overflow checks.
+    pub is_foreign: bool,
     /// Host code that panics or prints at the unit's own lines. Only the runtime looks inside.
     pub reporter: Reporter,
 }
@@ -43,7 +45,18 @@ pub enum Fact {
     /// generic code the operands may still turn out to be the user's own types.
     Builtin,
     Routine(Routine),
-    /// A call that builds a tuple struct.
+    /// A method of a trait object of this type. `resolve` finds the [`Concrete`] type behind one.
+    Virtual {
+        object: TypeId,
+        resolve: Accessor,
+    },
+    /// A call that only casts the first scalars of its arguments to those of this type.
+    Regroup(Type),
+    /// Only the plain loop can do it, and that runs if any iteration gets here.
+    Host,
+    /// Host code that says whether a level of logging is on.
+    Switch(fn() -> bool),
+    /// A call that builds a tuple struct, or a tuple variant of this enum.
     Constructor(Type),
     /// Indexing through the user's own `Index`, and `IndexMut` if the syntax may need it.
     Index {
@@ -64,6 +77,12 @@ pub enum Fact {
 #[derive(Clone, Copy, Debug)]
 pub struct Routine(pub fn() -> Described);
 
+/// The type behind a trait object, and its routines of that trait.
+#[derive(Clone, Debug)]
+pub struct Concrete {
+    pub ty: Type,
+    pub routines: Vec<(&'static str, Routine)>,
+}
 /// The value of a constant or a static.
 #[derive(Clone, Debug)]
 pub enum Datum {
@@ -78,10 +97,7 @@ pub enum Datum {
         bytes: Arc<[u8]>,
     },
     Reference(Box<Datum>),
-    Option {
-        payload: Type,
-        value: Option<Box<Datum>>,
-    },
+    Option(Option<Box<Datum>>),
 }
 
 impl Fact {

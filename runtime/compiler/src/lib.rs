@@ -46,6 +46,8 @@ pub mod machine;
 #[cfg(feature = "launch")]
 pub mod order;
 #[cfg(feature = "launch")]
+pub mod premise;
+#[cfg(feature = "launch")]
 pub mod schedule;
 #[cfg(feature = "launch")]
 pub mod simplify;

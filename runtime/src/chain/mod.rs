@@ -9,7 +9,7 @@ mod total;
 pub use lazy::{item_at, lazy_map, lazy_zip, resumed};
 pub use parallel::*;
 pub(crate) use sink::grow;
-pub use sink::{Sink, append, contents, fillable, gathered, grows};
+pub use sink::{Sink, append, contents, fillable, gathering, grows};
 pub use source::{AnySource, Source};
 pub use total::{Seed, no_factors, no_terms, reducible, witness_total};
 
@@ -26,14 +26,15 @@ pub fn tie<T>(_: Slot<T>, value: T) -> T {
 
 /// What `?` may leave an offloaded loop with.
 #[diagnostic::on_unimplemented(
-    message = "in an offloaded loop, `?` takes an `Option`, and this is a `{Self}`",
-    label = "a device has no `Result`",
-    note = "write `option.ok_or_else(|| error)?`, or test with `if` and `return` the error, which may be any Rust"
+    message = "in an offloaded loop, `?` takes an `Option` or a `Result`, and this is a `{Self}`",
+    note = "test with `if`, and `return` the value, which may be any Rust"
 )]
 pub trait Optional {}
 
 #[diagnostic::do_not_recommend]
 impl<T> Optional for Option<T> {}
+#[diagnostic::do_not_recommend]
+impl<T, E> Optional for Result<T, E> {}
 
 /// In a shadow: confirms the operand of a `?`.
 pub fn optional<T: Optional>(_: Slot<T>) {}

@@ -1,10 +1,11 @@
 //! Where a device puts what a loop pushes or a chain collects, until the host hands it on.
 
+use crate::Array;
 use crate::describe::place::{Target, accessor};
 use crate::describe::shape::Shape;
 use crate::describe::slot::Slot;
 use crate::launch::Launch;
-use crate::{Array, Value};
+use crate::value::Data;
 use offload_compiler::types::Type;
 use std::cell::{RefMut, UnsafeCell};
 use std::sync::{Arc, MutexGuard, RwLockWriteGuard};
@@ -35,7 +36,7 @@ unsafe impl<T: Element> Shape for Sink<T> {
             let elements = unsafe { &*(*sink.cast::<Sink<T>>()).elements.get() };
             elements.as_ref().map_or(Target::slice::<T>(&[]), Array::target)
         });
-        Type::Pointer { target: Arc::new(<[T]>::__shape()), follow }
+        Type::Pointer { target: Arc::new(<[T]>::__shape()), follow, owns: true }
     }
 }
 
@@ -52,8 +53,8 @@ impl<T> Sink<T> {
 
     /// # Safety
     /// The launch that captured the sink must have run on a device.
-    pub unsafe fn gather<C: Gathered<Element = T>>(&mut self) -> C {
-        C::gather(self.elements.get_mut().take().unwrap_or_default())
+    pub unsafe fn gather<C>(&mut self, how: Gathering<C, T>) -> C {
+        (how.gather)(self.elements.get_mut().take().unwrap_or_default())
     }
 
     /// In a shadow: gives a pushed value the type of the elements.
@@ -61,10 +62,7 @@ impl<T> Sink<T> {
 
     /// Puts what the plain loop made in the place of the device's elements, for `OFFLOAD_CHECK`.
     #[inline]
-    pub fn witness(&mut self, launch: &mut Launch, plain: &[T])
-    where
-        T: Copy,
-    {
+    pub fn witness(&mut self, launch: &mut Launch, plain: &[T]) {
         if launch.is_checked() {
             let Target { address, len, .. } =
                 self.elements.get_mut().as_ref().map_or(Target::NOWHERE, Array::target);
@@ -81,13 +79,13 @@ impl<T> Sink<T> {
 #[diagnostic::on_unimplemented(
     message = "a device cannot collect or push a `{Self}`",
     label = "not a number or another `offload::Value`",
-    note = "if the items are references, put `.copied()` before the consumer; for a struct of your own, derive `offload::Value`",
+    note = "if the items are references, put `.copied()` before the consumer; for a struct of your own, derive `offload::Value`; for a `Vec`, make a fixed array",
     note = "to keep a chain on the host, put `#[offload(seq)]` on its statement"
 )]
-pub trait Element: Value {}
+pub trait Element: Data {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Value> Element for T {}
+impl<T: Data> Element for T {}
 
 /// In a shadow: confirms that a device can fill the sink.
 pub fn fillable<T: Element>(_: Slot<Sink<T>>) {}
@@ -128,10 +126,16 @@ gathered! {
     Array<T>, |array| array;
 }
 
-/// The elements that a plain chain has collected.
+/// What [`Gathered`] offers, with no bound. So a wrong collection is one error, however it is used.
+pub struct Gathering<C, T> {
+    gather: fn(Array<T>) -> C,
+    pub elements: fn(&C) -> &[T],
+}
+
+/// The only place that asks for the bound.
 #[inline]
-pub fn gathered<C: Gathered>(collection: &C) -> &[C::Element] {
-    collection.elements()
+pub fn gathering<C: Gathered>() -> Gathering<C, C::Element> {
+    Gathering { gather: C::gather, elements: C::elements }
 }
 
 /// A `Vec` or an `Array`, behind pointers that have no `push` or `extend` of their own.
@@ -223,7 +227,7 @@ pub fn contents<V: Grows>(vector: &V) -> &dyn Grows<Element = V::Element> {
 /// As for [`Sink::gather`].
 pub unsafe fn append<V: Grows>(vector: &mut V, sink: &mut Sink<V::Element>) {
     // SAFETY: by this function's contract.
-    vector.take_over(unsafe { sink.gather() });
+    vector.take_over(unsafe { sink.gather(gathering()) });
 }
 
 /// In a shadow: gives the sink the type of the vector's elements.

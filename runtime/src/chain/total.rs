@@ -1,9 +1,9 @@
 //! The accumulators of chains that reduce.
 
-use crate::Value;
 use crate::describe::shape::Shape;
 use crate::describe::slot::Slot;
 use crate::launch::Launch;
+use crate::value::Data;
 use offload_compiler::types::Type;
 use std::iter::{self, Product, Sum};
 use std::mem::MaybeUninit;
@@ -14,10 +14,10 @@ use std::mem::MaybeUninit;
     note = "if the items are references, put `.copied()` before the consumer",
     note = "to keep the chain on the host, put `#[offload(seq)]` on its statement"
 )]
-pub trait Reduced: Value {}
+pub trait Reduced: Data {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Value> Reduced for T {}
+impl<T: Data> Reduced for T {}
 
 /// Where a `sum` starts, which for floats is `-0.0`.
 #[inline]
@@ -60,7 +60,7 @@ unsafe impl<T: Reduced> Shape for Seed<T> {
 /// In a shadow: confirms that a device can hold the accumulator.
 pub fn reducible<T: Reduced>(_: Slot<Seed<T>>) {}
 
-impl<T: Copy> Seed<T> {
+impl<T> Seed<T> {
     /// Before the first item.
     #[inline]
     pub fn empty() -> Seed<T> {
@@ -70,7 +70,8 @@ impl<T: Copy> Seed<T> {
     /// Keeps the plain chain's result, for `OFFLOAD_CHECK` to see.
     #[inline]
     pub fn keep(&mut self, result: Option<T>) -> Option<T> {
-        result.inspect(|&value| _ = self.0.write(value))
+        // SAFETY: the copy is never dropped, and only the launch looks at it.
+        result.inspect(|value| unsafe { self.0.as_mut_ptr().copy_from(value, 1) })
     }
 
     /// # Safety
@@ -78,6 +79,6 @@ impl<T: Copy> Seed<T> {
     #[inline]
     pub unsafe fn result(&self, first: Option<usize>) -> Option<T> {
         // SAFETY: the launch stops at the first item, and writes it here.
-        first.map(|_| unsafe { self.0.assume_init() })
+        first.map(|_| unsafe { self.0.assume_init_read() })
     }
 }

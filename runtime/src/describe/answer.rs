@@ -61,6 +61,7 @@ pub fn describe(
         facts: answers.iter().map(|answer| answer()).collect(),
         captures: captures.iter().map(captured).collect(),
         overflow_checks: written.overflow_checks,
+        is_foreign: false,
         reporter: Reporter(Arc::new(Reports::from(stubs))),
     }
 }
@@ -73,6 +74,21 @@ pub fn ty<T: Shape + ?Sized>(_: Slot<T>) -> Answer {
 /// The answer where the types themselves confirm the standard meaning.
 pub fn builtin() -> Fact {
     Fact::Builtin
+}
+
+/// The answer where only the plain loop can go on.
+pub fn on_host() -> Fact {
+    Fact::Host
+}
+
+/// The same for an error, unless a device can hold its type.
+pub fn unless_held(error: Type) -> Fact {
+    if let Type::Opaque { .. } = error { Fact::Host } else { Fact::Builtin }
+}
+
+/// The answer for a macro of `log`, by the number of its level.
+pub fn logs<const LEVEL: usize>() -> Fact {
+    Fact::Switch(|| LEVEL <= log::STATIC_MAX_LEVEL.min(log::max_level()) as usize)
 }
 
 /// Demands a type that a device can hold, of a capture that is used as a value.

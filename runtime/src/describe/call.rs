@@ -8,9 +8,10 @@
 //! from a caller's description to its callee's: each expansion has its own few that do.
 
 use super::answer::Describe;
-use super::shape::Shape;
+
 use super::slot::{conjured, never};
 use offload_compiler::facts::{Described, Fact, Routine};
+use offload_compiler::types::Type;
 use std::any::type_name;
 use std::marker::PhantomData;
 
@@ -78,12 +79,45 @@ impl<C, F: Describe> Callee for Free<C, F> {
     }
 }
 
-/// A tuple struct.
-pub struct Constructor<T>(pub PhantomData<T>);
+/// A tuple struct or a tuple variant, whose type the closure describes.
+pub struct Constructor<F>(F);
 
-impl<T: Shape> Callee for Constructor<T> {
+impl<F: Fn() -> Type + Copy> Callee for Constructor<F> {
     fn fact(_: Routine) -> Fact {
-        Fact::Constructor(T::__shape())
+        Fact::Constructor(conjured::<F>()())
+    }
+}
+
+pub fn constructor<F: Fn() -> Type + Copy>(shape: F) -> Constructor<F> {
+    Constructor(shape)
+}
+
+/// What a call of a name in capitals means, by the type of that name. A routine's companion has its
+/// own method for it.
+pub trait Builds: Sized {
+    fn __offload_call<F: Fn() -> Type + Copy>(
+        self,
+        _function: impl Sized,
+        _result: Self,
+        shape: F,
+    ) -> Constructor<F> {
+        Constructor(shape)
+    }
+}
+
+impl<T> Builds for T {}
+
+/// The standard method of that name, if the result `R` shows that it is that of `itertools`.
+pub struct Itertools<R>(pub PhantomData<R>);
+
+impl<R> Callee for Itertools<R> {
+    fn fact(_: Routine) -> Fact {
+        match type_name::<R>().starts_with("itertools::") {
+            true => Fact::Builtin,
+            false => Fact::Unusable(
+                "this method is not that of `itertools`, and is no routine".to_owned(),
+            ),
+        }
     }
 }
 
@@ -122,7 +156,8 @@ impl<F, G> NoRoutine<F, G> {
 #[diagnostic::on_unimplemented(
     message = "an offloaded loop can only call routines, and `{Self}` is not one",
     label = "not a routine",
-    note = "put `#[offload(routine)]` on the function, or `#[derive(offload::Value)]` on the struct"
+    note = "put `#[offload(routine)]` on a function of your own",
+    note = "call another crate's function before the loop, or write a routine that does the same"
 )]
 pub trait IsStandard<G> {
     /// Where the bound fails this has no type, and rustc says nothing more of the call.
@@ -140,7 +175,13 @@ pub mod no_routine {
     use crate::describe::slot::never;
 
     #[allow(non_camel_case_types)]
-    pub enum __callee {}
+    pub struct __callee {}
+
+    impl __callee {
+        pub fn __offload_call<F>(self, function: F, _: impl Sized, _: impl Sized) -> NoRoutine<F> {
+            NoRoutine(function, ())
+        }
+    }
 
     pub trait Missing {
         fn __offload_companion<F: IsStandard<()>>(_: F) -> F::Companion {
@@ -155,10 +196,12 @@ pub mod no_routine {
     impl<T> Missing for T {}
 }
 
-/// No type has it. It bounds the companions that exist only to word an error.
+/// No type has it. It bounds the companions that exist only to word an error. If the receiver has a
+/// lifetime in its type, rustc shows only the trait's name, so that gives the fix too.
 #[diagnostic::on_unimplemented(
-    message = "an offloaded loop can only call routines and standard numeric, slice and iterator methods, and this function of `{Self}` is neither",
+    message = "an offloaded loop can only call routines and the standard methods that a device has, and this function of `{Self}` is neither",
     label = "not a routine",
-    note = "put `#[offload(routine)]` on the method or its `impl`, or call it before the loop"
+    note = "if it is your own, put `#[offload(routine)]` on it or its `impl`, and on its trait; if not, call it before the loop, or write a routine that does the same",
+    note = "the methods of `glam` 0.30, `half` 2 and `ndarray` 0.17 need the feature of that name in `offload-rs`"
 )]
-pub trait Unreachable {}
+pub trait MarkItAsARoutineOrCallItBeforeTheLoop {}

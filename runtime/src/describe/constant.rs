@@ -2,12 +2,13 @@
 
 use super::answer::Answer;
 use super::derived::Variants;
-use super::place::follow;
+use super::place::{Target, follow};
 use super::shape::Shape;
 use super::slot::{Seen, Slot, conjure, never};
 use offload_compiler::facts::{Datum, Fact};
+use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::syntax::Local;
-use offload_compiler::types::Type;
+use offload_compiler::types::{ChoiceKind, Type};
 use std::sync::Arc;
 
 /// `constant(slot, &X, |read| read(&X)).0` is `X`, and gives the slot a closure that reads it.
@@ -54,8 +55,8 @@ pub fn nothing<T: Nothing>(value: T) -> T {
     value
 }
 
-pub(super) fn fact<T: Shape + ?Sized>(value: &T) -> Fact {
-    let (address, len) = (std::ptr::from_ref(value).cast(), T::__len(value));
+pub(crate) fn fact<T: Shape + ?Sized>(value: &T) -> Fact {
+    let Target { address, len, .. } = Target::of(value);
     // SAFETY: the shape is that of the value.
     match unsafe { datum(&T::__shape(), address, len) } {
         Some(datum) => Fact::Constant(datum),
@@ -76,17 +77,21 @@ unsafe fn datum(ty: &Type, address: *const u8, len: usize) -> Option<Datum> {
                 let bytes = bytes(element, address, len)?;
                 Datum::Slice { element: Type::clone(element), len, bytes }
             }
-            Type::Pointer { target, follow: step } => {
+            Type::Pointer { target, follow: step, .. } => {
                 let to = follow(step, address);
                 if !to.storage.is_null() {
                     return None;
                 }
                 Datum::Reference(Box::new(datum(target, to.address, to.len)?))
             }
-            Type::Option { payload, follow: step } => {
-                let to = follow(step, address).address;
-                let value = if to.is_null() { None } else { Some(datum(payload, to, 0)?.into()) };
-                Datum::Option { payload: Type::clone(payload), value }
+            Type::Choice(option) if option.kind == ChoiceKind::Option => {
+                let some = &option.variants[1];
+                let to = follow(some.follow.as_ref()?, address).address;
+                Datum::Option(if to.is_null() {
+                    None
+                } else {
+                    Some(datum(&some.payload, to, 0)?.into())
+                })
             }
             _ => Datum::Plain { ty: ty.clone(), bytes: bytes(ty, address, 1)? },
         })
@@ -100,11 +105,13 @@ unsafe fn datum(ty: &Type, address: *const u8, len: usize) -> Option<Datum> {
 unsafe fn bytes(element: &Type, address: *const u8, count: usize) -> Option<Arc<[u8]>> {
     let size = element.plain_size()?;
     let mut bytes = vec![0; size * count];
+    // SAFETY: it is only asked for a scalar that lies there.
+    let at =
+        |offset, ty: Scalar| unsafe { std::slice::from_raw_parts(address.add(offset), ty.size()) };
+    let tag = |offset, ty| Constant::from_bytes(ty, at(offset, ty)).bits();
     for k in 0..count {
-        element.each_scalar(k * size, &mut |offset, scalar| {
-            // SAFETY: a scalar lies there.
-            let from = unsafe { std::slice::from_raw_parts(address.add(offset), scalar.size()) };
-            bytes[offset..][..from.len()].copy_from_slice(from);
+        element.each_live_scalar(k * size, &tag, &mut |offset, ty| {
+            bytes[offset..][..ty.size()].copy_from_slice(at(offset, ty))
         });
     }
     Some(bytes.into())

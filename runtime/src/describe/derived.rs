@@ -3,26 +3,33 @@
 use super::operator::Operation;
 use super::probe::{Probe, levels};
 use super::shape;
-use crate::Value;
+use crate::value::Data;
 use offload_compiler::facts::Routine;
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::syntax::Operator;
-use offload_compiler::types::{Enum, Field, Overload, Struct, StructKind, Type};
+use offload_compiler::types::{Derives, Enum, Field, Operand, Overload, Struct, StructKind, Type};
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub fn member<T: Value>(name: &'static str, offset: usize) -> Field {
+pub fn member<T: Data>(name: &'static str, offset: usize) -> Field {
     shape::field::<T>(name, offset)
 }
 
-pub fn structure<T>(fields: Vec<Field>, operators: &[Option<Overload>]) -> Type {
+pub fn structure<T>(fields: Vec<Field>, derives: Derives, operators: &[Option<Overload>]) -> Type {
+    if std::mem::needs_drop::<T>() {
+        return shape::opaque::<T>();
+    }
     let operators = operators.iter().flatten().cloned().collect();
-    Type::Struct(Arc::new(Struct { operators, ..shape::layout::<T>(StructKind::Derived, fields) }))
+    Type::Struct(Arc::new(Struct {
+        derives,
+        operators,
+        ..shape::layout::<T>(StructKind::Derived, fields)
+    }))
 }
 
 /// A fieldless enum.
-pub trait Variants: Copy + 'static {
+pub trait Variants: Sized + 'static {
     const ALL: &'static [Self];
     const DISCRIMINANTS: &'static [i128];
 }
@@ -56,12 +63,21 @@ pub struct Overloading<Op, Left, Right>(pub PhantomData<(Op, Left, Right)>);
 
 levels! {
     Overloaded<Op, L, R> for &Overloading<Op, L, R> where [L: Operation<Op, R>] {
-        fn __overload(operator: Operator, right: Option<Scalar>) -> Option<Overload> {
+        fn __overload(operator: Operator, right: Operand) -> Option<Overload> {
             L::ROUTINE.map(|describe| Overload { operator, right, routine: Routine(describe) })
         }
     }
     NotOverloaded<Op, L, R> for Overloading<Op, L, R> where [] {
-        fn __overload(_operator: Operator, _right: Option<Scalar>) -> Option<Overload> { None }
+        fn __overload(_operator: Operator, _right: Operand) -> Option<Overload> { None }
+    }
+    ClonesByCopy<T> for &&Probe<T> where [T: Copy] {
+        fn __has_own_clone() -> bool { false }
+    }
+    Clones<T> for &Probe<T> where [T: Clone] {
+        fn __has_own_clone() -> bool { true }
+    }
+    NeverClones<T> for Probe<T> where [] {
+        fn __has_own_clone() -> bool { false }
     }
     Equates<T> for &Probe<T> where [T: Variants + PartialEq] {
         fn __equal() -> Option<fn(usize, usize) -> bool> { Some(|a, b| T::ALL[a] == T::ALL[b]) }

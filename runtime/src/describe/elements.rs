@@ -1,7 +1,8 @@
 //! Lets the plain loop index an `Array` or a view as a slice, and anything else as itself.
 
 use super::probe::Probe;
-use crate::{Array, Value, View, ViewMut};
+use crate::value::Data;
+use crate::{Array, View, ViewMut};
 
 /// An `Array` or a view, behind any references.
 pub trait Elements {
@@ -12,7 +13,7 @@ pub trait Elements {
 
 macro_rules! elements {
     ($($ty:ty),*; $($reference:ty),*) => {
-        $(impl<T: Value> Elements for $ty {
+        $(impl<T: Data> Elements for $ty {
             type Element = T;
 
             fn elements(&self) -> &[T] {

@@ -1,12 +1,16 @@
 //! `ndarray` arrays and views. Those that copy on write are left out.
 
-use super::index::Indexed;
+use super::call::Builtin;
+use super::index::{Indexed, Iterable, Listed};
 use super::method::Grid as HasGridMethods;
 use super::place::{Grid, MAX_RANK, Target, accessor};
-use super::shape::Shape;
-use crate::Value;
-use ndarray::{ArrayBase, ArrayRef, Dim, Dimension, OwnedRepr, ViewRepr};
-use offload_compiler::types::Type;
+use super::shape::{self, Shape, shapes};
+use crate::value::{Data, values};
+use ndarray::iter::{Lanes, LanesMut};
+use ndarray::{
+    ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, OwnedRepr, ViewRepr, Zip,
+};
+use offload_compiler::types::{StructKind, Type};
 use std::sync::Arc;
 
 type Axes<const N: usize> = Dim<[usize; N]>;
@@ -23,7 +27,7 @@ macro_rules! grids {
     ($($ty:ty, |$address:ident| $grid:expr;)*) => {$(
         // SAFETY: the accessor is made for this type, and gives the span of its elements.
         #[diagnostic::do_not_recommend]
-        unsafe impl<T: Value, const N: usize> Shape for $ty
+        unsafe impl<T: Data, const N: usize> Shape for $ty
         where
             Axes<N>: Dimension,
         {
@@ -35,9 +39,9 @@ macro_rules! grids {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<T: Value, const N: usize, Mode, I: Coordinates> Indexed<Mode, I> for $ty {}
-
-        impl<T: Value, const N: usize> HasGridMethods for $ty {}
+        impl<T: Data, const N: usize, Mode, I: Coordinates, D> Indexed<Mode, I, D> for $ty {}
+        impl<T: Data, const N: usize> HasGridMethods for $ty {}
+        impl<T: Data, const N: usize> Listed for $ty {}
     )*};
 }
 
@@ -48,6 +52,48 @@ grids! {
     // It ends in a slice that holds nothing, only to be unsized.
     ArrayRef<T, Axes<N>>, |address| &*(std::ptr::slice_from_raw_parts(address, 0) as *const Self);
 }
+
+impl<T, D> super::object::Sequence for ArrayRef<T, D> {}
+
+macro_rules! iterables {
+    ($($ty:ident)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Data, const N: usize> Iterable for $ty<'_, T, Axes<N>> {}
+    )*};
+}
+iterables!(ArrayView ArrayViewMut Lanes LanesMut);
+
+shapes! {
+    [] Axis => shape::structure::<Self>(StructKind::Tuple, vec![shape::field::<usize>("0", 0)]);
+}
+values! { [] Axis; }
+
+/// The companions of `Zip`.
+pub trait Zipped: Sized {
+    fn __indexed_needs_offload_routine(_: impl Sized, _: Self) -> Builtin {
+        Builtin
+    }
+    fn __and_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
+        Builtin
+    }
+    fn __for_each_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
+        Builtin
+    }
+    fn __all_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
+        Builtin
+    }
+    fn __any_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
+        Builtin
+    }
+    fn __fold_needs_offload_routine(self, _: impl Sized, _: impl Sized, _: impl Sized) -> Builtin {
+        Builtin
+    }
+    fn __from_needs_offload_routine(_: impl Sized, _: Self) -> Builtin {
+        Builtin
+    }
+}
+
+impl<Parts, D> Zipped for Zip<Parts, D> {}
 
 pub(crate) fn span<T, D: Dimension>(array: &ArrayRef<T, D>) -> Target {
     let rank = array.ndim();

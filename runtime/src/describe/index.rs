@@ -15,12 +15,21 @@ use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToIncl
 #[diagnostic::on_unimplemented(
     message = "an offloaded loop cannot index `{Self}` with `{I}`",
     label = "not an array that a device can hold",
-    note = "the elements must be numbers, or derive `offload::Value`; an `Index` or `IndexMut` of your own needs `#[offload(routine)]` on its `impl`; `ndarray` needs the feature of that name",
-    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`; for one element that holds vectors, borrow it before the loop"
+    note = "the elements must be numbers, or derive `offload::Value`; an `Index` or `IndexMut` of your own needs `#[offload(routine)]` on its `impl`; copy a map's values into a `Vec` first",
+    note = "the types of `glam` 0.30, `half` 2 and `ndarray` 0.17 need the feature of that name in `offload-rs`"
 )]
-pub trait Indexed<Mode, I> {
+pub trait Indexed<Mode, I, Demand = Part> {
     const ROUTINE: Option<fn() -> Described> = None;
 }
+
+/// The element is used as a value.
+pub enum Whole {}
+/// It may be any struct, of which only some fields are used.
+pub enum Part {}
+
+pub trait Admits<T> {}
+impl<T: Shape> Admits<T> for Whole {}
+impl<T> Admits<T> for Part {}
 
 /// An index that no crate but the standard library can give a meaning on a slice. rustc itself
 /// refuses those that are not of `usize`.
@@ -34,14 +43,12 @@ impl<T: Integer> Position for RangeTo<T> {}
 impl<T: Integer> Position for RangeToInclusive<T> {}
 
 #[diagnostic::do_not_recommend]
-impl<Mode, I: Position, T: Value> Indexed<Mode, I> for [T] {}
-
+impl<Mode, I: Position, D: Admits<T>, T> Indexed<Mode, I, D> for [T] {}
 #[diagnostic::do_not_recommend]
-impl<Mode, I: Position, T: Shape, const N: usize> Indexed<Mode, I> for [T; N] {}
-
+impl<Mode, I: Position, D: Admits<T>, T, const N: usize> Indexed<Mode, I, D> for [T; N] {}
 #[diagnostic::do_not_recommend]
-impl<Mode, I, P: Pointer<Pointee: Indexed<Mode, I>>> Indexed<Mode, I> for P {
-    const ROUTINE: Option<fn() -> Described> = <P::Pointee as Indexed<Mode, I>>::ROUTINE;
+impl<Mode, I, D, P: Pointer<Pointee: Indexed<Mode, I, D>>> Indexed<Mode, I, D> for P {
+    const ROUTINE: Option<fn() -> Described> = <P::Pointee as Indexed<Mode, I, D>>::ROUTINE;
 }
 
 fn fact(shared: Option<fn() -> Described>, unique: Option<fn() -> Described>) -> Fact {
@@ -56,6 +63,11 @@ pub fn index<B: Indexed<Index, I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer
     || fact(B::ROUTINE, None)
 }
 
+/// The same, for an element that is used as a value.
+pub fn index_value<B: Indexed<Index, I, Whole> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
+    || fact(B::ROUTINE, None)
+}
+
 /// An index that is written.
 pub fn index_mut<B: Writable<I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
     || fact(<B as Indexed<Index, I>>::ROUTINE, <B as Indexed<IndexMut, I>>::ROUTINE)
@@ -64,8 +76,8 @@ pub fn index_mut<B: Writable<I> + ?Sized, I>(_: Slot<B>, _: Slot<I>) -> Answer {
 #[diagnostic::on_unimplemented(
     message = "an offloaded loop cannot write to an element of `{Self}`",
     label = "not an array that a device can hold",
-    note = "the elements must be numbers, or derive `offload::Value`; an `Index` and `IndexMut` of your own both need `#[offload(routine)]` on their `impl`; `ndarray` needs the feature of that name",
-    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`; for one element that holds vectors, borrow it before the loop"
+    note = "the elements must be numbers, or derive `offload::Value`; an `Index` and `IndexMut` of your own both need `#[offload(routine)]` on their `impl`",
+    note = "the types of `glam` 0.30 and `ndarray` 0.17 need the feature of that name in `offload-rs`"
 )]
 pub trait Writable<I>: Indexed<Index, I> + Indexed<IndexMut, I> {}
 
@@ -101,10 +113,16 @@ levels! {
 #[diagnostic::on_unimplemented(
     message = "an offloaded loop cannot run over `{Self}`",
     label = "not a range or a borrowed array of values",
-    note = "borrow a vector, as in `for x in &v`; write an iterator chain in the header itself; collect anything else into a vector first",
-    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+    note = "borrow a vector, as in `for x in &v`; write an iterator chain in the header itself; collect anything else into a vector first"
 )]
 pub trait Iterable {}
+
+/// What lends its elements to a `for`.
+pub trait Listed {}
+impl<T> Listed for [T] {}
+impl<T, const N: usize> Listed for [T; N] {}
+impl<T> Listed for Option<T> {}
+impl<P: Pointer<Pointee: Listed>> Listed for P {}
 
 macro_rules! iterables {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(
@@ -114,8 +132,9 @@ macro_rules! iterables {
 }
 
 iterables! {
-    [T: Shape + ?Sized] &T;
-    [T: Shape + ?Sized] &mut T;
+    [T: Listed + ?Sized] &T;
+    [T: Listed + ?Sized] &mut T;
+    [T] Option<T>;
     [T: Shape, const N: usize] [T; N];
     [T: Value] Range<T>;
     [T: Value] View<'_, T>;

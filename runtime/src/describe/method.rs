@@ -5,11 +5,11 @@
 //! stands just before the standard method in rustc's search, and hands the result to the companion.
 //! Any result but [`Unshadowed`] shows that something else came first.
 
-use super::call::Builtin;
+use super::call::{Builtin, Itertools};
 use super::index::Iterable;
 use super::shape::Shape;
 use crate::Value;
-use num_complex::Complex;
+use crate::value::Data;
 use num_traits::{Float, FloatConst, One, ToPrimitive, Zero};
 use pastey::paste;
 use std::cmp::Ordering;
@@ -37,9 +37,10 @@ macro_rules! classes {
 
 classes! {
     Primitive: f32 f64;
-    Integer: i8 i16 i32 i64 isize u8 u16 u32 u64 usize;
-    Signed: i8 i16 i32 i64 isize;
-    Unsigned: u8 u16 u32 u64 usize;
+    Integer: i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize;
+    Signed: i8 i16 i32 i64 i128 isize;
+    Unsigned: u8 u16 u32 u64 u128 usize;
+    Ascii: u8 char;
     Grid: ;
 }
 
@@ -114,9 +115,9 @@ macro_rules! methods {
             methods!(@references [$($bound)*] [<$number Behind>] [<$number Decoys>]);
         )*
         $(
-            companions!([<$slice Methods>], $slice_receiver, Shape, Sized, $slice_methods);
+            companions!([<$slice Methods>], $slice_receiver, Anything, Sized, $slice_methods);
             impl<T> [<$slice Methods>] for [T] {}
-            companions!([<$slice Behind>], $slice_receiver, Shape, IsUnshadowed, $slice_methods);
+            companions!([<$slice Behind>], $slice_receiver, Anything, IsUnshadowed, $slice_methods);
             decoys!([<$slice Decoys>], $slice_receiver, $slice_methods);
             methods!(@containers [<$slice Behind>] [<$slice Decoys>]);
         )*
@@ -126,7 +127,11 @@ macro_rules! methods {
         )*
 
         pub mod companions {
-            pub use super::{Constructs as _, Creates as _, Defaults as _, FromBits as _};
+            #[cfg(feature = "ndarray")]
+            pub use crate::describe::grid::Zipped as _;
+            pub use crate::foreign::companions::*;
+            pub use super::{Characters as _, NewVectors as _, ZipsEqual as _};
+            pub use super::{Creates as _, Defaults as _, FromBits as _};
             pub use super::FromBytes as _;
             pub use super::{FloatConstants as _, FloatLimits as _, Limits as _, Ones as _};
             $(pub use super::{[<$number Methods>] as _, [<$number Behind>] as _};)*
@@ -201,52 +206,103 @@ methods! {
     slices {
         Slice shared [
             get(_) first() last() contains(_) split_at(_) iter() windows(_) chunks(_) chunks_exact(_)
+            get_unchecked(_) to_vec() binary_search(_) binary_search_by(_) binary_search_by_key(_ _)
+            partition_point(_)
         ]
         SliceMut unique [
             get_mut(_) swap(_ _) fill(_) copy_from_slice(_) split_at_mut(_) iter_mut() chunks_mut(_)
-            chunks_exact_mut(_) first_mut() last_mut() reverse()
+            chunks_exact_mut(_) first_mut() last_mut() reverse() get_unchecked_mut(_) sort() sort_by(_)
+            sort_by_key(_) sort_unstable() sort_unstable_by(_) sort_unstable_by_key(_)
         ]
     }
     others {
         // A trait of the user's with one of these names would make the call itself ambiguous.
         Ordered value [T: Ord + Copy] T, [min(_) max(_) clamp(_ _)]
-        Compared shared [T: PartialOrd + Value] T, [partial_cmp(_) cmp(_) total_cmp(_)]
-        Cloned shared [T: Value] T, [clone()]
+        Compared shared [T: PartialOrd + Data] T, [partial_cmp(_) cmp(_) total_cmp(_)]
+        Cloned shared [T: Data] T, [clone()]
+        ClonedVector shared [T: Data] Vec<T>, [clone()]
+        Vector unique [T] Vec<T>, [
+            push(_) pop() clear() truncate(_) resize(_ _) extend(_) extend_from_slice(_) insert(_ _)
+            remove(_) swap_remove(_) dedup()
+        ]
+        Ascii shared [T: Ascii] T, [
+            is_ascii() is_ascii_alphabetic() is_ascii_alphanumeric() is_ascii_control()
+            is_ascii_digit() is_ascii_graphic() is_ascii_hexdigit() is_ascii_lowercase()
+            is_ascii_punctuation() is_ascii_uppercase() is_ascii_whitespace() to_ascii_lowercase()
+            to_ascii_uppercase() eq_ignore_ascii_case(_)
+        ]
+        Char value [] char, [to_digit(_) is_digit(_) len_utf8()]
         Converted shared [T: ToPrimitive + Value] T, [
             to_f32() to_f64() to_i32() to_i64() to_u32() to_u64() to_usize()
         ]
         Bool value [] bool, [then(_) then_some(_)]
-        Complex shared [T: Float] Complex<T>, [
-            conj() norm() norm_sqr() l1_norm() arg() to_polar() scale(_) unscale(_) inv() powu(_) powi(_)
-            powf(_) log(_) sqrt() exp() ln() sin() cos() tan() sinh() cosh() tanh() is_nan()
-            is_finite() is_infinite() is_normal()
-        ]
+
         Length shared [T] [T], [len() is_empty() as_slice() as_mut_slice()]
         Array value [T: Shape, const N: usize] [T; N], [map(_)]
         Range shared [T] Range<T>, [contains(_) is_empty() len()]
         RangeInclusive shared [T] RangeInclusive<T>, [contains(_) is_empty()]
         Grid shared [T: Grid + ?Sized] T, [
             dim() shape() nrows() ncols() len() is_empty() get(_) get_mut(_) iter() iter_mut()
+            uget(_) uget_mut(_) fill(_) row(_) row_mut(_) column(_) column_mut(_) rows() rows_mut()
+            columns() columns_mut() outer_iter() outer_iter_mut() axis_iter(_) axis_iter_mut(_)
+            index_axis(_ _) index_axis_mut(_ _) len_of(_) indexed_iter() indexed_iter_mut() view()
+            view_mut() t() map_inplace(_) mapv_inplace(_)
         ]
         Ordering value [] Ordering, [
             then(_) then_with(_) reverse() is_lt() is_le() is_gt() is_ge() is_eq() is_ne()
         ]
         Iterable value [T: Iterable] T, [into_iter()]
-        Inclusive value [T] RangeInclusive<T>, [into_iter()]
+        Itself shared [T: Iterator] T, [into_iter()]
         Iterator value [T: Iterator] T, [
             zip(_) enumerate() copied() cloned() skip(_) take(_) step_by(_) rev() map(_) filter(_)
             sum() product() fold(_ _) count() any(_) all(_) position(_) find(_) for_each(_) min()
             max() last() filter_map(_) take_while(_) skip_while(_) find_map(_) rposition(_) nth(_)
             reduce(_) min_by(_) max_by(_) min_by_key(_) max_by_key(_) chain(_) flat_map(_) flatten()
+            collect()
         ]
         Option value [T] Option<T>, [
             is_some() is_none() is_some_and(_) unwrap() expect(_) unwrap_or(_) unwrap_or_else(_)
             map(_) map_or(_ _) and_then(_) or(_) zip(_) filter(_) copied() cloned() or_else(_)
-            is_none_or(_) unwrap_or_default() map_or_else(_ _)
+            is_none_or(_) unwrap_or_default() map_or_else(_ _) ok_or(_) ok_or_else(_) and(_) flatten()
         ]
-        OptionBorrowed shared [T] Option<T>, [as_ref() as_mut()]
+        OptionBorrowed shared [T] Option<T>, [as_ref() as_mut() iter() iter_mut() take()]
+        Result value [T, E] Result<T, E>, [
+            is_ok() is_err() is_ok_and(_) is_err_and(_) ok() err() unwrap() expect(_) unwrap_or(_)
+            unwrap_or_else(_) unwrap_or_default() map(_) map_err(_) map_or(_ _) map_or_else(_ _)
+            and_then(_) and(_) or(_) or_else(_) copied() cloned()
+        ]
+        ResultBorrowed shared [T, E] Result<T, E>, [as_ref() as_mut()]
     }
 }
+
+pub trait ZipsEqual: Sized {
+    fn __zip_eq_needs_offload_routine<R>(self, _: impl Sized, _: R) -> Itertools<R> {
+        Itertools(std::marker::PhantomData)
+    }
+
+    /// It stands for rayon's.
+    fn __offload_zip_eq<J: IntoIterator>(self, other: J) -> std::iter::Zip<Self, J::IntoIter>
+    where
+        Self: Iterator,
+    {
+        self.zip(other)
+    }
+
+    #[allow(non_snake_case)]
+    fn ____offload_zip_eq_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
+        Builtin
+    }
+}
+
+impl<T: Iterator> ZipsEqual for T {}
+
+pub trait Characters: Sized {
+    fn __from_u32_needs_offload_routine(_: u32, _: Option<Self>) -> Builtin {
+        Builtin
+    }
+}
+
+impl Characters for char {}
 
 /// The companions of associated functions. Those without arguments are evaluated on the host.
 macro_rules! functions {
@@ -264,7 +320,7 @@ macro_rules! functions {
 }
 
 functions! {
-    Constructs [T: Value] Complex<T>, [new(_ _) from_polar(_ _) cis(_) i()]
+    NewVectors [T] Vec<T>, [new() with_capacity(_)]
     FromBits [T: Primitive] T, [from_bits(_)]
     FromBytes [T: num_traits::FromBytes] T, [from_le_bytes(_) from_be_bytes(_) from_ne_bytes(_)]
     Creates [T: Zero] T, [zero()]

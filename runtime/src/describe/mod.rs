@@ -7,13 +7,17 @@
 
 pub(crate) mod answer;
 pub(crate) mod call;
+pub(crate) mod choice;
+pub(crate) mod closure;
 pub(crate) mod constant;
 pub(crate) mod derived;
 pub(crate) mod elements;
 #[cfg(feature = "ndarray")]
 pub(crate) mod grid;
 pub(crate) mod index;
+pub(crate) mod layer;
 pub(crate) mod method;
+pub(crate) mod object;
 pub(crate) mod operator;
 pub(crate) mod place;
 pub(crate) mod pointer;

@@ -6,7 +6,6 @@ use super::probe::levels;
 use super::shape::Shape;
 use super::slot::Slot;
 use crate::Value;
-use num_complex::Complex;
 use num_traits::{NumCast, ToPrimitive};
 use offload_compiler::facts::{Described, Fact, Routine};
 use offload_compiler::types::Type;
@@ -16,17 +15,19 @@ use std::marker::PhantomData;
 
 /// One type for each trait of `std` that a routine may implement, under that trait's name.
 pub mod op {
-    /// An operator that makes a value, and does not compare.
-    pub trait Computes {}
+    /// An operator that no derive makes, in a type that has an `==` or a `<` of its own, or not.
+    pub trait Own<const EQUAL: bool, const ORDER: bool> {}
+    impl<const ORDER: bool> Own<true, ORDER> for PartialEq {}
+    impl<const EQUAL: bool> Own<EQUAL, true> for PartialOrd {}
 
     macro_rules! operators {
         ($($name:ident)*) => {$(
             pub enum $name {}
-            impl Computes for $name {}
+            impl<const EQUAL: bool, const ORDER: bool> Own<EQUAL, ORDER> for $name {}
         )*};
     }
     operators! {
-        Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not From
+        Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not From Sum Product
         AddAssign SubAssign MulAssign DivAssign RemAssign
         BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign
     }
@@ -41,7 +42,7 @@ pub mod op {
 #[diagnostic::on_unimplemented(
     message = "this operator on `{Self}` is not a routine, so an offloaded loop cannot use it",
     label = "it runs code of your own",
-    note = "put `#[offload(routine)]` on the `impl` of the operator; a derived `==` or `<` on a struct must be written out as such an `impl`"
+    note = "put `#[offload(routine)]` on the `impl` of the operator"
 )]
 pub trait Operation<Op, Right> {
     const ROUTINE: Option<fn() -> Described>;
@@ -58,14 +59,14 @@ impl<Op, Left: Standard, Right: Standard> Operation<Op, Right> for Left {
 macro_rules! standard {
     ($($ty:ty)*) => { $(impl Standard for $ty {})* };
 }
-standard!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 Ordering);
+standard!(bool i8 i16 i32 i64 isize u8 u16 u32 u64 usize i128 u128 f32 f64 char Ordering);
 impl Standard for () {}
-impl<T: Standard> Standard for Complex<T> {}
+
 impl<T: Standard> Standard for &T {}
 
-/// A type of the user's, on which `Op` has to be a routine. Enums compare without one.
+/// A type of the user's, on which `Op` has to be a routine. It may compare without one.
 pub trait Declared<Op> {}
-impl<Op: op::Computes, T: Declared<Op>> Declared<Op> for &T {}
+impl<Op: op::Own<false, false>, T: Declared<Op>> Declared<Op> for &T {}
 
 fn answer<Op, Left: Operation<Op, Right> + ?Sized, Right>() -> Fact {
     Left::ROUTINE.map_or(Fact::Builtin, |describe| Fact::Routine(Routine(describe)))
@@ -112,6 +113,27 @@ impl<Op, L, R> Missing<Op, L, R> {
         L: Operation<Op, R>,
     {
         answer::<Op, L, R>
+    }
+}
+
+/// The operand of a `?`, and the result of the function that it leaves.
+pub struct Residual<From, To>(pub Slot<From>, pub Slot<To>);
+
+levels! {
+    SameError<A, B, E> for &&&&Residual<Result<A, E>, Result<B, E>> where [] {
+        fn __residual() -> Answer { builtin }
+    }
+    WiderError<A, B, E, F> for &&&Residual<Result<A, E>, Result<B, F>> where [E: Standard, F: Standard + Shape] {
+        fn __residual() -> Answer { || Fact::Type(F::__shape()) }
+    }
+    ConvertedError<A, B, E, F> for &&Residual<Result<A, E>, Result<B, F>> where [F: Operation<op::From, E>] {
+        fn __residual() -> Answer { answer::<op::From, F, E> }
+    }
+    NoError<A, R> for &Residual<Option<A>, R> where [] {
+        fn __residual() -> Answer { builtin }
+    }
+    OtherError<A, R> for Residual<A, R> where [] {
+        fn __residual() -> Answer { || Fact::Host }
     }
 }
 
@@ -163,6 +185,11 @@ pub fn failed_conversion<T: Shape>(_: Slot<Option<T>>) -> Result<(), Box<dyn Deb
         }
         _ => u8::try_from(-1i8).map(drop).map_err(|it| Box::new(it) as _),
     }
+}
+
+/// In a shadow: gives a slot the type of the `Option` that a device makes of a conversion.
+pub fn attempt<T, E>(_: Slot<Option<T>>, result: Result<T, E>) -> Result<T, E> {
+    result
 }
 
 /// The answer of `TryFrom`.

@@ -2,9 +2,9 @@
 //!
 //! Only raw pointers are used on the way, so that a place keeps the right to be written.
 
-use crate::memory::Storage;
+use crate::memory::{self, Storage};
 use crate::region::Name;
-use offload_compiler::ir::{Input, Path, PathId, Step};
+use offload_compiler::ir::{Input, Path, PathId, Step, Term};
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::types::Accessor;
 use offload_compiler::{Id, Table};
@@ -75,6 +75,15 @@ impl Target {
         Target { address: address as *mut u8, len: 0, storage: ptr::null(), grid: None }
     }
 
+    /// `len` is the second word of a wide pointer: a slice's length, or an object's table.
+    pub(crate) fn of<T: ?Sized>(pointer: *const T) -> Target {
+        let mut words = [0usize; 2];
+        // SAFETY: a pointer is one word or two.
+        unsafe { words.as_mut_ptr().cast::<*const T>().write(pointer) };
+        assert_eq!(words[0], pointer.addr(), "a wide pointer starts with its address");
+        Target { len: words[1], ..Target::at(pointer.cast::<u8>()) }
+    }
+
     pub(crate) fn slice<T>(elements: *const [T]) -> Target {
         Target { len: elements.len(), ..Target::at(elements.cast::<T>()) }
     }
@@ -109,6 +118,18 @@ impl<'a> Place<'a> {
     fn new(Target { address, len, storage, grid }: Target, name: Name<'a>) -> Self {
         Place { address, len, storage, grid, name }
     }
+
+    /// An element of a list, which is nowhere if there is none such.
+    pub(crate) fn element(&self, index: u64, stride: usize) -> Self {
+        let at = |index| Target::at(self.address.wrapping_add(index * stride));
+        Place::new(
+            usize::try_from(index)
+                .ok()
+                .filter(|&index| index < self.len)
+                .map_or(Target::NOWHERE, at),
+            self.name,
+        )
+    }
 }
 
 /// # Safety
@@ -120,7 +141,7 @@ pub(crate) unsafe fn locate<'a>(
     let mut places = Table::<PathId, Place>::with_capacity(paths.len());
     for Path { parent, step } in paths.values() {
         // SAFETY: by this function's contract.
-        places.push(unsafe { take(step, parent.map(|parent| &places[parent]), captures) });
+        places.push(unsafe { take(step, parent.map(|parent| &places[parent]), paths, captures) });
     }
     places
 }
@@ -136,13 +157,50 @@ pub(crate) unsafe fn find<'a>(
 ) -> Place<'a> {
     let Path { parent, step } = &paths[path];
     // SAFETY: by this function's contract.
-    unsafe { take(step, parent.map(|parent| find(paths, captures, parent)).as_ref(), captures) }
+    unsafe {
+        take(step, parent.map(|parent| find(paths, captures, parent)).as_ref(), paths, captures)
+    }
+}
+
+/// The value of a term.
+///
+/// # Safety
+/// As for [`locate`].
+pub(crate) unsafe fn evaluate(
+    term: &Term,
+    paths: &Table<PathId, Path>,
+    captures: &[Capture],
+) -> Constant {
+    term.evaluate(&|input, ty| {
+        // SAFETY: by this function's contract.
+        input.path().map_or(Constant::zero(ty), |path| unsafe {
+            current(input, ty, &find(paths, captures, path))
+        })
+    })
+}
+
+/// The value of an input, wherever that is current.
+///
+/// # Safety
+/// `place` must be the live end of the input's path.
+#[inline]
+pub(crate) unsafe fn current(input: Input, ty: Scalar, place: &Place) -> Constant {
+    if let Input::Scalar(_, offset) = input {
+        memory::fetch(place, offset..offset + ty.size());
+    }
+    // SAFETY: by this function's contract, and the scalar has just been made current.
+    unsafe { read(input, ty, place) }
 }
 
 /// # Safety
 /// `from` must be the live end of the path that `step` continues.
 #[inline]
-unsafe fn take<'a>(step: &Step, from: Option<&Place<'a>>, captures: &[Capture<'a>]) -> Place<'a> {
+pub(crate) unsafe fn take<'a>(
+    step: &Step,
+    from: Option<&Place<'a>>,
+    paths: &Table<PathId, Path>,
+    captures: &[Capture<'a>],
+) -> Place<'a> {
     match (from, step) {
         (None, Step::Capture(id)) => Place::of(&captures[id.index()]),
         (None, _) => unreachable!("a path starts at a capture"),
@@ -158,6 +216,12 @@ unsafe fn take<'a>(step: &Step, from: Option<&Place<'a>>, captures: &[Capture<'a
             // SAFETY: the step was made for the type that the description gives `from`.
             Place::new(unsafe { follow(step, from.address) }, from.name)
         }
+        (Some(list), Step::Element { index, stride }) => {
+            // SAFETY: the term's paths come before this one.
+            list.element(unsafe { evaluate(index, paths, captures) }.bits(), *stride)
+        }
+        // There is no one such place.
+        (Some(list), Step::Each { .. }) => Place::new(Target::NOWHERE, list.name),
         (Some(from), Step::Offset(bytes, _)) => {
             Place { address: from.address.wrapping_add(*bytes), ..from.clone() }
         }
@@ -178,7 +242,7 @@ pub(crate) unsafe fn follow(step: &Accessor, from: *const u8) -> Target {
 /// `place` must be the live end of the input's path. The scalar that an [`Input::Scalar`] names must
 /// be current on the host.
 #[inline]
-pub(crate) unsafe fn read(input: Input, ty: Scalar, place: &Place) -> Constant {
+unsafe fn read(input: Input, ty: Scalar, place: &Place) -> Constant {
     let grid = place.grid.as_deref();
     let integer = match input {
         Input::Scalar(..) if place.address.is_null() => 0,

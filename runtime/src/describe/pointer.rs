@@ -2,7 +2,8 @@
 
 use super::probe::Probe;
 use crate::memory::Storage;
-use crate::{Array, Value, View, ViewMut};
+use crate::value::Data;
+use crate::{Array, View, ViewMut};
 use std::borrow::Cow;
 use std::cell::{Ref, RefMut};
 use std::ptr;
@@ -74,7 +75,7 @@ impl<T: Clone> Pointer for Cow<'_, [T]> {
 
 macro_rules! resident_pointers {
     ($($ty:ty),*) => {$(
-        impl<T: Value> Pointer for $ty {
+        impl<T: Data> Pointer for $ty {
             type Pointee = [T];
 
             unsafe fn pointee(this: *const Self) -> *const [T] {
@@ -89,7 +90,7 @@ macro_rules! resident_pointers {
             }
         }
 
-        impl<T: Value> OnDevice for $ty {}
+        impl<T: Data> OnDevice for $ty {}
     )*};
 }
 resident_pointers!(Array<T>, View<'_, T>, ViewMut<'_, T>);

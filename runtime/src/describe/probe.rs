@@ -1,11 +1,12 @@
 //! Asks of a type what it implements, where the answer may be no.
 //!
-//! `(&&&&&Probe(slot)).question()` takes the first impl whose bounds hold, counting from the one
+//! `(&&&Probe(slot)).question()` takes the first impl whose bounds hold, counting from the one
 //! with the most references. This works where the call is written, and not inside generic helpers.
 
 use super::constant;
+use super::layer::{Layers, More};
 use super::pointer::Pointer;
-use super::shape::{Shape, opaque, pointer};
+use super::shape::{Shape, opaque};
 use super::slot::Slot;
 use offload_compiler::facts::Fact;
 use offload_compiler::types::Type;
@@ -38,26 +39,40 @@ type Once<P> = <P as Pointer>::Pointee;
 type Twice<P> = Once<Once<P>>;
 type Thrice<P> = Once<Twice<P>>;
 
+type Two = More<More<()>>;
+type Four = More<More<Two>>;
+
 // `__shape_of` describes any type, and `__pointee` leaves out up to three pointers.
 levels! {
-    Shaped<T> for &&&&Probe<T> where [T: Shape + ?Sized] {
+    Shaped<T> for &&&&&&&Probe<T> where [T: Shape + ?Sized] {
         fn __shape_of() -> fn() -> Type { T::__shape }
         fn __datum(value: &T) -> Fact { constant::fact(value) }
     }
+    SixLayers<T> for &&&&&&Probe<T> where [T: Layers<More<More<Four>>> + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::peeled }
+    }
+    FiveLayers<T> for &&&&&Probe<T> where [T: Layers<More<Four>> + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::peeled }
+    }
+    FourLayers<T> for &&&&Probe<T> where [T: Layers<Four> + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::peeled }
+    }
+    ThreeLayers<T> for &&&Probe<T> where [T: Layers<More<Two>> + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::peeled }
+    }
+    TwoLayers<T> for &&Probe<T> where [T: Layers<Two> + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::peeled }
+    }
+    OneLayer<T> for &Probe<T> where [T: Layers<More<()>> + ?Sized] {
+        fn __shape_of() -> fn() -> Type { T::peeled }
+    }
     ThreePointers<P> for &&&Probe<P> where [P: Pointer<Pointee: Pointer<Pointee: Pointer>>] {
-        fn __shape_of() -> fn() -> Type {
-            || pointer::<P>(pointer::<Once<P>>(pointer::<Twice<P>>(opaque::<Thrice<P>>())))
-        }
         fn __pointee() -> Slot<Thrice<P>> { Slot::NEW }
     }
     TwoPointers<P> for &&Probe<P> where [P: Pointer<Pointee: Pointer>] {
-        fn __shape_of() -> fn() -> Type {
-            || pointer::<P>(pointer::<Once<P>>(opaque::<Twice<P>>()))
-        }
         fn __pointee() -> Slot<Twice<P>> { Slot::NEW }
     }
     OnePointer<P> for &Probe<P> where [P: Pointer] {
-        fn __shape_of() -> fn() -> Type { || pointer::<P>(opaque::<Once<P>>()) }
         fn __pointee() -> Slot<Once<P>> { Slot::NEW }
     }
     Opaque<T> for Probe<T> where [T: ?Sized] {

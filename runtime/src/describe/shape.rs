@@ -1,11 +1,12 @@
 //! Describes types to the compiler.
 
-use super::place::{Target, accessor};
+use super::choice;
+use super::layer::Layer;
 use super::pointer::Pointer;
 use crate::Value;
-use num_complex::Complex;
+use crate::foreign::complex;
 use offload_compiler::scalar::{Constant, Scalar};
-use offload_compiler::types::{Enum, Field, Struct, StructKind, Type};
+use offload_compiler::types::{Derives, Enum, Field, Overload, Struct, StructKind, Type};
 use std::any::type_name;
 use std::cmp::Ordering;
 use std::marker::PhantomData;
@@ -20,17 +21,17 @@ use std::sync::Arc;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in an offloaded loop",
     label = "a device cannot hold this",
-    note = "a loop takes `bool`, numbers to 64 bits, types that derive `offload::Value`, and tuples, arrays, slices and vectors of those; a type parameter needs the bound `offload::Value`",
-    note = "a device cannot follow the pointers in `Vec<Vec<T>>`: keep the rows in one flat `Vec<T>`, and index it as `a[row * width + column]`"
+    note = "derive `offload::Value` for a struct or an enum of your own, and bound a type parameter by it; of any other type, take what the loop needs before it",
+    note = "the types of `glam` 0.30, `half` 2 and `ndarray` 0.17 need the feature of that name in `offload-rs`"
 )]
 pub unsafe trait Shape {
     #[doc(hidden)]
     fn __shape() -> Type;
 
-    /// The elements in a slice.
+    /// Those of a `Complex` of this type, which only a number has.
     #[doc(hidden)]
-    fn __len(_: *const Self) -> usize {
-        0
+    fn __complex_operators() -> Vec<Overload> {
+        Vec::new()
     }
 }
 
@@ -38,57 +39,53 @@ macro_rules! shapes {
     ($([$($generics:tt)*] $ty:ty => $shape:expr;)*) => {$(
         // SAFETY: sizes and offsets come from rustc, and each accessor is made for this type.
         #[diagnostic::do_not_recommend]
-        unsafe impl<$($generics)*> Shape for $ty {
-            fn __shape() -> Type {
+        unsafe impl<$($generics)*> $crate::describe::shape::Shape for $ty {
+            #[inline]
+            fn __shape() -> offload_compiler::types::Type {
                 $shape
             }
         }
     )*};
 }
+pub(crate) use shapes;
+
+macro_rules! numbers {
+    ($($ty:ty = $scalar:ident),*) => {$(
+        // SAFETY: the scalar is the type itself.
+        #[diagnostic::do_not_recommend]
+        unsafe impl Shape for $ty {
+            fn __shape() -> Type {
+                Type::Scalar(Scalar::$scalar)
+            }
+
+            #[inline]
+            fn __complex_operators() -> Vec<Overload> {
+                complex::operators::<$ty>()
+            }
+        }
+    )*};
+}
+numbers!(i8 = I8, i16 = I16, i32 = I32, i64 = I64, isize = ISIZE, f32 = F32, f64 = F64);
+numbers!(u8 = U8, u16 = U16, u32 = U32, u64 = U64, usize = USIZE);
 
 shapes! {
     [] bool => Type::Scalar(Scalar::Bool);
-    [] i8 => Type::Scalar(Scalar::I8);
-    [] i16 => Type::Scalar(Scalar::I16);
-    [] i32 => Type::Scalar(Scalar::I32);
-    [] i64 => Type::Scalar(Scalar::I64);
-    [] isize => Type::Scalar(Scalar::ISIZE);
-    [] u8 => Type::Scalar(Scalar::U8);
-    [] u16 => Type::Scalar(Scalar::U16);
-    [] u32 => Type::Scalar(Scalar::U32);
-    [] u64 => Type::Scalar(Scalar::U64);
-    [] usize => Type::Scalar(Scalar::USIZE);
-    [] f32 => Type::Scalar(Scalar::F32);
-    [] f64 => Type::Scalar(Scalar::F64);
+    [] i128 => wide::<Self>(true);
+    [] u128 => wide::<Self>(false);
+    [] char => Type::Enum(Enum::character());
     [] () => structure::<Self>(StructKind::Tuple, Vec::new());
     [] Ordering => ordering();
     [T: ?Sized] PhantomData<T> => structure::<Self>(StructKind::Tuple, Vec::new());
-    [T: Value] Complex<T> => structure::<Self>(
-        StructKind::Complex,
-        vec![field::<T>("re", offset_of!(Self, re)), field::<T>("im", offset_of!(Self, im))],
-    );
+
     [T: Value] Range<T> => structure::<Self>(
         StructKind::Range,
         vec![field::<T>("start", offset_of!(Self, start)), field::<T>("end", offset_of!(Self, end))],
     );
-    [T: Shape, const N: usize] [T; N] =>
-        Type::Array { element: Arc::new(T::__shape()), len: N, stride: size_of::<T>() };
-    [T: Shape] Option<T> =>
-        Type::Option { payload: Arc::new(T::__shape()), follow: accessor(payload::<T>) };
-    [P: Pointer<Pointee: Shape>] P =>
-        Type::Pointer { target: Arc::new(P::Pointee::__shape()), follow: accessor(pointee::<P>) };
-}
-
-// SAFETY: the length is the slice's own.
-#[diagnostic::do_not_recommend]
-unsafe impl<T: Value> Shape for [T] {
-    fn __shape() -> Type {
-        Type::Slice(Arc::new(T::__shape()))
-    }
-
-    fn __len(slice: *const Self) -> usize {
-        slice.len()
-    }
+    [T: Shape, E: Shape] Result<T, E> => choice::result::<T, E>();
+    [T: Shape, const N: usize] [T; N] => Self::around(T::__shape());
+    [T: Shape] [T] => Self::around(T::__shape());
+    [T: Shape] Option<T> => Self::around(T::__shape());
+    [P: Pointer<Pointee: Shape>] P => Self::around(P::Pointee::__shape());
 }
 
 /// Calls a macro with the positions and type parameters of each size of tuple.
@@ -118,47 +115,32 @@ macro_rules! tuple_shapes {
 }
 each_tuple!(tuple_shapes);
 
-pub(super) fn field<T: Shape>(name: &'static str, offset: usize) -> Field {
+pub(crate) fn field<T: Shape>(name: &'static str, offset: usize) -> Field {
     Field { name, offset, ty: T::__shape() }
 }
 
-fn structure<T>(kind: StructKind, fields: Vec<Field>) -> Type {
+fn wide<T>(signed: bool) -> Type {
+    structure::<T>(
+        StructKind::Wide { signed },
+        vec![field::<u64>("low", 0), field::<u64>("high", 8)],
+    )
+}
+
+pub(super) fn structure<T>(kind: StructKind, fields: Vec<Field>) -> Type {
     Type::Struct(Arc::new(layout::<T>(kind, fields)))
 }
 
-pub(super) fn layout<T>(kind: StructKind, fields: Vec<Field>) -> Struct {
+pub(crate) fn layout<T>(kind: StructKind, fields: Vec<Field>) -> Struct {
     let (id, name, size) = (typeid::of::<T>(), type_name::<T>(), size_of::<T>());
-    Struct { id, name, kind, size, fields, operators: Vec::new() }
+    Struct { id, name, kind, size, fields, derives: Derives::ALL, operators: Vec::new() }
 }
 
-/// A pointer to something opaque, or to a pointer to it.
-pub(super) fn pointer<P: Pointer>(target: Type) -> Type {
-    // SAFETY: an accessor is only called with the address of the type that it was made for.
-    let follow = accessor(|address| Target::at(unsafe { P::pointee(address.cast()) }.cast::<u8>()));
-    Type::Pointer { target: Arc::new(target), follow }
+pub(crate) fn opaque<T: ?Sized>() -> Type {
+    opaque_with(typeid::of::<T>(), type_name::<T>(), std::mem::needs_drop::<T>())
 }
 
-/// # Safety
-/// `address` must point to a live `P`.
-unsafe fn pointee<P: Pointer<Pointee: Shape>>(address: *const u8) -> Target {
-    // SAFETY: by this function's contract.
-    let (pointee, storage) = unsafe { (P::pointee(address.cast()), P::owner(address.cast())) };
-    Target { len: Shape::__len(pointee), storage: storage.0, ..Target::at(pointee.cast::<u8>()) }
-}
-
-pub(super) fn opaque<T: ?Sized>() -> Type {
-    Type::Opaque { id: typeid::of::<T>(), name: type_name::<T>() }
-}
-
-/// # Safety
-/// `address` must point to a live `Option<T>`.
-unsafe fn payload<T>(address: *const u8) -> Target {
-    // SAFETY: by this function's contract.
-    let option = unsafe { &*address.cast::<Option<T>>() };
-    // The reference only gives the offset: the place keeps the rights of `address`.
-    option.as_ref().map_or(Target::NOWHERE, |payload| {
-        Target::at(address.with_addr(std::ptr::from_ref(payload).addr()))
-    })
+fn opaque_with(id: std::any::TypeId, name: &'static str, drops: bool) -> Type {
+    super::closure::pointer(id).unwrap_or(Type::Opaque { id, name, drops })
 }
 
 fn ordering() -> Type {

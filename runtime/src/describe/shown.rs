@@ -2,7 +2,7 @@
 
 use super::place::Place;
 use super::slot::Slot;
-use crate::Value;
+use crate::value::Data;
 use offload_compiler::Table;
 use offload_compiler::ir::{PathId, Shown};
 use offload_compiler::scalar::Constant;
@@ -82,7 +82,7 @@ pub trait Recorded<Kind> {
     fn rebuild(arguments: &Arguments, layout: &Shown) -> Self::Owned;
 }
 
-impl<T: Value> Recorded<Plain> for T {
+impl<T: Data> Recorded<Plain> for T {
     type Owned = T;
 
     fn rebuild(arguments: &Arguments, layout: &Shown) -> T {
@@ -101,7 +101,13 @@ impl<T: Value> Recorded<Plain> for T {
     }
 }
 
-impl<Kind, T: Recorded<Kind>> Recorded<Behind<Kind>> for Option<T> {
+/// What is no plain data, since it holds a reference.
+pub trait Borrows {}
+impl<T: ?Sized> Borrows for &T {}
+impl<T: ?Sized> Borrows for &mut T {}
+impl<T: Borrows> Borrows for Option<T> {}
+
+impl<Kind, T: Recorded<Kind> + Borrows> Recorded<Behind<Kind>> for Option<T> {
     type Owned = Option<T::Owned>;
 
     fn rebuild(arguments: &Arguments, layout: &Shown) -> Self::Owned {
@@ -153,7 +159,7 @@ macro_rules! texts {
         }
     )*};
 }
-texts!(str, String, char);
+texts!(str, String);
 
 #[diagnostic::do_not_recommend]
 impl<Kind, T: Recorded<Kind>> Show<Behind<Kind>> for T {

@@ -41,6 +41,14 @@ pub fn any<T>() -> T {
     never()
 }
 
+/// A value of the slot's type.
+pub fn any_in<T>(_: Slot<T>) -> T {
+    never()
+}
+
+/// Gives the items of a routine's `impl Iterator` their type.
+pub fn yields<T>(_: impl IntoIterator<Item = T>, _: Slot<T>) {}
+
 /// The bits of a place that a closure captures. The closure keeps what they point to alive.
 #[inline]
 pub fn snapshot<T>(place: &T) -> MaybeUninit<T> {

@@ -1,8 +1,8 @@
 //! The host's own reads and writes of a loop's data, wherever that is current.
 
 use super::Places;
-use crate::describe::place::{self, Place};
-use crate::memory::{self, Access, Operands};
+use crate::describe::place;
+use crate::memory::{Access, Operands};
 use offload_compiler::interpret::Memory;
 use offload_compiler::ir::{BufferId, Input, MessageId, Origin};
 use offload_compiler::scalar::{Constant, Scalar};
@@ -12,18 +12,9 @@ use offload_compiler::scalar::{Constant, Scalar};
 #[inline]
 pub(super) unsafe fn input(input: Input, ty: Scalar, places: &Places) -> Constant {
     // SAFETY: by this function's contract.
-    input.path().map_or(Constant::zero(ty), |path| unsafe { input_at(input, ty, &places[path]) })
-}
-
-/// # Safety
-/// `place` must be the live end of the input's path.
-#[inline]
-pub(super) unsafe fn input_at(input: Input, ty: Scalar, place: &Place) -> Constant {
-    if let Input::Scalar(_, offset) = input {
-        memory::fetch(place, offset..offset + ty.size());
-    }
-    // SAFETY: by this function's contract, and the scalar has just been made current.
-    unsafe { place::read(input, ty, place) }
+    input
+        .path()
+        .map_or(Constant::zero(ty), |path| unsafe { place::current(input, ty, &places[path]) })
 }
 
 /// Takes one printed line.

@@ -3,6 +3,7 @@
 pub(crate) mod build;
 mod candidates;
 mod check;
+mod columns;
 mod doubt;
 mod estimate;
 mod execute;
@@ -13,6 +14,7 @@ mod job;
 mod observe;
 mod ordered;
 mod passed;
+mod premises;
 mod prepared;
 mod prints;
 mod rounding;
@@ -41,6 +43,7 @@ use crate::report::{self, profile};
 use crate::settings::{self, Active, Devices, Profile};
 use crate::{device, memory, stack};
 use check::Check;
+use columns::Columns;
 use doubt::Ending;
 use estimate::{Estimate, Known};
 use offload_compiler::Table;
@@ -48,6 +51,7 @@ use offload_compiler::compose::late::Use;
 use offload_compiler::facts::Described;
 use offload_compiler::interpret::{self, Failure};
 use offload_compiler::ir::{FaultKind, Input, PathId, Values};
+use offload_compiler::premise::Premises;
 use prepared::Prepared;
 use rounding::Rounding;
 use site::Instance;
@@ -159,7 +163,7 @@ pub unsafe fn launch(
     let Setting { condition, backlog, may_wait, tracked } = *setting;
     // SAFETY: by this function's contract.
     let scalars = unsafe { Scalars::new(tracked, captures) };
-    let call = Call { settings: &settings, instance, backlog, may_wait, scalars };
+    let call = Call { settings: &settings, instance, backlog, may_wait, scalars, columns: None };
     // SAFETY: by this function's contract.
     let result = unsafe { call.offload(captures, condition) };
     if result.is_err() || !may_wait {
@@ -210,11 +214,18 @@ struct Call<'a> {
     backlog: Option<&'a Backlog>,
     may_wait: bool,
     scalars: Scalars<'a>,
+    columns: Option<&'a Columns>,
 }
 
 impl Call<'_> {
     #[inline]
     #[track_caller]
+    /// Finishes the earlier loops, and learns the numbers that they give.
+    fn catch_up(self) {
+        self.flush();
+        self.scalars.settle(|_| true);
+    }
+
     fn flush(self) {
         if let Some(backlog) = self.backlog {
             backlog.flush();
@@ -234,7 +245,14 @@ impl Call<'_> {
         if fork::is_interrupted() {
             return Err(self.without_device());
         }
-        let prepared = self.instance.prepared()?;
+        // SAFETY: by this function's contract.
+        let (prepared, premises) = unsafe { self.instance.prepared(captures, || self.catch_up()) }?;
+        if !premises.columns.is_empty() {
+            // SAFETY: by this function's contract.
+            return stack::with_enough(|| unsafe {
+                self.with_columns(prepared, premises, captures)
+            });
+        }
         let may_stay =
             self.settings.may_stay_on_host() && !self.backlog.is_some_and(Backlog::has_steps);
         // SAFETY: by this function's contract.
@@ -243,6 +261,31 @@ impl Call<'_> {
         }
         // SAFETY: by this function's contract.
         stack::with_enough(|| unsafe { self.locate_and_run(prepared, captures, may_stay) })
+    }
+
+    /// Runs a loop over the rows of lists. Their columns last for this launch, so it cannot wait.
+    ///
+    /// # Safety
+    /// As for [`launch`], and the captures must fulfil the premises.
+    #[inline(never)]
+    unsafe fn with_columns(
+        self,
+        prepared: &'static Prepared,
+        premises: &Premises,
+        captures: &[Capture],
+    ) -> Result<Exit, Declined> {
+        self.catch_up();
+        // SAFETY: by this function's contract.
+        let columns = unsafe { Columns::new(premises, captures) };
+        let all: Vec<_> = captures.iter().copied().chain(columns.captures()).collect();
+        let call = Call { backlog: None, may_wait: false, columns: Some(&columns), ..self };
+        // SAFETY: these are the nest's captures, and all outlive the launch.
+        let mut outcome =
+            unsafe { call.locate_and_run(prepared, &all, self.settings.may_stay_on_host()) };
+        if let Err(Declined::Check(check)) = &mut outcome {
+            check.columns = Some(columns);
+        }
+        outcome
     }
 
     #[cold]
@@ -291,7 +334,9 @@ impl Call<'_> {
                 Side::Native => device::native().into(),
                 _ => device::able(self.settings, prepared.needs),
             };
+            self.columns.inspect(|columns| columns.gather());
             let exit = self.run(prepared, &places, captures, &devices, &mut stopwatch)?;
+            self.columns.inspect(|columns| columns.scatter());
             if let Some(stopwatch) = stopwatch {
                 stopwatch.stop();
             }
@@ -402,13 +447,13 @@ impl Call<'_> {
             }
             Answer::Ran(outcome) => {
                 *stopwatch = None;
-                self.finish(&job, Some(*outcome), devices, places)
+                self.finish((prepared, &job), Some(*outcome), devices, places)
             }
             Answer::Refused => {
                 self.flush();
                 *stopwatch =
                     stopwatch.map(|it| if self.backlog.is_some() { it.restarted() } else { it });
-                self.finish(&job, None, devices, places)
+                self.finish((prepared, &job), None, devices, places)
             }
         }
     }
@@ -448,7 +493,7 @@ impl Call<'_> {
     /// Runs the job that has the loop's effects, unless a backlog has, and ends the loop.
     fn finish(
         self,
-        job: &Job,
+        (whole, job): (&Prepared, &Job),
         ran: Option<Outcome>,
         devices: &[&'static Device],
         places: &Places,
@@ -460,7 +505,7 @@ impl Call<'_> {
             return Err(Declined::Check(check));
         }
         // The job's own nest may be a variant, which takes some captures in another way.
-        let uses = || self.instance.prepared().expect("the loop is running").uses();
+        let uses = || whole.uses();
         let settle =
             || self.scalars.settle(|number| matches!(uses().get(number), Some(Use::Reduced(..))));
         let ending = if doubt::is_plain(job) {
@@ -501,7 +546,7 @@ unsafe fn is_trivial_again(prepared: &Prepared, captures: &[Capture]) -> bool {
         // SAFETY: by this function's contract.
         input.path().map_or(0, |path| unsafe {
             let place = place::find(&prepared.nest.symbols.paths, captures, path);
-            host::input_at(input, ty, &place).bits()
+            place::current(input, ty, &place).bits()
         })
     };
     let last = prepared.worth.trivial.load(Relaxed);

@@ -12,7 +12,7 @@ use crate::device::Device;
 use crate::report::explain::Stayed;
 use crate::report::profile;
 use offload_compiler::Id;
-use offload_compiler::facts::Described;
+
 use offload_compiler::ir::{Seed, Values};
 use offload_compiler::order::{self, Controls, Passes};
 use offload_compiler::scalar::Constant;
@@ -36,11 +36,11 @@ const LINE: u64 = 128;
 /// A chunk has at least this many operations, against those of loading its running values.
 const LEAST_CHUNK: f64 = 256.0;
 
-pub(super) fn controls(described: &Described) -> Controls {
+pub(super) fn controls(captures: usize) -> Controls {
     let Type::Pointer { follow, .. } = <Vec<u64>>::__shape() else {
         unreachable!("a vector leads to its elements")
     };
-    Controls { first: CaptureId::new(described.captures.len()), carries: follow }
+    Controls { first: CaptureId::new(captures), carries: follow }
 }
 
 struct Runner<'a> {
@@ -90,7 +90,8 @@ pub(super) unsafe fn run(
         runner.make_room(passes, &range)?;
         match work {
             Some(work) => {
-                let finish = |job: &Job, places: &Places| call.finish(job, None, devices, places);
+                let finish =
+                    |job: &Job, places: &Places| call.finish((whole, job), None, devices, places);
                 exit = exit.or(runner.pass(work, &range, finish)?);
             }
             None => profile::call(whole.at, Some(profile::Traffic::default())),

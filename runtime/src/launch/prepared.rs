@@ -17,6 +17,7 @@ use offload_compiler::compose::late::Uses;
 use offload_compiler::facts::Described;
 use offload_compiler::ir::{self, Atom, BufferId, Nest, PathId, Shown, Storage, Values, Var};
 use offload_compiler::order::{self, Passes};
+use offload_compiler::premise::{Oracle, Premises};
 use offload_compiler::schedule::{self, Work};
 use offload_compiler::target::Needs;
 use offload_compiler::{Table, elaborate, simplify};
@@ -81,9 +82,23 @@ struct Plans {
 }
 
 impl Prepared {
-    pub(super) fn new(site: &'static LoopSite, described: &Described) -> Result<Prepared, Stop> {
+    pub(super) fn new(
+        site: &'static LoopSite,
+        described: &Described,
+        oracle: &dyn Oracle,
+    ) -> (Result<Prepared, Stop>, Premises) {
+        let (nest, premises) = elaborate::elaborate(described, oracle);
+        let captures = described.captures.len() + premises.columns.len();
+        (Prepared::elaborated(site, nest, captures), premises)
+    }
+
+    fn elaborated(
+        site: &'static LoopSite,
+        nest: Result<Nest, elaborate::Refusal>,
+        captures: usize,
+    ) -> Result<Prepared, Stop> {
         let at = site.at;
-        let mut nest = elaborate::elaborate(described).map_err(|refusal| {
+        let mut nest = nest.map_err(|refusal| {
             let from = Location { file: refusal.file, line: refusal.line };
             let from = if from == at { String::new() } else { format!(" (at {from})") };
             Stop::Fallback(format!("{}{from}", refusal.message))
@@ -93,7 +108,7 @@ impl Prepared {
             let line_operands = prints::prepare(&mut nest);
             Prepared::of(site, nest, line_operands)
         };
-        let passes = order::passes(&mut nest, &ordered::controls(described));
+        let passes = order::passes(&mut nest, &ordered::controls(captures));
         let passes = passes.map_err(Stop::Fallback)?.map(|passes| Box::new(passes.map(prepare)));
         Ok(Prepared { passes, ..prepare(nest) })
     }

@@ -1,5 +1,6 @@
 //! A loop in the user's source, and its generic instantiations.
 
+use super::premises::Answers;
 use super::prepared::Prepared;
 use super::{Stop, guard};
 use crate::backend::fork;
@@ -10,8 +11,12 @@ use crate::report::explain::Stayed;
 use offload_compiler::Table;
 use offload_compiler::facts::{Captured, Described};
 use offload_compiler::ir::{Path, PathId, Step};
+use offload_compiler::premise::Premises;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering};
+
+/// The most sets of premises that one loop is compiled for.
+const MOST_VERSIONS: usize = 256;
 
 /// One offloaded loop in the user's source.
 pub struct LoopSite {
@@ -27,9 +32,15 @@ pub(super) struct Instance {
     describe: fn() -> Described,
     /// The paths to the captures of the loop and of its closures, if it calls any.
     closures: OnceLock<Option<Table<PathId, Path>>>,
-    /// Boxed, since it is large and comes back through many frames of a stack that may be small.
-    prepared: OnceLock<Result<Box<Prepared>, Stop>>,
+    versions: OnceLock<Box<Version>>,
     next: OnceLock<Box<Instance>>,
+}
+
+/// The loop, for the launches that fulfil some premises. Most loops have none.
+struct Version {
+    premises: Premises,
+    prepared: Result<Prepared, Stop>,
+    next: OnceLock<Box<Version>>,
 }
 
 impl LoopSite {
@@ -61,15 +72,43 @@ impl LoopSite {
 
 impl Instance {
     fn new(site: &'static LoopSite, describe: fn() -> Described) -> Box<Instance> {
-        let (closures, prepared, next) = Default::default();
-        Box::new(Instance { site, describe, closures, prepared, next })
+        let (closures, versions, next) = Default::default();
+        Box::new(Instance { site, describe, closures, versions, next })
     }
 
+    /// The version whose premises hold. `catch_up` makes the captures' numbers current.
+    ///
+    /// # Safety
+    /// `captures` must be live, and this loop's.
     #[inline]
-    pub fn prepared(&self) -> Result<&Prepared, Stop> {
-        let prepare =
-            || guard::with_room(|| Prepared::new(self.site, &(self.describe)()).map(Box::new));
-        fork::get_or_init(&self.prepared, prepare).as_deref().map_err(Stop::clone)
+    pub unsafe fn prepared(
+        &self,
+        captures: &[Capture],
+        catch_up: impl Fn(),
+    ) -> Result<(&Prepared, &Premises), Stop> {
+        // SAFETY: by this function's contract.
+        let (answers, mut link) = (unsafe { Answers::new(captures) }, &self.versions);
+        for _ in 0..MOST_VERSIONS {
+            let Version { premises, prepared, next } =
+                &**fork::get_or_init(link, || self.version(&answers));
+            if premises.reads_numbers {
+                catch_up();
+            }
+            if answers.fulfil(premises) {
+                return prepared.as_ref().map(|prepared| (prepared, premises)).map_err(Stop::clone);
+            }
+            link = next;
+        }
+        Err(Stop::Fallback(format!(
+            "it has met more than {MOST_VERSIONS} combinations of trait objects' types and vectors' sizes"
+        )))
+    }
+
+    #[cold]
+    fn version(&self, answers: &Answers) -> Box<Version> {
+        let made = guard::with_room(|| Ok(Prepared::new(self.site, &(self.describe)(), answers)));
+        let (prepared, premises) = made.unwrap_or_else(|stop| (Err(stop), Premises::default()));
+        Box::new(Version { premises, prepared, next: OnceLock::new() })
     }
 
     /// Brings back what regions hold of the captures, for the plain loop.

@@ -34,7 +34,7 @@ pub(crate) use exposed::Exposed;
 pub(crate) use host::Host;
 pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;
-pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, settle};
+pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, reach, settle};
 pub(crate) use pattern::Pattern;
 pub(crate) use pool::{Busy, Pool, allocate, limits, rounded};
 pub(crate) use storage::{Access, Edition, Storage};

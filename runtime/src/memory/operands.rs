@@ -279,6 +279,7 @@ fn held(
         match &paths[path].step {
             Step::Capture(_) => break,
             Step::Project(_, field) | Step::Offset(_, field) => steps.push(field.clone()),
+            Step::Element { .. } | Step::Each { .. } => steps.push("[..]".to_owned()),
             Step::Follow(_) => {}
         }
     }
@@ -305,10 +306,16 @@ fn owners(place: &Place, mut visit: impl FnMut(&Storage)) {
 /// Lets the host read these bytes of a place.
 #[inline]
 pub(crate) fn fetch(place: &Place, range: Range<usize>) {
+    reach(place, range, Access::Read);
+}
+
+/// Lets the host do `access` to these bytes of a place.
+#[inline]
+pub(crate) fn reach(place: &Place, range: Range<usize>, access: Access) {
     owners(place, |storage| {
         let part = storage.part_at(&shifted(&range, place.address.addr()));
         if !part.is_empty() {
-            or_panic(storage.prepare(&part, Access::Read));
+            or_panic(storage.prepare(&part, access));
         }
     });
 }

@@ -1,9 +1,5 @@
 use offload::offload;
 
-enum Shape {
-    Circle(f32),
-}
-
 #[offload]
 fn leaving(a: &mut [i32]) -> Option<()> {
     'host: loop {
@@ -22,26 +18,21 @@ fn leaving(a: &mut [i32]) -> Option<()> {
 #[offload]
 async fn values(a: &mut [u32]) {
     for i in 0..a.len() {
-        let _ = 1u128;
-        let _ = 'x';
         let _ = "text";
-        let _ = vec![0; 3];
         let _ = format!("{i}");
-        let _ = Ok::<u32, u32>(1);
-        let _ = Shape::Circle(1.0);
+
         let _ = &raw const a[i];
-        let _ = unsafe { *a.get_unchecked(i) };
+
         let _ = async || 1;
         let _ = async {}.await;
         let _ = async {};
-        assert!([true, #[cfg(any())] false][1]);
-    }
-}
-
-#[offload]
-fn out_of_sight(a: &mut [f32], f: impl Fn(f32) -> f32) {
-    for x in a {
-        *x = f(*x);
+        assert!(
+            [
+                true,
+                #[cfg(any())]
+                false
+            ][1]
+        );
     }
 }
 

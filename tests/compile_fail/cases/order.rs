@@ -79,11 +79,11 @@ fn pushes_elsewhere(a: &[u32], queue: &mut Queue) {
 }
 
 #[offload]
-fn tries_a_result(a: &[u32], state: Result<u32, ()>) -> Result<(), ()> {
-    for &v in a {
-        let _ = v + state?;
+fn tries_a_flow(a: &[u32], state: std::ops::ControlFlow<(), u32>) -> std::ops::ControlFlow<()> {
+    for x in a {
+        assert!(*x > state?);
     }
-    Ok(())
+    std::ops::ControlFlow::Continue(())
 }
 
 fn main() {}

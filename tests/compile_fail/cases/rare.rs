@@ -10,7 +10,7 @@ macro_rules! zero {
 fn syntax(a: &mut [u8]) {
     for i in 0..a.len() {
         let _ = (&raw const i, async {});
-        let _ = (1u128, 0x1_0000_0000_0000_0000i128, 'a', "a");
+        let _ = "a";
         let zero!() = i else { continue };
         a[i] = { let _ = i; 7 } as u8;
     }

@@ -11,7 +11,7 @@ fn unnamed(x: u8) -> impl Copy {
 }
 
 #[offload(routine)]
-unsafe fn dangerous() {}
+async fn later() {}
 
 #[offload(routine, fast_math)]
 fn with_a_clause() {}
@@ -52,15 +52,16 @@ enum Lonely {
 }
 
 #[derive(Clone, Copy, offload::Value)]
+#[repr(u16)]
 enum WithFields {
     Nothing,
-    Something(u32),
+    Something(u32) = 256,
 }
 
 #[offload(routine)]
-impl std::iter::Sum for Metres {
-    fn sum<I: Iterator<Item = Metres>>(parts: I) -> Metres {
-        Metres(parts.map(|part| part.0).sum())
+impl Default for Metres {
+    fn default() -> Metres {
+        Metres(1.0)
     }
 }
 

@@ -1,8 +1,14 @@
 use offload::offload;
 use std::collections::{BTreeSet, HashMap};
 
-#[derive(Clone, Copy, Debug, PartialEq, offload::Value)]
+#[derive(Clone, Copy, Debug, offload::Value)]
 struct Metres(f32);
+
+impl PartialEq for Metres {
+    fn eq(&self, other: &Metres) -> bool {
+        self.0 as i32 == other.0 as i32
+    }
+}
 
 impl Metres {
     fn doubled(self) -> Metres {
@@ -24,13 +30,6 @@ fn no_routines(a: &mut [f32], b: &mut [Metres], same: &mut [bool]) {
 }
 
 #[offload]
-fn rows(m: &[Vec<f32>], out: &mut [f32]) {
-    for i in 0..out.len() {
-        out[i] = m[i][0];
-    }
-}
-
-#[offload]
 fn table(m: &HashMap<usize, f32>, out: &mut [f32]) {
     for i in 0..out.len() {
         out[i] = m[&i];
@@ -41,13 +40,6 @@ fn table(m: &HashMap<usize, f32>, out: &mut [f32]) {
 fn set(keys: &BTreeSet<u32>) {
     for key in keys {
         assert!(*key > 0);
-    }
-}
-
-#[offload]
-fn wide(big: u128, out: &mut [u64]) {
-    for i in 0..out.len() {
-        out[i] = big as u64;
     }
 }
 
@@ -65,9 +57,9 @@ fn absent(a: &mut [f32]) {
     }
 }
 
-#[derive(Clone, Copy, offload::Value)]
+#[derive(Clone, offload::Value)]
 struct Labelled {
-    label: char,
+    label: String,
 }
 
 mod shadowed {

@@ -1,6 +1,6 @@
 //! The inputs of one run of a case, which follow from a seed, and its results.
 
-use super::Body;
+use super::{Body, Token};
 use fastrand::Rng;
 
 /// Sizes around the widths of vectors, work-groups and tiles.
@@ -63,6 +63,14 @@ impl Run {
     pub fn values<T: Element>(&mut self, len: usize) -> Vec<T> {
         self.bytes += len * size_of::<T>();
         (0..len).map(|_| self.value()).collect()
+    }
+
+    /// Rows that are equally long, or not.
+    pub fn rows<T: Element>(&mut self, count: usize) -> Vec<Vec<T>> {
+        let longest = self.size(65);
+        let shortest = self.choose(&[0, longest / 2, longest, longest]);
+        let lengths: Vec<_> = (0..count).map(|_| self.rng.usize(shortest..=longest)).collect();
+        lengths.into_iter().map(|len| self.values(len)).collect()
     }
 
     /// Small whole numbers, which sum exactly in any order.
@@ -182,5 +190,50 @@ impl Element for Body {
         words.extend([self.tag.into(), self.id as u64, self.alive.into()]);
         self.mass.words(words);
         self.spin.words(words);
+    }
+}
+
+impl<A: Element, B: Element> Element for Token<A, B> {
+    fn ordinary(rng: &mut Rng) -> Self {
+        match rng.u32(..4) {
+            0 => Token::Blank,
+            1 => Token::One(A::ordinary(rng)),
+            2 => Token::One(A::extreme(rng)),
+            _ => Token::Two { left: B::ordinary(rng), right: A::ordinary(rng) },
+        }
+    }
+
+    fn words(self, words: &mut Vec<u64>) {
+        match self {
+            Token::Blank => words.push(2),
+            Token::One(a) => Some(a).words(words),
+            Token::Two { left, right } => {
+                words.push(3);
+                left.words(words);
+                right.words(words);
+            }
+        }
+    }
+}
+
+impl<A: Element, B: Element> Element for Result<A, B> {
+    fn ordinary(rng: &mut Rng) -> Self {
+        if rng.bool() { Ok(A::ordinary(rng)) } else { Err(B::ordinary(rng)) }
+    }
+
+    fn words(self, words: &mut Vec<u64>) {
+        self.ok().words(words);
+        self.err().words(words);
+    }
+}
+
+impl<A: Element> Element for Option<A> {
+    fn ordinary(rng: &mut Rng) -> Self {
+        rng.bool().then(|| A::ordinary(rng))
+    }
+
+    fn words(self, words: &mut Vec<u64>) {
+        words.push(self.is_some().into());
+        self.into_iter().for_each(|a| a.words(words));
     }
 }

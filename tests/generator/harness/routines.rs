@@ -58,3 +58,24 @@ pub fn order<T: offload::Value + PartialOrd>(low: &mut T, high: &mut T) {
         std::mem::swap(low, high);
     }
 }
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, offload::Value)]
+pub enum Token<A, B> {
+    Blank,
+    One(A),
+    Two { left: B, right: A },
+}
+
+#[offload]
+pub fn replace_each<T: offload::Value>(values: &mut [T], f: impl Fn(usize, T) -> T) {
+    for (i, value) in values.iter_mut().enumerate() {
+        *value = f(i, *value);
+    }
+}
+
+#[offload]
+pub fn replace_twice<T: offload::Value>(values: &mut [T], f: impl Fn(usize, T) -> T) {
+    let twice = #[offload(routine)]
+    move |i, x| f(i, f(i, x));
+    replace_each(values, twice);
+}

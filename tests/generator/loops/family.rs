@@ -18,7 +18,7 @@ macro_rules! families {
 
 const FAMILIES: &[Family] = families! {
     nest: 8, iterators: 2, matmul: 2, stencil: 3, rows: 2, conflict: 3, passes: 5, products: 4, moves: 3,
-    chains: 4, ordered: 4, programs: 4
+    chains: 4, ordered: 4, programs: 4, enums: 2, lists: 2, scratch: 2, closures: 1
 };
 
 impl Family {

@@ -5,10 +5,13 @@
 
 mod access;
 mod chains;
+mod closures;
 mod conflict;
+mod enums;
 mod expr;
 mod family;
 mod iterators;
+mod lists;
 mod matmul;
 mod moves;
 mod nest;
@@ -17,6 +20,7 @@ mod passes;
 mod products;
 mod programs;
 mod rows;
+mod scratch;
 mod statement;
 mod stencil;
 mod ty;

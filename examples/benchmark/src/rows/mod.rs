@@ -16,6 +16,7 @@ mod pairwise;
 mod sparse;
 mod stream;
 mod transcendental;
+mod values;
 
 use crate::options::Table;
 use crate::outcome::Outcome;
@@ -81,6 +82,12 @@ fn gpu() -> Vec<Row> {
     vec![
         row("saxpy-iterator", "saxpy with `zip`, 1 GiB arrays", stream::iterator_form, 256 * MI, &[IndexForm], 0.9),
         row("saxpy-ndarray", "saxpy on `Array2`, 16384²", stream::ndarray_form, 16384, &[IndexForm], 0.9),
+        row("saxpy-zip", "the same by `Zip`", stream::zip_form, 16384, &[IndexForm], 0.9),
+        row("glam", "distances of 2²⁶ `Vec3`s from an axis", values::vectors, 64 * MI, &[IndexForm], 0.9),
+        row("enum", "areas of 2²⁶ shapes of three kinds", values::enums, 64 * MI, &[IndexForm], 0.9),
+        row("closure", "a map of 2²⁸ `f32`s by a closure argument", values::closure, 256 * MI, &[IndexForm], 0.9),
+        row("scratch", "2²⁶ medians of 9, each in a `Vec`", values::scratch, 64 * MI, &[IndexForm], None),
+        row("matmul-nested", "4096³ on `Vec<Vec<f32>>`, copies included", values::nested_product, 4096, &[IndexForm], VARIANT),
         row("diffusion-iterator", "diffusion with `chunks` and `windows`, 16384²", diffusion::iterator_form, 16384, &[IndexForm], 0.9),
         row("diffusion-ndarray", "diffusion on `Array2`, 16384²", diffusion::ndarray_form, 16384, &[IndexForm], 0.9),
         row("saxpy", "saxpy, `f32`, 1 GiB arrays", stream::saxpy::<f32>, 256 * MI, &[Copy], 0.97),
@@ -149,6 +156,12 @@ fn cpu() -> Vec<Row> {
         row("saxpy-odd", "the same, one element more", stream::saxpy::<f32>, 64 * MI + 1, BEST, 0.95 * VARIANT),
         row("saxpy-iterator", "saxpy with `zip`", stream::iterator_form, 64 * MI, &[IndexForm], 0.9),
         row("saxpy-ndarray", "saxpy on `Array2`, 8192²", stream::ndarray_form, 8192, &[IndexForm], 0.9),
+        row("saxpy-zip", "the same by `Zip`", stream::zip_form, 8192, &[IndexForm], 0.9),
+        row("glam", "distances of 2²⁴ `Vec3`s from an axis", values::vectors, 16 * MI, &[IndexForm], 0.9),
+        row("enum", "areas of 2²⁴ shapes of three kinds", values::enums, 16 * MI, &[IndexForm], 0.9),
+        row("closure", "a map of 2²⁶ `f32`s by a closure argument", values::closure, 64 * MI, &[IndexForm], 0.9),
+        row("scratch", "2²² medians of 9, each in a `Vec`", values::scratch, 4 * MI, &[IndexForm], None),
+        row("matmul-nested", "1024³ on `Vec<Vec<f32>>`", values::nested_product, 1024, &[IndexForm], VARIANT),
         row("triad", "triad, `f64`, 256 MiB arrays", stream::triad, 32 * MI, BEST, 0.95),
         row("dot", "dot product, `f64`, 256 MiB arrays", dot::run::<f64>, 32 * MI, BEST, 0.95),
         row("dot-f32", "the same in `f32`, odd length", dot::run::<f32>, 64 * MI - 1, BEST, 0.95 * VARIANT),

@@ -58,6 +58,16 @@ fn on_matrices(a: f32, x: &Array2<f32>, y: &mut Array2<f32>, clock: &mut Clock) 
 }
 
 #[offload]
+fn by_zip(a: f32, x: &Array2<f32>, y: &mut Array2<f32>, clock: &mut Clock) {
+    clock.discard_first_call();
+    #[offload(data)]
+    while clock.running() {
+        #[offload]
+        ndarray::Zip::from(&mut *y).and(x).for_each(|y, &x| *y += a * x);
+    }
+}
+
+#[offload]
 fn offloaded_triad(s: f64, b: View<f64>, c: View<f64>, mut a: ViewMut<f64>) {
     for i in 0..a.len() {
         a[i] = b[i] + s * c[i];
@@ -135,11 +145,19 @@ pub fn square(n: usize, values: &[f32]) -> Array2<f32> {
 }
 
 pub fn ndarray_form(setup: &Setup) -> Outcome {
+    on_arrays(setup, on_matrices)
+}
+
+pub fn zip_form(setup: &Setup) -> Outcome {
+    on_arrays(setup, by_zip)
+}
+
+fn on_arrays(setup: &Setup, saxpy: fn(f32, &Array2<f32>, &mut Array2<f32>, &mut Clock)) -> Outcome {
     let n = setup.size(101);
     let inputs = Saxpy::new(n * n);
     let mut contest = inputs.contest(setup);
     let matrices = || (square(n, &inputs.y), square(n, &inputs.x));
-    contest.enter_looping(Peer::Offload, matrices, |(y, x), clock| on_matrices(A, x, y, clock));
+    contest.enter_looping(Peer::Offload, matrices, move |(y, x), clock| saxpy(A, x, y, clock));
     inputs.enter_indexed(Peer::IndexForm, setup, &mut contest);
     contest.finish()
 }

@@ -77,7 +77,7 @@ pub fn exits(unit: &Unit, trace: &Trace, errors: &mut Vec<Diagnostic>) {
 fn find_exits(expr: &Expr, exits: &mut Vec<Mark>) {
     match expr.kind {
         ExprKind::Closure(_) => {}
-        ExprKind::Exit | ExprKind::Try(_) => exits.push(expr.at),
+        ExprKind::Exit | ExprKind::Try(..) => exits.push(expr.at),
         _ => visit::children(expr, &mut |child| find_exits(child, exits)),
     }
 }

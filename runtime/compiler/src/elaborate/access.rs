@@ -38,7 +38,7 @@ impl Elaborator<'_> {
         let buffer = buffer_of("local".to_owned(), Storage::Private { bytes }, element);
         let buffer = self.ir.symbols().buffers.push(buffer);
         self.ir.push_at(depth, StmtKind::Allocate(buffer));
-        Ok(Memory { buffer, index: count(0), ty: ty.clone() })
+        Ok(Memory::start(buffer, ty))
     }
 
     pub(super) fn fit_private(&self, bytes: usize) -> Flow<()> {
@@ -82,7 +82,7 @@ impl Elaborator<'_> {
             Place::Host(host) => self.load_host(host),
             Place::Memory(memory) => self.load_memory(memory),
             // Only a reference to it can have been meant.
-            Place::Slice { .. } => Ok(place.clone().reference()),
+            Place::Slice { .. } | Place::View(_) => Ok(place.clone().reference()),
             Place::Either(..) if matches!(place.ty(), Some(Type::Opaque { .. })) => {
                 self.ir.unsupported("copying one of several structs that derive no `Value`")
             }
@@ -95,14 +95,11 @@ impl Elaborator<'_> {
     fn load_host(&mut self, host: &Host) -> Flow<Value> {
         let place = Place::Host(host.clone());
         match &host.ty {
-            Type::Pointer { target, follow } => {
+            Type::Pointer { target, follow, .. } => {
                 Ok(Place::Host(self.follow(host, follow, target)).reference())
             }
-            Type::Slice(_) => Ok(place.reference()),
-            Type::Option { .. } => match self.payload(&place)? {
-                (some, Some(payload)) => Ok(self.load(&payload)?.some_if(some)),
-                (_, None) => Ok(Value::NONE),
-            },
+            Type::Slice(_) | Type::List { .. } => Ok(place.reference()),
+            Type::Choice(layout) if layout.packing.is_none() => self.load_choice(&place),
             Type::Opaque { .. } | Type::Grid { .. } => {
                 self.stand_in_for_copy(host.path);
                 Ok(Value::Host(host.clone()))
@@ -131,6 +128,7 @@ impl Elaborator<'_> {
     pub(super) fn load_memory(&mut self, memory: &Memory) -> Flow<Value> {
         match &memory.ty {
             Type::Scalar(ty) => self.load_scalar(memory, *ty).map(Value::Scalar),
+            Type::Choice(_) => self.load_choice(&Place::Memory(memory.clone())),
             Type::Enum(layout) => {
                 Ok(Value::Enum(layout.clone(), self.load_scalar(memory, layout.tag)?))
             }
@@ -146,7 +144,10 @@ impl Elaborator<'_> {
         }
     }
 
-    fn load_scalar(&mut self, memory: &Memory, ty: Scalar) -> Flow<Atom> {
+    pub(super) fn load_scalar(&mut self, memory: &Memory, ty: Scalar) -> Flow<Atom> {
+        if let Some(within) = memory.within {
+            return self.load_within(memory, within, ty);
+        }
         if let Some(value) = self.running_value(memory) {
             return Ok(value);
         }
@@ -175,6 +176,11 @@ impl Elaborator<'_> {
     /// Where an access goes, once it is known to lie within the buffer's sections.
     pub(super) fn address(&mut self, memory: &Memory) -> Flow<Address> {
         let ir = self.ir;
+        if memory.within.is_some() {
+            return ir.refuse(
+                "iterations cannot share a field of an enum; keep it in an array of its own",
+            );
+        }
         for section in self.host.sections.get(&memory.buffer).into_iter().flatten() {
             let stride = self.units_per_element(memory);
             let operands = [ir.div(memory.index, stride), section.start, section.end];
@@ -223,23 +229,28 @@ impl Elaborator<'_> {
             }
             Place::Host(host) => self.ir.refuse(format!(
                 "`{}` is not plain data, so a device cannot assign to it; assign to its elements \
-                 or fields",
+ or fields, or derive `offload::Value` for it",
                 self.name_of(host.path)
             )),
             Place::Memory(memory) => match self.data(value)? {
-                Value::Scalar(atom) | Value::Enum(_, atom) => {
-                    self.ir.push(StmtKind::Store(self.address(memory)?, atom));
-                    Ok(())
-                }
+                Value::Scalar(atom) | Value::Enum(_, atom) => self.store_scalar(memory, atom),
+                value @ Value::Choice(_) => self.store_choice(memory, value),
                 Value::Stored { memory: from, .. } => self.copy(memory, &from),
                 value => self.store_parts(place, value),
             },
-            Place::Value(_) | Place::Slice { .. } => self.ir.refuse(
+            Place::Value(_) | Place::Slice { .. } | Place::View(_) => self.ir.refuse(
                 "a device cannot write through this reference; index the array where it is written",
             ),
         }
     }
 
+    pub(super) fn store_scalar(&mut self, memory: &Memory, value: Atom) -> Flow<()> {
+        if let Some(within) = memory.within {
+            return self.store_within(memory, within, value);
+        }
+        self.ir.push(StmtKind::Store(self.address(memory)?, value));
+        Ok(())
+    }
     pub(super) fn store_parts(&mut self, place: &Place, value: Value) -> Flow<()> {
         for (position, part) in self.parts(value)?.into_iter().enumerate() {
             let target = self.part(place, position)?;

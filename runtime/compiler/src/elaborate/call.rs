@@ -1,14 +1,17 @@
 //! Calls. Routines and closures are inlined.
 
 use super::expr::Usage;
+use super::expr::is_struct_named;
 use super::slot::Contents;
-use super::value::{Closure, Form, Place, Value};
-use super::{Elaborator, Flow, Frame, MAX_CALL_DEPTH, Unit};
-use crate::facts::{Fact, Routine};
+use super::value::{Closure, Form, Host, Place, Value};
+use super::{Captures, Elaborator, Flow, Frame, MAX_CALL_DEPTH, Unit};
+use crate::facts::{Concrete, Fact, Routine};
 use crate::ir::UnitId;
+use crate::premise::Question;
 use crate::syntax::visit;
 use crate::syntax::{self, Call, Callee, ExprKind, Local, Receiver, UnitKind};
-use crate::types::Type;
+use crate::types::{Accessor, Type};
+use std::any::TypeId;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
@@ -21,6 +24,13 @@ pub struct Calls {
     depth: usize,
 }
 
+/// A method, as it is called on a trait object of the type `id`.
+struct Virtual<'a> {
+    id: TypeId,
+    resolve: Accessor,
+    method: &'a str,
+}
+
 impl Elaborator<'_> {
     pub(super) fn call(&mut self, call: &Call) -> Flow<Value> {
         let (name, site) = match &call.callee {
@@ -29,6 +39,7 @@ impl Elaborator<'_> {
                 let arguments = self.values(&call.arguments)?;
                 return self.invoke(&closure, arguments);
             }
+
             Callee::Method { name, site, .. }
             | Callee::Associated { name, site, .. }
             | Callee::Path { name, site, .. } => (name, *site),
@@ -40,16 +51,25 @@ impl Elaborator<'_> {
                 arguments.extend(self.values(others)?);
                 self.call_routine(routine, arguments)
             }
-            (Fact::Routine(routine), _, arguments) => {
+            (Fact::Virtual { object: id, resolve }, _, [receiver, others @ ..]) => {
+                let object = self.place(receiver, Usage::Read)?;
+                let (object, others) = (self.peel(object)?, self.values(others)?);
+                self.dispatch(&object, &Virtual { id, resolve, method: name }, &others)
+            }
+            (Fact::Host, ..) => self.leave_to_host(),
+            (Fact::Regroup(ty), _, arguments) => {
+                let arguments = Value::tuple(self.values(arguments)?);
+                self.regroup(&ty, arguments)
+            }
+            (Fact::Constant(datum), _, []) => self.datum(&datum, name).and_then(|it| self.load(&it)),
+(Fact::Routine(routine), _, arguments) => {
                 let arguments = self.values(arguments)?;
                 self.call_routine(routine, arguments)
             }
-            (Fact::Constructor(Type::Struct(layout)), _, arguments) => {
-                Ok(Value::Parts(Form::of(&layout), self.values(arguments)?))
+            (Fact::Constructor(ty), _, arguments) => {
+                let fields = self.values(arguments)?;
+                self.construct(&ty, name.rsplit("::").next().unwrap_or(name), fields)
             }
-            (Fact::Constructor(_), ..) => self.ir.refuse(format!(
-                "to build a `{name}` on a device, derive `offload::Value` for it"
-            )),
             (
                 Fact::Builtin,
                 Callee::Method { builtin: Some(method), .. }
@@ -64,6 +84,51 @@ impl Elaborator<'_> {
                 "`{name}` is not a routine; mark it `#[offload(routine)]`, or call it before the loop"
             )),
         }
+    }
+
+    /// A tuple struct, or a tuple variant.
+    fn construct(&mut self, ty: &Type, name: &str, fields: Vec<Value>) -> Flow<Value> {
+        match *ty {
+            // A function may have the name of a struct with named fields.
+            Type::Struct(ref layout) if layout.fields.first().is_none_or(|it| it.name == "0") => {
+                Ok(Value::Parts(Form::of(layout), fields))
+            }
+            Type::Opaque { id, name: whole, drops: false } if is_struct_named(whole, name) => {
+                let names = (0..fields.len()).map(|k| k.to_string()).collect();
+                Ok(Value::Parts(Form::Local(id, names), fields))
+            }
+            Type::Struct(_) => self
+                .ir
+                .refuse(format!("`{name}` is not a routine; write the struct with its fields")),
+            _ => self.variant(ty, name, |_, _| Ok(fields)),
+        }
+    }
+
+    /// Calls a method of a trait object. The nest is for the type that this launch has there.
+    fn dispatch(&mut self, object: &Place, call: &Virtual, others: &[Value]) -> Flow<Value> {
+        let host = match object {
+            Place::Either(condition, a, b) => {
+                return self.branch(*condition, |this| this.dispatch(a, call, others), |this| this.dispatch(b, call, others));
+            }
+            Place::Host(host @ Host { row: None, .. }) if host.ty.id() == Some(call.id) => host,
+            _ => return self.ir.refuse(
+                "a device calls only a trait object that is made outside the loop, and is the same in \
+                 every iteration; for a choice among types, use an enum that derives `offload::Value`",
+            ),
+        };
+        let key = self.ask(Question::Concrete(host.path, call.resolve.clone()));
+        // It lies beyond a `None`, or beyond the end of a list.
+        let Some(Concrete { ty, routines }) = self.oracle.concrete(key) else {
+            return self.leave_to_host();
+        };
+        let Some(&(_, routine)) = routines.iter().find(|it| it.0 == call.method) else {
+            return self.ir.unsupported(format_args!("`{}` on an unsized type", call.method));
+        };
+        let receiver = Place::Host(Host { ty, ..host.clone() }).reference();
+        self.call_routine(
+            routine,
+            [receiver].into_iter().chain(others.iter().map(Value::shared)).collect(),
+        )
     }
 
     /// The receiver of a method, borrowed or copied as the routine takes it.
@@ -84,7 +149,13 @@ impl Elaborator<'_> {
     pub(super) fn routine(&mut self, Routine(describe): Routine) -> Unit {
         let unit = self.calls.routines.entry(describe as usize).or_insert_with(|| {
             let described = Rc::new(describe());
-            Unit { id: self.ir.unit(&described), described, path: None }
+            let is_foreign = described.is_foreign || self.frame.unit.is_foreign;
+            Unit {
+                id: self.ir.unit(&described),
+                described,
+                captures: Captures::Listed(None),
+                is_foreign,
+            }
         });
         unit.clone()
     }
@@ -95,6 +166,7 @@ impl Elaborator<'_> {
         let UnitKind::Routine { function, .. } = &described.unit.kind else {
             return self.ir.unsupported("this call");
         };
+
         if self.calls.active.contains(&unit.id) {
             return self.ir.refuse(format!(
                 "`{}` calls itself, and a device has no recursion; write it as a loop",
@@ -107,14 +179,38 @@ impl Elaborator<'_> {
         result
     }
 
-    /// Calls a closure, through any references to it.
-    pub(super) fn invoke(&mut self, closure: &Value, arguments: Vec<Value>) -> Flow<Value> {
-        let Value::Closure(closure) = self.data(closure.clone())? else {
-            return self.ir.refuse(
-                "only a closure that is defined in the same function can be called; make this one \
-                 a routine",
-            );
+    /// The closure behind any references.
+    pub(super) fn callable(&mut self, closure: &Value) -> Flow<Rc<Closure>> {
+        let host = match self.data(closure.clone())? {
+            Value::Closure(closure) => return Ok(closure),
+            Value::Host(host) => host,
+            _ => return self.ir.refuse("a device cannot call this; call a routine, or a closure"),
         };
+        let described = match host.ty {
+            Type::Opaque { id, .. } => self.oracle.closure(id),
+            _ => None,
+        };
+        let Some((described, UnitKind::Closure(syntax))) =
+            described.map(|it| (it.clone(), it.unit.kind))
+        else {
+            return self.ir.refuse(format!(
+                "the body of `{}` is out of sight; pass a closure as an `impl Fn`, and put \
+ `#[offload(routine)]` before that closure and `#[offload]` on the function that makes it",
+                self.name_of(host.path)
+            ));
+        };
+        let unit = Unit {
+            id: self.ir.unit(&described),
+            described: Rc::new(described),
+            captures: Captures::Carried(host),
+            is_foreign: false,
+        };
+        Ok(Rc::new(Closure { unit, syntax, locals: HashMap::new() }))
+    }
+
+    pub(super) fn invoke(&mut self, closure: &Value, arguments: Vec<Value>) -> Flow<Value> {
+        let closure = self.callable(closure)?;
+
         // A closure that is passed to a routine may call that routine, without any recursion.
         let active = std::mem::take(&mut self.calls.active);
         let frame = Frame::new(closure.unit.clone(), closure.locals.clone());
@@ -127,8 +223,13 @@ impl Elaborator<'_> {
         &mut self,
         frame: Frame,
         function: &syntax::Closure,
-        arguments: Vec<Value>,
+        mut arguments: Vec<Value>,
     ) -> Flow<Value> {
+        if let Some(Value::Parts(_, items)) =
+            arguments.pop_if(|it| matches!(it, Value::Parts(Form::Arguments, _)))
+        {
+            arguments.extend(items);
+        }
         if function.parameters.len() != arguments.len() {
             return self.ir.unsupported("this call");
         }

@@ -1,5 +1,6 @@
 //! Equality and order.
 
+use super::choice::{Choice, Family};
 use super::expr::Usage;
 use super::loops::Directions;
 use super::value::{Form, Place, Value};
@@ -103,6 +104,12 @@ impl Elaborator<'_> {
         let ir = self.ir;
         Ok(match (op, &left, &right) {
             (_, Place::Value(Value::Scalar(a)), Place::Value(Value::Scalar(b))) => {
+                self.shun_unordered(*a, *b)?;
+                ir.compare(op, *a, *b)
+            }
+            (_, Place::Value(Value::Enum(layout, a)), Place::Value(Value::Enum(_, b)))
+                if layout.variants.is_empty() =>
+            {
                 ir.compare(op, *a, *b)
             }
             (Comparison::Eq, ..) => self.equal(left, right, Equality::Operator)?,
@@ -119,12 +126,21 @@ impl Elaborator<'_> {
     fn equal(&mut self, left: Place, right: Place, how: Equality) -> Flow<Atom> {
         let ir = self.ir;
         let (left, right) = (self.peel(left)?, self.peel(right)?);
-        if self.holds_option(&left) {
-            let ((first, a), (second, b)) = (self.payload(&left)?, self.payload(&right)?);
-            let neither = ir.and(ir.not(first), ir.not(second));
-            let Some((a, b)) = a.zip(b) else { return Ok(neither) };
-            let both = self.and_then(ir.and(first, second), |this| this.equal(a, b, how))?;
-            return Ok(ir.or(neither, both));
+        if self.holds_choice(&left) {
+            let (a, b) = (self.variants(&left)?, self.variants(&right)?);
+            if how == Equality::Operator
+                && matches!(&a.family, Family::Derived(it) if !it.derives.equal)
+            {
+                let (a, b) = (self.load(&left)?, self.load(&right)?);
+                return self
+                    .compare_own(Operator::Equal, a, b)
+                    .and_then(|answer| self.atom(answer));
+            }
+            let mut any = FALSE;
+            for (both, a, b) in self.same_variants(&a, &b) {
+                any = ir.or(any, self.and_then(both, |this| this.equal(a, b, how))?);
+            }
+            return Ok(any);
         }
         if self.holds_sequence(&left) {
             let len = self.sequence_len(&left)?;
@@ -152,7 +168,12 @@ impl Elaborator<'_> {
                     None => Ok(ir.eq(a, b)),
                 }
             }
-            (a @ Value::Parts(Form::Struct(_), _), b) if how == Equality::Operator => {
+            (Value::Parts(Form::Local(..), _), _) => self.refuse_comparison(),
+            (Value::Host(host), _) => self.refuse_opaque(&host),
+            (a, b)
+                if how == Equality::Operator
+                    && matches!(&a, Value::Parts(Form::Struct(it), _) if !it.derives.equal) =>
+            {
                 let answer = self.compare_own(Operator::Equal, a, b)?;
                 self.atom(answer)
             }
@@ -165,11 +186,26 @@ impl Elaborator<'_> {
         }
     }
 
-    fn sequence_len(&mut self, place: &Place) -> Flow<Atom> {
-        match place.ty() {
-            Some(Type::Grid { .. }) => self.refuse_comparison(),
-            _ => self.len(place),
+    /// For each variant that both may be: whether they are, and their payloads.
+    fn same_variants(&self, a: &Choice<Place>, b: &Choice<Place>) -> Vec<(Atom, Place, Place)> {
+        let pairs = a.payloads.iter().zip(&b.payloads).enumerate();
+        let both = |k| self.ir.and(a.is(self.ir, k), b.is(self.ir, k));
+        pairs
+            .filter_map(|(k, (x, y))| x.clone().zip(y.clone()).map(|(x, y)| (both(k), x, y)))
+            .collect()
+    }
+
+    /// What a sort makes of a NaN depends on its algorithm.
+    fn shun_unordered(&self, a: Atom, b: Atom) -> Flow<()> {
+        let ir = self.ir;
+        match self.sorting && ir.ty(a).is_float() {
+            true => ir.doubt_unless(ir.and(ir.eq(a, a), ir.eq(b, b)), crate::ir::Doubt::Nan),
+            false => Ok(()),
         }
+    }
+
+    fn sequence_len(&mut self, place: &Place) -> Flow<Atom> {
+        if place.is_grid() { self.refuse_comparison() } else { self.len(place) }
     }
 
     fn refuse_comparison<T>(&self) -> Flow<T> {
@@ -187,12 +223,11 @@ impl Elaborator<'_> {
 
     /// The code of an `Option<Ordering>`.
     fn order_code(&mut self, answer: Value) -> Flow<Atom> {
-        match self.data(answer)? {
-            Value::Option(_, None) => Ok(code(UNORDERED)),
-            Value::Option(some, Some(payload)) => match *payload {
-                Value::Enum(_, tag) => Ok(self.ir.select(some, tag, code(UNORDERED))),
-                _ => self.refuse_comparison(),
-            },
+        match self.data(answer)?.option() {
+            Some((_, None)) => Ok(code(UNORDERED)),
+            Some((some, Some(Value::Enum(_, tag)))) => {
+                Ok(self.ir.select(some, tag, code(UNORDERED)))
+            }
             _ => self.refuse_comparison(),
         }
     }
@@ -201,14 +236,24 @@ impl Elaborator<'_> {
     pub(super) fn order(&mut self, left: Place, right: Place) -> Flow<Atom> {
         let ir = self.ir;
         let (left, right) = (self.peel(left)?, self.peel(right)?);
-        if self.holds_option(&left) {
-            let ((first, a), (second, b)) = (self.payload(&left)?, self.payload(&right)?);
-            let by_variant = ir.order(first, second);
-            let Some((a, b)) = a.zip(b) else { return Ok(by_variant) };
-            let by_payload = |this: &mut Self| this.order(a, b).map(Value::from);
-            let order =
-                self.branch(ir.and(first, second), by_payload, |_| Ok(by_variant.into()))?;
-            return self.atom(order);
+        if self.holds_choice(&left) {
+            let (a, b) = (self.variants(&left)?, self.variants(&right)?);
+            if matches!(&a.family, Family::Derived(it) if !it.derives.order) {
+                let (a, b) = (self.load(&left)?, self.load(&right)?);
+                return self
+                    .compare_own(Operator::Order, a, b)
+                    .and_then(|answer| self.order_code(answer));
+            }
+            let mut order = ir.order(a.which, b.which);
+            for (both, a, b) in self.same_variants(&a, &b) {
+                let chosen = self.branch(
+                    both,
+                    |this| this.order(a, b).map(Value::from),
+                    |_| Ok(order.into()),
+                )?;
+                order = self.atom(chosen)?;
+            }
+            return Ok(order);
         }
         if self.holds_sequence(&left) {
             let (m, n) = (self.sequence_len(&left)?, self.sequence_len(&right)?);
@@ -222,7 +267,12 @@ impl Elaborator<'_> {
             return Ok(ir.select(ir.is_zero(order), ir.order(m, n), order));
         }
         match (self.load(&left)?, self.load(&right)?) {
-            (Value::Scalar(a), Value::Scalar(b)) => Ok(ir.order(a, b)),
+            (Value::Scalar(a), Value::Scalar(b)) => {
+                self.shun_unordered(a, b).map(|()| ir.order(a, b))
+            }
+            (a @ Value::Parts(Form::Wide { .. }, _), b) => {
+                Ok(ir.wide_order(self.wide(a)?, self.wide(b)?))
+            }
             (Value::Enum(layout, a), Value::Enum(other, b)) if layout.id == other.id => {
                 let Some(order) = layout.order else { return self.refuse_comparison() };
                 let answer = |i, j| order(i, j).map_or(UNORDERED, |order| order as i8);
@@ -231,8 +281,13 @@ impl Elaborator<'_> {
                 let answer = self.tabulate_pairs(&layout, (a, b), &answer, &by_tag)?;
                 Ok(answer.unwrap_or_else(|| ir.order(a, b)))
             }
-            (Value::Parts(Form::Tuple, a), Value::Parts(_, b)) => (a.into_iter().zip(b))
-                .try_fold(code(0), |order, (a, b)| self.break_tie(order, a.place(), b.place())),
+            (Value::Parts(form, a), Value::Parts(_, b))
+                if matches!(&form, Form::Tuple)
+                    || matches!(&form, Form::Struct(it) if it.derives.order) =>
+            {
+                (a.into_iter().zip(b))
+                    .try_fold(code(0), |order, (a, b)| self.break_tie(order, a.place(), b.place()))
+            }
             (a, b) => {
                 let answer = self.compare_own(Operator::Order, a, b)?;
                 self.order_code(answer)
@@ -304,14 +359,14 @@ impl Elaborator<'_> {
         item: Value,
     ) -> Flow<Atom> {
         let Form::Range { start, inclusive, .. } = *form else { return Ok(FALSE) };
-        let (item, mut holds) = (self.atom(item)?, TRUE);
+        let (item, mut holds) = (self.ordinal(item)?, TRUE);
         for (k, limit) in limits.into_iter().enumerate() {
             let op = match (start && k == 0, inclusive) {
                 (true, _) => Comparison::Ge,
                 (false, true) => Comparison::Le,
                 (false, false) => Comparison::Lt,
             };
-            holds = self.ir.and(holds, self.ir.compare(op, item, self.atom(limit)?));
+            holds = self.ir.and(holds, self.ir.compare(op, item, self.ordinal(limit)?));
         }
         Ok(holds)
     }

@@ -1,14 +1,14 @@
 //! Literals, constants and constant tables.
 
 use super::host::buffer_of;
-use super::value::{Memory, Place, Value};
+use super::value::{Form, Memory, Place, Value};
 use super::writer::count;
 use super::{Elaborator, Flow};
 use crate::facts::{Datum, Fact};
 use crate::ir::{Atom, BufferId, Storage};
 use crate::scalar::{Constant, Scalar};
 use crate::syntax::{Literal, LiteralType, Site};
-use crate::types::Type;
+use crate::types::{StructKind, Type};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -16,20 +16,32 @@ use std::sync::Arc;
 pub type Tables = HashMap<(Arc<[u8]>, Option<usize>, Option<Scalar>), BufferId>;
 
 impl Elaborator<'_> {
-    pub(super) fn literal_type(&self, literal: &Literal, ty: LiteralType) -> Flow<Scalar> {
-        let site = match ty {
-            LiteralType::Written(ty) => return Ok(ty),
-            LiteralType::Inferred(site) | LiteralType::CastTo(site) => site,
+    pub(super) fn literal_value(
+        &self,
+        literal: &Literal,
+        ty: LiteralType,
+        negative: bool,
+    ) -> Flow<Value> {
+        let found = match ty {
+            LiteralType::Written(ty) => Type::Scalar(ty),
+            LiteralType::Inferred(site) | LiteralType::CastTo(site) => self.type_at(site)?,
         };
-        let Type::Scalar(found) = self.type_at(site)? else {
-            return self.ir.unsupported("a literal of this type");
+        let is_cast = matches!(ty, LiteralType::CastTo(_));
+        let ty = match (literal, &found) {
+            (Literal::Bool(_), _) => Scalar::Bool,
+            (&Literal::Char(code), _) => return Ok(character(code)),
+            (Literal::Float(_), &Type::Scalar(ty)) if ty.is_float() => ty,
+            (Literal::Float(_), _) => Scalar::F64,
+            (_, Type::Struct(layout)) if matches!(layout.kind, StructKind::Wide { .. }) => {
+                return self.wide_literal(literal, Form::of(layout), negative);
+            }
+            (_, &Type::Scalar(ty)) if ty.is_integer() || !is_cast => ty,
+            // Only a `u8` can be cast to a `char`.
+            (_, Type::Enum(_)) if is_cast => Scalar::U8,
+            _ if is_cast => Scalar::I32,
+            _ => return self.ir.unsupported("a literal of this type"),
         };
-        Ok(match (ty, literal) {
-            (_, Literal::Bool(_)) => Scalar::Bool,
-            (LiteralType::CastTo(_), Literal::Integer(_)) if !found.is_integer() => Scalar::I32,
-            (LiteralType::CastTo(_), Literal::Float(_)) if !found.is_float() => Scalar::F64,
-            _ => found,
-        })
+        self.literal(literal, ty, negative).map(Value::from)
     }
 
     pub(super) fn literal(&self, literal: &Literal, ty: Scalar, negative: bool) -> Flow<Atom> {
@@ -43,6 +55,7 @@ impl Elaborator<'_> {
                 Some(Constant::integer(ty, i128::from(*value)))
             }
             Literal::Integer(value) => float(&value.to_string()).map(|x| Constant::float(ty, x)),
+            Literal::Wide(_) | Literal::Char(_) => None,
             Literal::Float(digits) => float(digits).map(|x| Constant::float(ty, x)),
         };
         match constant {
@@ -72,8 +85,8 @@ impl Elaborator<'_> {
                 self.slice(&array, count(0), count(*len))?
             }
             Datum::Reference(target) => self.datum(target, name)?.reference().place(),
-            Datum::Option { value: None, .. } => Value::NONE.place(),
-            Datum::Option { value: Some(payload), .. } => {
+            Datum::Option(None) => Value::none().place(),
+            Datum::Option(Some(payload)) => {
                 let payload = self.datum(payload, name)?;
                 self.load(&payload)?.some().place()
             }
@@ -89,7 +102,7 @@ impl Elaborator<'_> {
         let key = (bytes, element.plain_size(), table.uniform);
         let buffer =
             *self.tables.entry(key).or_insert_with(|| self.ir.symbols().buffers.push(table));
-        Memory { buffer, index: count(0), ty: ty.clone() }
+        Memory::start(buffer, ty)
     }
 
     /// The bytes of `buffer`, if it is a constant.
@@ -122,4 +135,8 @@ impl Elaborator<'_> {
         put(ty, value, &mut bytes)?;
         Some(self.intern("table", ty, bytes.into()))
     }
+}
+
+pub fn character(code: char) -> Value {
+    Value::Enum(crate::types::Enum::character(), super::writer::number(Scalar::U32, code as i128))
 }

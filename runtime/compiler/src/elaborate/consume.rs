@@ -15,6 +15,7 @@ use crate::syntax::{
     self, Callee, CaptureId, Consume, Consumer, Delegate, Expr, ExprKind, Local, Method, Receiver,
     UnitKind,
 };
+use crate::types::{StructKind, Type};
 use std::collections::HashMap;
 
 /// A closure or a routine that is about to be inlined.
@@ -49,12 +50,7 @@ impl Elaborator<'_> {
 
     fn closure_at(&mut self, closure: &Expr) -> Flow<Function> {
         let closure = self.place(closure, Usage::Read)?.reference();
-        let Value::Closure(closure) = self.data(closure)? else {
-            return self.ir.refuse(
-                "only a closure that is defined in the same function can be called; make this one \
-                 a routine",
-            );
-        };
+        let closure = self.callable(&closure)?;
         let (unit, syntax) = (closure.unit.clone(), closure.syntax.clone());
         Ok(Function { unit, syntax, locals: closure.locals.clone() })
     }
@@ -126,7 +122,7 @@ impl Elaborator<'_> {
                 let fact = crate::spelling::site(&inner.callee).map(|it| self.fact(it));
                 let routine = match fact.transpose()? {
                     Some(Fact::Routine(routine)) => Some(routine),
-                    Some(Fact::Constructor(_)) if *assigns => {
+                    Some(Fact::Constructor(Type::Struct(_))) if *assigns => {
                         let parts =
                             Expr { kind: ExprKind::Tuple(inner.arguments.clone()), ..*call };
                         return match fold::assignment(target, &parts) {
@@ -144,6 +140,11 @@ impl Elaborator<'_> {
             ExprKind::Call(call) => Some(&call.callee),
             _ => None,
         };
+        if let Some(updates) = standard
+            && self.is_traced(target, routine)?
+        {
+            return self.value(updates);
+        }
         let (function, receiver) = match (routine, callee, standard) {
             (Some(routine), ..) => self.function_of(routine)?,
             (None, Some(Callee::Value(closure)), _) => (self.closure_at(closure)?, None),
@@ -175,14 +176,25 @@ impl Elaborator<'_> {
         self.update_through(function, (position, target), *assigns, others)
     }
 
+    /// Whether an update through an operator is to be understood by what it does, and not by its spelling.
+    fn is_traced(&mut self, target: &Expr, routine: Option<Routine>) -> Flow<bool> {
+        if routine.is_none() {
+            return Ok(false);
+        }
+        let target = self.peek(target)?;
+        Ok(
+            matches!(target.as_ref().and_then(Place::ty), Some(Type::Struct(layout)) if layout.kind != StructKind::Derived),
+        )
+    }
+
     /// Marks where an item could become the first value of `total`. See [`Seed`].
     fn offer_as_seed(&mut self, total: CaptureId, item: Value) -> Flow<()> {
         let (ir, mut scalars) = (self.ir, Vec::new());
+        let mut operands = Vec::from_iter(self.order.position);
         if let Some(ty) = self.capture(total)?.ty() {
             ty.each_scalar(0, &mut |offset, scalar| scalars.push((offset, scalar)));
+            self.flatten_as(ty, item, &mut operands)?;
         }
-        let mut operands = Vec::from_iter(self.order.position);
-        self.flatten(item, &mut operands)?;
         if !operands[1..].iter().map(|&atom| ir.ty(atom)).eq(scalars.iter().map(|it| it.1)) {
             return ir.unsupported("reducing items of this type");
         }

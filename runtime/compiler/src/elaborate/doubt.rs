@@ -23,6 +23,10 @@ impl Writer {
 }
 
 impl Elaborator<'_> {
+    /// The plain loop runs if any iteration gets here.
+    pub(super) fn leave_to_host<T>(&self) -> Flow<T> {
+        self.ir.doubt_unless(super::writer::FALSE, Doubt::Host).and(Err(Stop::Diverged))
+    }
     /// Runs `what`, which the plain loop evaluates or not by the running value of a reduction.
     pub(super) fn speculated<T>(
         &mut self,

@@ -92,9 +92,7 @@ impl Elaborator<'_> {
             | ExprKind::Field { .. }
             | ExprKind::Index { .. }
             | ExprKind::Deref(_) => self.place(expr, Usage::Read).and_then(|at| self.load(&at)),
-            ExprKind::Literal(literal, ty) => {
-                self.literal(literal, self.literal_type(literal, *ty)?, false).map(Value::from)
-            }
+            ExprKind::Literal(literal, ty) => self.literal_value(literal, *ty, false),
             ExprKind::Borrow { place, mutable: false } => {
                 self.place(place, Usage::Read).map(Place::reference)
             }
@@ -126,7 +124,9 @@ impl Elaborator<'_> {
                 let (ty, element) = (self.type_at(*site)?, self.value(element)?);
                 self.build_array(&ty, &mut |_, _| Ok(element.shared()))
             }
-            ExprKind::Struct { fields, base, site } => self.record(fields, base.as_deref(), *site),
+            ExprKind::Struct { name, fields, base, site } => {
+                self.record(name, fields, base.as_deref(), *site)
+            }
             ExprKind::Range { start, end, inclusive } => {
                 let limits = start.iter().chain(end).map(|limit| self.value(limit));
                 let (start, end, inclusive) = (start.is_some(), end.is_some(), *inclusive);
@@ -153,13 +153,8 @@ impl Elaborator<'_> {
             ExprKind::Break(scope, value) => self.break_from(*scope, value.as_deref()),
             ExprKind::Continue(scope) => self.continue_with(*scope),
             ExprKind::Return(value) => self.optional(value.as_deref()).and_then(|v| self.leave(v)),
-            ExprKind::Try(option) => {
-                let option = self.value(option)?;
-                self.unwrap_or_else(option, |this| match this.frame.returns {
-                    Some(_) => this.leave(Value::NONE),
-                    None => this.exit(),
-                })
-            }
+            ExprKind::Try(operand, site) => self.attempt(operand, *site),
+            ExprKind::OnHost(site) => self.on_host(*site),
             ExprKind::Exit => self.exit(),
             ExprKind::Push(sink, value) => self.push(*sink, value),
             ExprKind::Consume(consume) => self.consume_item(consume),
@@ -175,8 +170,16 @@ impl Elaborator<'_> {
         match (ty, operand) {
             (Type::Scalar(ty), operand) => match self.data(operand)? {
                 Value::Scalar(atom) | Value::Enum(_, atom) => Ok(self.ir.cast(ty, atom).into()),
-                _ => self.ir.unsupported("this cast"),
+                Value::Choice(_) => self.ir.refuse(
+                    "a device casts only an enum whose variants have no brackets; use `match`",
+                ),
+                wide => self.narrowed(wide, ty).map(Value::from),
             },
+            (Type::Enum(layout), operand) => {
+                let tag = self.ir.cast(layout.tag, self.ordinal(operand)?);
+                Ok(Value::Enum(layout, tag))
+            }
+            (Type::Struct(layout), operand) => self.widened(operand, Form::of(&layout)),
             (Type::Pointer { .. }, reference @ Value::Ref(_)) => Ok(reference),
             _ => self.ir.unsupported("this cast"),
         }
@@ -186,7 +189,7 @@ impl Elaborator<'_> {
         let value = self.value(value)?;
         let mut place = self.place(target, Usage::Write)?;
         if matches!(target.kind, ExprKind::Deref(_)) && !matches!(value, Value::Ref(_)) {
-            place = self.peel(place)?;
+            place = self.destination(place, &value)?;
         }
         self.store(&place, value).map(|()| Value::UNIT)
     }
@@ -209,29 +212,53 @@ impl Elaborator<'_> {
 
     fn record(
         &mut self,
+        name: &str,
         fields: &[(String, Expr)],
         base: Option<&Expr>,
         site: Site,
     ) -> Flow<Value> {
-        let Type::Struct(layout) = self.type_at(site)? else {
-            return self
-                .ir
-                .refuse("to build this struct on a device, derive `offload::Value` for it");
-        };
-        let mut parts = vec![None; layout.fields.len()];
+        let ty = self.type_at(site)?;
+        let mut given = Vec::new();
         for (name, value) in fields {
-            match layout.fields.iter().position(|field| field.name == name) {
-                Some(position) => parts[position] = Some(self.value(value)?),
-                None => return self.ir.unsupported(format_args!("the field `{name}`")),
-            }
+            given.push((name.as_str(), self.value(value)?));
         }
         let base = base.map(|base| self.place(base, Usage::Read)).transpose()?;
-        let parts = parts.into_iter().enumerate().map(|(position, part)| match (part, &base) {
-            (Some(part), _) => Ok(part),
-            (None, Some(base)) => self.part(base, position).and_then(|part| self.load(&part)),
-            (None, None) => self.ir.unsupported("this struct"),
-        });
-        Ok(Value::Parts(Form::of(&layout), parts.collect::<Flow<_>>()?))
+        let mut parts = |this: &mut Self, names: Vec<&str>| {
+            let parts = names.into_iter().enumerate().map(|(position, name)| {
+                match (given.iter().position(|it| it.0 == name), &base) {
+                    (Some(at), _) => Ok(given.swap_remove(at).1),
+                    (None, Some(base)) => {
+                        this.part(base, position).and_then(|part| this.load(&part))
+                    }
+                    (None, None) => this.ir.unsupported("this struct"),
+                }
+            });
+            parts.collect::<Flow<Vec<_>>>()
+        };
+        match &ty {
+            Type::Struct(layout) => {
+                let names = layout.fields.iter().map(|field| field.name).collect();
+                Ok(Value::Parts(Form::of(layout), parts(self, names)?))
+            }
+            Type::Choice(layout) => {
+                self.variant(&ty, name, |this, k| parts(this, layout.variants[k].fields.clone()))
+            }
+            &Type::Opaque { id, name: whole, drops: false }
+                if base.is_none() && is_struct_named(whole, name) =>
+            {
+                let mut names: Vec<_> = fields.iter().map(|field| field.0.clone()).collect();
+                names.sort();
+                let parts = parts(self, names.iter().map(String::as_str).collect())?;
+                Ok(Value::Parts(Form::Local(id, names.into()), parts))
+            }
+            _ => self.refuse_building(name),
+        }
+    }
+
+    pub(super) fn refuse_building<T>(&self, name: &str) -> Flow<T> {
+        self.ir.refuse(format!(
+            "to build a `{name}` on a device, derive `offload::Value` for its type"
+        ))
     }
 
     pub(super) fn block(&mut self, block: &Block) -> Flow<Value> {
@@ -259,4 +286,9 @@ impl Elaborator<'_> {
         }
         self.optional(block.value.as_deref())
     }
+}
+
+/// Whether a literal with this last segment builds a struct of that type, and not a variant.
+pub fn is_struct_named(ty: &str, name: &str) -> bool {
+    name == "Self" || ty.split('<').next().and_then(|path| path.rsplit("::").next()) == Some(name)
 }

@@ -1,11 +1,10 @@
 //! What the captures lead to: paths, the inputs that the host reads, and buffers.
 
 use super::value::{Closure, Host, Memory, Place, Value};
-use super::writer::count;
-use super::{Elaborator, Flow, Unit};
+use super::{Captures, Elaborator, Flow, Unit};
 use crate::Table;
 use crate::facts::Captured;
-use crate::ir::{Atom, Buffer, BufferId, Input, Origin, Path, PathId, Step, Storage, Var};
+use crate::ir::{Atom, Buffer, BufferId, Input, Origin, Path, PathId, Step, Storage, Term, Var};
 use crate::scalar::Scalar;
 use crate::syntax::{CaptureId, CaptureKind, UnitKind};
 use crate::types::{Accessor, Type};
@@ -27,16 +26,18 @@ pub struct Registry {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Key {
+pub(super) enum Key {
     Capture(CaptureId),
     Follow,
     Part(String),
+    Element(Term),
+    Each,
 }
 
-struct Trail {
-    name: String,
+pub(super) struct Trail {
+    pub name: String,
     /// The place whose own bytes hold this one.
-    within: Option<PathId>,
+    pub within: Option<PathId>,
 }
 
 /// The elements of a buffer that a clause allows.
@@ -80,7 +81,13 @@ pub fn buffer_of(name: String, storage: Storage, element: &Type) -> Buffer {
 }
 
 impl Elaborator<'_> {
-    fn path(&mut self, parent: Option<PathId>, key: Key, step: Step, trail: Trail) -> PathId {
+    pub(super) fn path(
+        &mut self,
+        parent: Option<PathId>,
+        key: Key,
+        step: Step,
+        trail: Trail,
+    ) -> PathId {
         *self.host.paths.entry((parent, key)).or_insert_with(|| {
             self.host.trails.push(trail);
             self.ir.symbols().paths.push(Path { parent, step })
@@ -97,11 +104,18 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn capture(&mut self, id: CaptureId) -> Flow<Place> {
-        let Unit { described, path: parent, .. } = self.frame.unit.clone();
+        let Unit { described, captures, .. } = self.frame.unit.clone();
         let (Some(capture), Some(captured)) =
             (described.unit.captures.get(id), described.captures.get(id))
         else {
             return self.ir.unsupported("this variable");
+        };
+        let parent = match (captures, captured) {
+            (Captures::Listed(parent), _) => parent,
+            (Captures::Carried(closure), Captured::Place(ty)) => {
+                return Ok(Place::Host(Host { ty: ty.clone(), ..closure }));
+            }
+            _ => return self.ir.unsupported("this closure"),
         };
         let trail = Trail { name: capture.name.clone(), within: None };
         let path = self.path(parent, Key::Capture(id), Step::Capture(id), trail);
@@ -110,7 +124,7 @@ impl Elaborator<'_> {
                 if let CaptureKind::Copy = capture.kind {
                     self.host.copied.insert(path);
                 }
-                Ok(Place::Host(Host { path, ty: ty.clone() }))
+                Ok(Place::Host(Host { path, ty: ty.clone(), row: None }))
             }
             Captured::Closure(described) => {
                 let UnitKind::Closure(syntax) = &described.unit.kind else {
@@ -118,7 +132,12 @@ impl Elaborator<'_> {
                 };
                 let closure = self.host.closures.entry(path).or_insert_with(|| {
                     let (id, described) = (self.ir.unit(described), Rc::new((**described).clone()));
-                    let unit = Unit { id, described, path: Some(path) };
+                    let unit = Unit {
+                        id,
+                        described,
+                        captures: Captures::Listed(Some(path)),
+                        is_foreign: false,
+                    };
                     Rc::new(Closure { unit, syntax: syntax.clone(), locals: HashMap::new() })
                 });
                 Ok(Place::Value(Value::Closure(closure.clone())))
@@ -126,12 +145,24 @@ impl Elaborator<'_> {
         }
     }
 
-    /// The target of a pointer, the elements of a grid, or the payload of an `Option`.
+    /// The target of a pointer, or the elements of a grid.
     pub(super) fn follow(&mut self, from: &Host, follow: &Accessor, ty: &Type) -> Host {
-        let within = matches!(from.ty, Type::Option { .. }).then_some(from.path);
-        let trail = Trail { name: self.name_of(from.path), within };
+        let trail = Trail { name: self.name_of(from.path), within: None };
         let path = self.path(Some(from.path), Key::Follow, Step::Follow(follow.clone()), trail);
-        Host { path, ty: ty.clone() }
+        Host { path, ty: ty.clone(), row: from.row }
+    }
+
+    /// The payload of a choice that is not plain data.
+    pub(super) fn host_payload(
+        &mut self,
+        from: &Host,
+        variant: &str,
+        follow: &Accessor,
+        ty: &Type,
+    ) -> Host {
+        let trail = Trail { name: self.name_of(from.path), within: Some(from.path) };
+        let (key, step) = (Key::Part(variant.to_owned()), Step::Follow(follow.clone()));
+        Host { path: self.path(Some(from.path), key, step, trail), ty: ty.clone(), row: from.row }
     }
 
     pub(super) fn host_part(
@@ -161,7 +192,7 @@ impl Elaborator<'_> {
         };
         let trail = Trail { name, within: Some(whole.path) };
         let path = self.path(Some(whole.path), Key::Part(part.to_owned()), step, trail);
-        Place::Host(Host { path, ty: ty.clone() })
+        Place::Host(Host { path, ty: ty.clone(), row: whole.row })
     }
 
     pub(super) fn input(&mut self, input: Input, ty: Scalar) -> Atom {
@@ -189,7 +220,7 @@ impl Elaborator<'_> {
     ///
     /// A struct is never one: each of its fields is a buffer apart, so that no two overlap.
     pub(super) fn buffer(&mut self, host: &Host) -> Flow<Memory> {
-        let Host { path, ref ty } = *host;
+        let Host { path, ref ty, row } = *host;
         let element = match ty {
             Type::Slice(element) | Type::Array { element, .. } => element,
             _ => ty,
@@ -201,13 +232,16 @@ impl Elaborator<'_> {
                  or of a type that derives `offload::Value`"
             ));
         }
+        if let Some(row) = row {
+            return self.gathered(host, row, element);
+        }
         let storage = match ty.plain_size() {
             Some(bytes) => Storage::Inline { path, bytes },
             None => Storage::Slice(path),
         };
         let buffer = *(self.host.buffers.entry(path))
             .or_insert_with(|| self.ir.symbols().buffers.push(buffer_of(name, storage, element)));
-        Ok(Memory { buffer, index: count(0), ty: ty.clone() })
+        Ok(Memory::start(buffer, ty))
     }
 
     /// Lets the original stand for a copy of `path`, which holds while the loop writes neither.

@@ -68,6 +68,16 @@ impl<'a> Elaborator<'a> {
         Ok(body?.0.statements)
     }
 
+    fn repeated(
+        &mut self,
+        range: Option<(Atom, Atom)>,
+        run: &mut dyn FnMut(&mut Self) -> Flow<()>,
+    ) -> Flow<Block> {
+        self.known.loops.push((self.ir.depth(), range));
+        let body = self.settled(run);
+        self.known.loops.pop();
+        body
+    }
     /// `for counter in 0..trips`.
     pub(super) fn repeat(&mut self, trips: Atom, body: Body<'_, 'a, Atom>) -> Flow<()> {
         let each = self.rolled((count(0), trips), &Directions::NONE, body)?;
@@ -84,7 +94,8 @@ impl<'a> Elaborator<'a> {
         let (label, counter) =
             (self.ir.label(how.name.clone()), self.ir.symbols().var(Scalar::U64));
         let trip = Trip { out: Exit::Break(label, None), next: Exit::Continue(label) };
-        let body = self.settled(&mut |this| body(this, counter.into(), trip))?;
+        self.known.count(counter, range.1);
+        let body = self.repeated(Some(range), &mut |this| body(this, counter.into(), trip))?;
         Ok(self.directed(For::new(label, counter, range.0, range.1, body, self.ir.origin()), how))
     }
 
@@ -146,7 +157,7 @@ impl<'a> Elaborator<'a> {
     pub(super) fn endless(&mut self, body: Body<'_, 'a, ()>) -> Flow<Value> {
         let (label, result): (Label, _) = (self.ir.label(None), self.slot(None));
         let trip = Trip { out: Exit::Break(label, Some(result)), next: Exit::Continue(label) };
-        let body = self.settled(&mut |this| body(this, (), trip))?;
+        let body = self.repeated(None, &mut |this| body(this, (), trip))?;
         self.ir.push(StmtKind::Loop(label, body));
         self.read_slot(result)
     }

@@ -4,10 +4,13 @@ use super::expr::Usage;
 use super::value::{Place, Value};
 use super::writer::FALSE;
 use super::{Elaborator, Flow, Stop};
+use crate::facts::Fact;
 use crate::ir::{self, Atom, FaultKind, MessageId, Shown, StmtKind};
+use crate::premise::Question;
 use crate::scalar::Constant;
+use crate::syntax::Site;
 use crate::syntax::{ExprKind, Message};
-use crate::types::Type;
+use crate::types::{ChoiceKind, Type};
 
 /// The most scalars that one message may show.
 pub const MAX_SHOWN: usize = 1024;
@@ -15,7 +18,9 @@ pub const MAX_SHOWN: usize = 1024;
 fn layout(ty: &Type) -> Option<Shown> {
     match ty {
         Type::Pointer { target, .. } => layout(target),
-        Type::Option { payload, .. } => Some(Shown::Option(Box::new(layout(payload)?))),
+        Type::Choice(option) if option.packing.is_none() && option.kind == ChoiceKind::Option => {
+            Some(Shown::Option(Box::new(layout(&option.variants[1].payload)?)))
+        }
         _ => ty.plain_size().filter(|&bytes| bytes <= 8 * MAX_SHOWN).map(|_| {
             let mut scalars = Vec::new();
             ty.each_scalar(0, &mut |offset, scalar| scalars.push((offset, scalar)));
@@ -39,13 +44,23 @@ impl Elaborator<'_> {
         Ok(Value::UNIT)
     }
 
+    /// A nest for the launches at which a switch is off has no trace of what it guards.
+    pub(super) fn on_host(&mut self, site: Site) -> Flow<Value> {
+        match self.fact(site)? {
+            Fact::Switch(is_on) if self.ask(Question::Switch(is_on)) == 0 => Ok(Value::UNIT),
+            Fact::Builtin => Ok(Value::UNIT),
+            _ => self.leave_to_host(),
+        }
+    }
+
     fn message(&mut self, message: &Message) -> Flow<(MessageId, Vec<Atom>)> {
         let (mut arguments, mut operands) = (Vec::new(), Vec::new());
         for (argument, &site) in message.arguments.iter().zip(&message.types) {
             let place = self.place(argument, Usage::Read)?;
-            arguments.push(match (layout(&self.type_at(site)?), &argument.kind, place) {
+            let ty = self.type_at(site)?;
+            arguments.push(match (layout(&ty), &argument.kind, place) {
                 (Some(shown), _, place) => {
-                    self.show(&shown, Some(place), &mut operands)?;
+                    self.show(&ty, Some(place), &mut operands)?;
                     shown
                 }
                 (None, ExprKind::Capture(_), Place::Host(host)) => Shown::Host(host.path),
@@ -67,18 +82,20 @@ impl Elaborator<'_> {
     }
 
     /// Appends the operands for `place`, or zeros for what is not there.
-    fn show(&mut self, shown: &Shown, place: Option<Place>, operands: &mut Vec<Atom>) -> Flow<()> {
+    fn show(&mut self, ty: &Type, place: Option<Place>, operands: &mut Vec<Atom>) -> Flow<()> {
         let place = place.map(|place| self.peel(place)).transpose()?;
-        match (shown, place) {
-            (Shown::Plain(_), Some(place)) => self.flatten(place.reference(), operands)?,
-            (Shown::Plain(scalars), None) => {
-                operands.extend(scalars.iter().map(|&(_, ty)| Atom::from(Constant::zero(ty))));
-            }
-            (Shown::Option(inner), place) => {
-                let (some, payload) = place.map_or(Ok((FALSE, None)), |at| self.payload(&at))?;
+        match (ty, place) {
+            (Type::Pointer { target, .. }, place) => self.show(target, place, operands)?,
+            (Type::Choice(option), place) if option.packing.is_none() => {
+                let (some, payload) = match place {
+                    Some(place) => {
+                        self.variants(&place).map(|mut it| (it.which, it.payloads.remove(1)))?
+                    }
+                    None => (FALSE, None),
+                };
                 let side = |this: &mut Self, payload| {
                     let mut atoms = Vec::new();
-                    this.show(inner, payload, &mut atoms)?;
+                    this.show(&option.variants[1].payload, payload, &mut atoms)?;
                     Ok(Value::tuple(atoms.into_iter().map(Value::from)))
                 };
                 let payload =
@@ -86,7 +103,8 @@ impl Elaborator<'_> {
                 operands.push(some);
                 self.flatten(payload, operands)?;
             }
-            (Shown::Host(_), _) => {}
+            (_, Some(place)) => self.flatten_as(ty, place.reference(), operands)?,
+            (_, None) => ty.each_scalar(0, &mut |_, ty| operands.push(Constant::zero(ty).into())),
         }
         Ok(())
     }

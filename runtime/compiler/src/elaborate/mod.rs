@@ -10,15 +10,20 @@
 mod access;
 mod builtin;
 mod call;
+mod choice;
 mod compare;
 mod conditional;
 mod constant;
 mod consume;
 mod doubt;
 mod expr;
+mod fieldwise;
 mod flow;
+mod grid;
 mod host;
 mod iterator;
+mod known;
+mod lists;
 mod loops;
 mod message;
 mod operator;
@@ -31,14 +36,18 @@ mod sequence;
 mod slot;
 mod update;
 mod value;
+mod vector;
+mod wide;
+mod words;
 mod writer;
 
 use crate::Table;
 use crate::facts::{Described, Fact};
 use crate::ir::{Label, Nest, PathId, UnitId};
+use crate::premise::{Oracle, Premises};
 use crate::syntax::{Local, Mark, Scope, Site};
 use crate::types::Type;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::rc::Rc;
 use value::Place;
@@ -72,34 +81,35 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// The IR of an offloaded loop, before any simplification.
-pub fn elaborate(described: &Described) -> Result<Nest, Refusal> {
+/// The IR of an offloaded loop, before any simplification, and the launches for which that holds.
+pub fn elaborate(described: &Described, oracle: &dyn Oracle) -> (Result<Nest, Refusal>, Premises) {
     let refusal = |message: String| Refusal {
         message,
         file: described.file,
         line: described.unit.lines.get(described.unit.at).copied().unwrap_or(0),
     };
     // The caller's stack may be small, and the user's expressions deep.
-    std::thread::scope(|scope| {
+    let outcome = std::thread::scope(|scope| {
         std::thread::Builder::new()
             .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, || settle(described))
-            .map_err(|error| refusal(format!("no thread could start to compile it: {error}")))?
+            .spawn_scoped(scope, || settle(described, oracle))
+            .map_err(|error| format!("no thread could start to compile it: {error}"))?
             .join()
-            .unwrap_or_else(|_| Err(refusal("offload failed to compile it, which is a bug".into())))
-    })
+            .map_err(|_| "offload failed to compile it, which is a bug".to_owned())
+    });
+    outcome.unwrap_or_else(|message| (Err(refusal(message)), Premises::default()))
 }
 
 /// Elaborates again for as long as a pass learns something that it needed sooner.
-fn settle(described: &Described) -> Result<Nest, Refusal> {
+fn settle(described: &Described, oracle: &dyn Oracle) -> (Result<Nest, Refusal>, Premises) {
     let described = Rc::new(described.clone());
     let mut hints = Hints::default();
     loop {
         let ir = Writer::new();
-        let mut elaborator = Elaborator::new(&ir, described.clone(), hints.clone());
+        let mut elaborator = Elaborator::new(&ir, oracle, described.clone(), hints.clone());
         let nest = elaborator.nest();
         if elaborator.learnt == hints || ir.is_spent() {
-            return nest;
+            return (nest, elaborator.premises);
         }
         hints = elaborator.learnt;
     }
@@ -116,6 +126,12 @@ struct Hints {
     mixes_wrapping: bool,
     /// Some checked integer is both added to and subtracted from.
     mixes_directions: bool,
+    /// The elements that the vectors made at each place in the source need room for.
+    rooms: BTreeMap<vector::Birthplace, usize>,
+    /// The lists, by name, whose elements are gathered even at an invariant index.
+    gathered: BTreeSet<String>,
+    /// The lists, by name, that hold something which is written after being gathered.
+    padded: BTreeSet<String>,
 }
 
 /// Why evaluation does not go on to the next expression.
@@ -140,8 +156,18 @@ fn reached<T>(flow: Flow<T>) -> Flow<Option<T>> {
 struct Unit {
     id: UnitId,
     described: Rc<Described>,
-    /// Where the captures of a closure are.
-    path: Option<PathId>,
+    captures: Captures,
+    /// It is a routine for another crate's function, or one that such a routine calls.
+    is_foreign: bool,
+}
+
+/// Where a unit's captures are.
+#[derive(Clone)]
+enum Captures {
+    /// In the launch's own list, or in that of the closure at this path.
+    Listed(Option<PathId>),
+    /// A marked closure holds its only capture.
+    Carried(value::Host),
 }
 
 /// One inlined call.
@@ -162,6 +188,14 @@ impl Frame {
 
 struct Elaborator<'a> {
     ir: &'a Writer,
+    oracle: &'a dyn Oracle,
+    premises: Premises,
+    known: known::Known,
+    lists: lists::State,
+    /// In the comparator of a sort, where a NaN leaves the result to the algorithm.
+    sorting: bool,
+    /// Where all of these hold, the header's `ndarray`s give their items in logical order.
+    in_logical_order: Vec<crate::ir::Atom>,
     frame: Frame,
     /// On the host, before the loop.
     in_header: bool,
@@ -188,11 +222,23 @@ struct Elaborator<'a> {
 }
 
 impl<'a> Elaborator<'a> {
-    fn new(ir: &'a Writer, described: Rc<Described>, hints: Hints) -> Self {
-        let unit = Unit { id: ir.unit(&described), described, path: None };
+    fn new(ir: &'a Writer, oracle: &'a dyn Oracle, described: Rc<Described>, hints: Hints) -> Self {
+        let unit = Unit {
+            id: ir.unit(&described),
+            described,
+            captures: Captures::Listed(None),
+            is_foreign: false,
+        };
+        let lists = lists::State::new(unit.described.captures.len());
         let at = unit.described.unit.at;
         let elaborator = Elaborator {
             ir,
+            oracle,
+            premises: Premises::default(),
+            known: Default::default(),
+            lists,
+            sorting: false,
+            in_logical_order: Vec::new(),
             frame: Frame::new(unit, HashMap::new()),
             in_header: true,
             learnt: hints.clone(),
@@ -216,7 +262,9 @@ impl<'a> Elaborator<'a> {
     }
 
     fn point_at(&self, mark: Mark) {
-        self.ir.point_at(self.frame.unit.id, &self.frame.unit.described, mark);
+        if !self.frame.unit.is_foreign {
+            self.ir.point_at(self.frame.unit.id, &self.frame.unit.described, mark);
+        }
     }
 
     /// Runs `run` with `mark` as the origin of what it writes and refuses.

@@ -1,5 +1,6 @@
 //! Arithmetic operators, and compound assignment.
 
+use super::choice::{Choice, Family};
 use super::expr::Usage;
 use super::value::{Form, Place, Value};
 use super::writer::{FALSE, Writer};
@@ -7,7 +8,8 @@ use super::{Elaborator, Flow, Stop};
 use crate::facts::{Fact, Routine};
 use crate::ir::{Atom, Binary, FaultKind};
 use crate::syntax::{Arithmetic, Expr, ExprKind, Operator, Site};
-use crate::types::Overload;
+use crate::types::{Operand, Overload, StructKind};
+use std::any::TypeId;
 
 pub fn binary_of(op: Arithmetic) -> Binary {
     match op {
@@ -91,11 +93,50 @@ impl Writer {
     }
 }
 
-/// The name and the operators of one of the user's own types.
-pub fn overloads(value: &Value) -> Option<(&'static str, &[Overload])> {
+/// A type whose operators are not the standard library's.
+pub struct Overloading<'v> {
+    id: TypeId,
+    name: &'static str,
+    operators: &'v [Overload],
+    pub is_foreign: bool,
+}
+
+pub fn find(operators: &[Overload], operator: Operator, right: Operand) -> Option<Routine> {
+    operators.iter().find(|it| (it.operator, it.right) == (operator, right)).map(|it| it.routine)
+}
+
+/// The routine that a value's type has for an operator.
+pub fn routine_of(value: &Value, operator: Operator, right: Operand) -> Option<Routine> {
+    find(overloads(value)?.operators, operator, right)
+}
+
+/// What combines any number of items with `op`.
+pub fn identity_of(op: Arithmetic) -> Operator {
+    if op == Arithmetic::Mul { Operator::Product } else { Operator::Sum }
+}
+
+pub fn overloads(value: &Value) -> Option<Overloading<'_>> {
+    let (id, name, operators) = match value {
+        Value::Parts(Form::Struct(it), _) => (it.id, it.name, &it.operators),
+        Value::Enum(it, _) if !it.variants.is_empty() => (it.id, it.name, &it.operators),
+        Value::Choice(Choice { family: Family::Derived(it), .. }) => {
+            (it.id, it.name, &it.operators)
+        }
+        _ => return None,
+    };
+    let is_foreign =
+        matches!(value, Value::Parts(Form::Struct(it), _) if it.kind != StructKind::Derived);
+    Some(Overloading { id, name, operators, is_foreign })
+}
+
+/// The form and the parts of a value whose operators act on each part.
+pub fn lanes(value: &Value) -> Option<(&Form, &[Value])> {
     match value {
-        Value::Parts(Form::Struct(layout), _) => Some((layout.name, &layout.operators)),
-        Value::Enum(layout, _) => Some((layout.name, &layout.operators)),
+        Value::Parts(form @ Form::Struct(it), parts)
+            if it.kind == (StructKind::Foreign { lanes: true }) =>
+        {
+            Some((form, parts))
+        }
         _ => None,
     }
 }
@@ -117,14 +158,25 @@ impl Elaborator<'_> {
         left: &Value,
         right: Option<&Value>,
     ) -> Flow<Option<Routine>> {
-        let Some((name, operators)) = overloads(left) else { return Ok(None) };
-        let wanted = match right {
-            None => Some(None),
-            Some(Value::Scalar(atom)) => Some(Some(self.ir.ty(*atom))),
-            Some(right) => overloads(right).filter(|(other, _)| *other == name).map(|_| None),
+        let Some(Overloading { id, name, operators, .. }) = overloads(left) else {
+            return Ok(None);
         };
-        match operators.iter().find(|o| o.operator == operator && Some(o.right) == wanted) {
-            Some(overload) => Ok(Some(overload.routine)),
+        let wanted = match right {
+            None => Some(Operand::Own),
+            Some(Value::Scalar(atom)) => Some(Operand::Scalar(self.ir.ty(*atom))),
+            Some(right) => overloads(right)
+                .map(|it| if it.id == id { Operand::Own } else { Operand::Other(it.id) }),
+        };
+        // Lanes pair off with those of the same type, or each meets the same scalar.
+        let has_lanes =
+            lanes(left).is_some() && matches!(wanted, Some(Operand::Own | Operand::Scalar(_)));
+        let is_foreign = overloads(left).is_some_and(|it| it.is_foreign);
+        match wanted.and_then(|right| find(operators, operator, right)) {
+            Some(routine) => Ok(Some(routine)),
+            None if has_lanes || is_foreign && matches!(operator, Operator::Assign(_)) => Ok(None),
+            None if is_foreign => self.ir.refuse(format!(
+                "a device does not have this operator of `{name}`; apply it to the fields"
+            )),
             None => self.ir.refuse(format!(
                 "this operator of `{name}` is not a routine; mark its `impl` `#[offload(routine)]`"
             )),
@@ -133,20 +185,18 @@ impl Elaborator<'_> {
 
     pub(super) fn negation(&mut self, operand: &Expr, site: Option<Site>) -> Flow<Value> {
         if let ExprKind::Literal(literal, ty) = &operand.kind {
-            return self.literal(literal, self.literal_type(literal, *ty)?, true).map(Value::from);
+            return self.literal_value(literal, *ty, true);
         }
         self.unary(Operator::Neg, operand, site, |this, operand| match operand {
-            Value::Parts(Form::Complex, _) => {
-                let z = this.complex(operand)?;
-                Ok(Value::complex(this.ir.negate(z.re)?, this.ir.negate(z.im)?))
-            }
+            Value::Parts(Form::Wide { .. }, _) => this.wide_negation(operand),
             operand => this.ir.negate(this.atom(operand)?).map(Value::from),
         })
     }
 
     pub(super) fn complement(&mut self, operand: &Expr, site: Option<Site>) -> Flow<Value> {
-        self.unary(Operator::Not, operand, site, |this, operand| {
-            Ok(this.ir.not(this.atom(operand)?).into())
+        self.unary(Operator::Not, operand, site, |this, operand| match operand {
+            Value::Parts(Form::Wide { .. }, _) => this.wide_not(operand),
+            operand => Ok(this.ir.not(this.atom(operand)?).into()),
         })
     }
 
@@ -164,8 +214,23 @@ impl Elaborator<'_> {
         let operand = self.operand(operand)?;
         match self.overload(operator, &operand, None)? {
             Some(routine) => self.call_routine(routine, vec![operand]),
-            None => standard(self, operand),
+            None => self.each_lane(operand.clone(), operand, &|this, lane, _| standard(this, lane)),
         }
+    }
+
+    /// Applies `op` to each pair of scalars, where a lone scalar stands for every lane.
+    fn each_lane(
+        &mut self,
+        left: Value,
+        right: Value,
+        op: &dyn Fn(&mut Self, Value, Value) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let Some((form, parts)) = lanes(&left).or(lanes(&right)) else {
+            return op(self, left, right);
+        };
+        let lane = |value: &Value, k: usize| lanes(value).map_or(value, |it| &it.1[k]).clone();
+        let parts = (0..parts.len()).map(|k| self.each_lane(lane(&left, k), lane(&right, k), op));
+        Ok(Value::Parts(form.clone(), parts.collect::<Flow<_>>()?))
     }
 
     /// The operand of a standard operator, which takes references to numbers too.
@@ -173,9 +238,11 @@ impl Elaborator<'_> {
         let borrowed = matches!(value, Value::Ref(_));
         let value = self.data(value)?;
         match overloads(&value) {
-            Some((name, _)) if borrowed => self.ir.refuse(format!(
-                "generic code cannot use an operator on `&{name}` on a device; dereference it"
-            )),
+            Some(Overloading { name, is_foreign: false, .. }) if borrowed => {
+                self.ir.refuse(format!(
+                    "generic code cannot use an operator on `&{name}` on a device; dereference it"
+                ))
+            }
             _ => Ok(value),
         }
     }
@@ -200,9 +267,24 @@ impl Elaborator<'_> {
         if let Some(routine) = self.overload(Operator::Binary(op), &left, Some(&right))? {
             return self.call_routine(routine, vec![left, right]);
         }
+        if let Value::Scalar(number) = left
+            && let Some(routine) =
+                routine_of(&right, Operator::Binary(op), Operand::Before(self.ir.ty(number)))
+        {
+            return self.call_routine(routine, vec![left, right]);
+        }
         match (&left, &right) {
             (Value::Scalar(a), Value::Scalar(b)) => self.ir.arithmetic(op, *a, *b).map(Value::from),
-            _ => self.complex_arithmetic(op, left, right),
+            (Value::Parts(Form::Wide { .. }, _), _) => self.wide_arithmetic(op, left, right),
+            (Value::Host(host), _) | (_, Value::Host(host)) => self.refuse_opaque(host),
+            (Value::Scalar(_), _) | (_, Value::Scalar(_) | Value::Parts(Form::Struct(_), _))
+                if lanes(&left).or(lanes(&right)).is_some() =>
+            {
+                self.each_lane(left, right, &|this, a, b| this.apply(op, a, b))
+            }
+            _ => self
+                .ir
+                .refuse("this operator is not a routine; mark its `impl` `#[offload(routine)]`"),
         }
     }
 

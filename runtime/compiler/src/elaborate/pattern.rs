@@ -1,12 +1,14 @@
 //! Patterns, in two steps: whether a place matches, and then what the match binds.
 
 use super::expr::Usage;
-use super::value::{Place, Value};
+use super::value::{Host, Place, Value};
 use super::writer::{FALSE, TRUE, count};
 use super::{Elaborator, Flow, Stop};
 use crate::facts::Fact;
 use crate::ir::{Atom, Comparison};
-use crate::syntax::{Binding, Bound, Local, Pattern, PatternKind, Sequence};
+use crate::scalar::Scalar;
+use crate::syntax::{Binding, Bound, Literal, LiteralType, Local, Pattern, PatternKind, Sequence};
+use crate::types::Type;
 
 impl Pattern {
     /// Whether this is a plain name, which takes the value as it is.
@@ -25,9 +27,9 @@ impl Pattern {
     pub(super) fn contains(&self, test: &dyn Fn(&PatternKind) -> bool) -> bool {
         test(&self.kind)
             || match &self.kind {
-                PatternKind::Bind { inner: Some(inner), .. } | PatternKind::Reference(inner) => {
-                    inner.contains(test)
-                }
+                PatternKind::Bind { inner: Some(inner), .. }
+                | PatternKind::Reference(inner)
+                | PatternKind::Named(_, inner) => inner.contains(test),
                 PatternKind::Tuple(parts) | PatternKind::Array(parts) => (parts.first.iter())
                     .chain(parts.rest.as_deref())
                     .chain(&parts.last)
@@ -61,11 +63,13 @@ impl Elaborator<'_> {
                     opened.parts.push((field, self.field(place.clone(), name, None)?));
                 }
             }
-            PatternKind::Tuple(parts) if self.holds_option(&place) => {
-                let (some, payload) = self.payload(&place)?;
-                opened.fits = if payload.is_some() { some } else { FALSE };
-                opened.parts.extend(parts.first.iter().chain(&parts.last).zip(payload));
-            }
+            PatternKind::Named(name, inner) if self.holds_choice(&place) => return self.open_variant(name, inner, &place),
+PatternKind::Named(_, inner) => match place.sample() {
+Place::Host(Host { ty: Type::Opaque { name, .. }, .. }) => return self.ir.refuse(format!(
+                    "a device cannot match a `{name}` with a pattern; derive `offload::Value` for it, or name its fields one by one, as in `it.field`"
+                )),
+_ => return self.open(inner, &place),
+},
             PatternKind::Tuple(Sequence { first, last, .. }) => {
                 let Some((_, len)) = self.form(&place) else {
                     return self.ir.unsupported("matching a value of this type");
@@ -81,6 +85,40 @@ impl Elaborator<'_> {
         Ok(opened)
     }
 
+    fn open_variant<'p>(
+        &mut self,
+        name: &str,
+        pattern: &'p Pattern,
+        place: &Place,
+    ) -> Flow<Opened<'p>> {
+        let choice = self.variants(place)?;
+        let Some((position, names)) = choice.family.find(name) else {
+            return self.ir.refuse(format!(
+                "this enum has no variant `{name}`; write the variant's own name"
+            ));
+        };
+        let Some(payload) = &choice.payloads[position] else {
+            return Ok(Opened { fits: FALSE, parts: Vec::new() });
+        };
+        let fields: Vec<(&Pattern, usize)> = match &pattern.kind {
+            PatternKind::Tuple(Sequence { first, last, .. }) => {
+                first.iter().zip(0..).chain(last.iter().zip(names.len() - last.len()..)).collect()
+            }
+            PatternKind::Struct(fields) => fields
+                .iter()
+                .filter_map(|(name, part)| Some((part, names.iter().position(|it| it == name)?)))
+                .collect(),
+            _ => Vec::new(),
+        };
+        let mut parts = Vec::new();
+        for (part, k) in fields {
+            parts.push((
+                part,
+                if names.len() == 1 { payload.clone() } else { self.part(payload, k)? },
+            ));
+        }
+        Ok(Opened { fits: choice.is(self.ir, position), parts })
+    }
     fn open_sequence<'p>(&mut self, sequence: &'p Sequence, place: &Place) -> Flow<Opened<'p>> {
         let (ir, Sequence { first, rest, last }) = (self.ir, sequence);
         let (len, named) = (self.len(place)?, count(first.len() + last.len()));
@@ -125,7 +163,10 @@ impl Elaborator<'_> {
             PatternKind::Or(choices) => choices
                 .iter()
                 .try_fold(FALSE, |any, choice| Ok(this.ir.or(any, this.test(choice, place)?))),
-            PatternKind::Tuple(_) | PatternKind::Array(_) | PatternKind::Struct(_) => {
+            PatternKind::Tuple(_)
+            | PatternKind::Array(_)
+            | PatternKind::Struct(_)
+            | PatternKind::Named(..) => {
                 let Opened { fits, parts } = this.open(pattern, place)?;
                 this.and_then(fits, |this| {
                     parts.iter().try_fold(TRUE, |all, (part, place)| {
@@ -140,16 +181,25 @@ impl Elaborator<'_> {
         let bound = match bound {
             Bound::Constant(site) => self.constant(*site, "this pattern")?,
             Bound::Literal { value, negative } => {
-                let found = self.atom(place.clone().reference())?;
-                let bound = self.literal(value, self.ir.ty(found), *negative)?;
-                return Ok(self.ir.compare(comparison, found, bound));
+                let found = self.data(place.clone().reference())?;
+                let bound = match &found {
+                    _ if matches!(value, Literal::Char(_)) => {
+                        self.literal_value(value, LiteralType::Written(Scalar::U32), false)?
+                    }
+                    Value::Parts(form, _) => self.wide_literal(value, form.clone(), *negative)?,
+                    _ => self
+                        .atom(found.clone())
+                        .and_then(|it| self.literal(value, self.ir.ty(it), *negative))?
+                        .into(),
+                };
+                return self.compare(comparison, found.place(), bound.place());
             }
         };
         if comparison == Comparison::Eq {
             return self.identical(place.clone(), bound);
         }
-        let (found, bound) = (self.atom(place.clone().reference())?, self.atom(bound.reference())?);
-        Ok(self.ir.compare(comparison, found, bound))
+        let (found, bound) = (self.data(place.clone().reference())?, self.data(bound.reference())?);
+        self.compare(comparison, found.place(), bound.place())
     }
 
     /// Binds the names of a pattern that `place` is known to match.
@@ -218,7 +268,10 @@ impl Elaborator<'_> {
                 bound.extend(locals.into_iter().zip(this.parts(values)?));
                 Ok(())
             }
-            PatternKind::Tuple(_) | PatternKind::Array(_) | PatternKind::Struct(_) => {
+            PatternKind::Tuple(_)
+            | PatternKind::Array(_)
+            | PatternKind::Struct(_)
+            | PatternKind::Named(..) => {
                 let borrowed = borrowed || this.holds_reference(place);
                 let Opened { fits, parts } = this.open(pattern, place)?;
                 if fits == FALSE {

@@ -2,11 +2,10 @@
 
 use super::slot::Contents;
 use super::value::{Form, Host, Memory, Place, Value};
-use super::writer::{FALSE, count};
+use super::writer::count;
 use super::{Elaborator, Flow, Stop};
 use crate::facts::Fact;
-use crate::ir::{Atom, Input};
-use crate::scalar::Scalar;
+use crate::ir::Atom;
 use crate::syntax::Site;
 use crate::types::Type;
 
@@ -29,10 +28,11 @@ impl Elaborator<'_> {
 
     pub(super) fn holds_reference(&self, place: &Place) -> bool {
         match place {
+            Place::Value(_) | Place::Slot(_) if self.scratch(place).is_some() => true,
             Place::Value(value) => matches!(value, Value::Ref(_)),
             Place::Slot(slot) => matches!(self.slots[*slot].contents, Contents::Reference(..)),
             Place::Host(host) => matches!(host.ty, Type::Pointer { .. }),
-            Place::Memory(_) | Place::Slice { .. } => false,
+            Place::Memory(_) | Place::Slice { .. } | Place::View(_) => false,
             Place::Either(_, a, b) => self.holds_reference(a) || self.holds_reference(b),
         }
     }
@@ -49,6 +49,9 @@ impl Elaborator<'_> {
             }
             if !this.holds_reference(place) {
                 return Ok(place.clone());
+            }
+            if let Some(scratch) = this.scratch(place) {
+                return this.contents(place, &scratch);
             }
             match this.load(place)? {
                 Value::Ref(target) => Ok(*target),
@@ -79,7 +82,7 @@ impl Elaborator<'_> {
         }
         let data = self.peel(target.clone())?;
         let unsized_or_opaque = match data.sample() {
-            Place::Slice { .. } => true,
+            Place::Slice { .. } | Place::View(_) => true,
             Place::Host(host) => host.ty.plain_size().is_none(),
             _ => false,
         };
@@ -138,9 +141,15 @@ impl Elaborator<'_> {
 
     /// The `ty` that lies `steps * bytes` beyond the start of `memory`.
     pub(super) fn displace(&self, memory: &Memory, steps: Atom, bytes: usize, ty: &Type) -> Memory {
-        let unit = self.ir.symbols().buffers[memory.buffer].unit();
-        let index = self.ir.add(memory.index, self.ir.mul(steps, count(bytes / unit)));
-        Memory { buffer: memory.buffer, index, ty: ty.clone() }
+        let (ir, memory) = (self.ir, Memory { ty: ty.clone(), ..memory.clone() });
+        if let Some((word, offset)) = memory.within {
+            return Memory {
+                within: Some((word, ir.add(offset, ir.mul(steps, count(bytes))))),
+                ..memory
+            };
+        }
+        let unit = ir.symbols().buffers[memory.buffer].unit();
+        Memory { index: ir.add(memory.index, ir.mul(steps, count(bytes / unit))), ..memory }
     }
 
     /// `base.name`. A pattern has no `site`.
@@ -157,6 +166,7 @@ impl Elaborator<'_> {
         self.distribute(&base, &mut |this, base| {
             let position = this.form(base).and_then(|(form, _)| match &form {
                 Form::Struct(layout) if owner.is_some_and(|owner| owner != layout.id) => None,
+                Form::Local(id, _) if owner.is_some_and(|owner| owner != *id) => None,
                 _ => form.position(name),
             });
             match (position, base, fact) {
@@ -173,46 +183,6 @@ impl Elaborator<'_> {
                 )),
             }
         })
-    }
-
-    pub(super) fn holds_option(&self, place: &Place) -> bool {
-        match place.sample() {
-            Place::Value(value) => matches!(value, Value::Option(..)),
-            Place::Slot(slot) => matches!(self.slots[*slot].contents, Contents::Option(..)),
-            place => matches!(place.ty(), Some(Type::Option { .. })),
-        }
-    }
-
-    /// Whether the `Option` in `place` is `Some`, and its payload unless it is certainly not.
-    pub(super) fn payload(&mut self, place: &Place) -> Flow<(Atom, Option<Place>)> {
-        match place {
-            Place::Value(Value::Option(some, payload)) => {
-                return Ok((*some, payload.as_ref().map(|payload| payload.shared().place())));
-            }
-            Place::Slot(slot) => {
-                if let Contents::Option(some, payload) = self.inspect(*slot)? {
-                    return Ok(match self.inspect(payload)? {
-                        Contents::Vacant => (FALSE, None),
-                        _ => (self.ir.read(some), Some(Place::Slot(payload))),
-                    });
-                }
-            }
-            Place::Host(host @ Host { ty: Type::Option { payload, follow }, .. }) => {
-                let payload = self.follow(host, follow, payload);
-                let some = self.input(Input::Exists(payload.path), Scalar::Bool);
-                return Ok((some, Some(Place::Host(payload))));
-            }
-            Place::Either(condition, a, b) => {
-                let ((first, a), (second, b)) = (self.payload(a)?, self.payload(b)?);
-                let payload = match (a, b) {
-                    (Some(a), Some(b)) => Some(Place::either(*condition, a, b)),
-                    (a, b) => a.or(b),
-                };
-                return Ok((self.ir.select(*condition, first, second), payload));
-            }
-            _ => {}
-        }
-        self.ir.unsupported("an enum with fields, other than `Option`,")
     }
 
     /// `place`, fit to be borrowed mutably: a temporary moves into a variable of its own.

@@ -7,7 +7,8 @@ use super::loops::Exits;
 use super::value::Place;
 use super::writer::count;
 use super::{Elaborator, Flow, Refusal, Stop, reached};
-use crate::ir::{self, Atom, Block, For, Nest, StmtKind, Storage};
+use crate::ir::{self, Atom, Block, For, Nest, Step, StmtKind, Storage};
+use crate::premise::{Premises, Question};
 use crate::scalar::Scalar;
 use crate::syntax::{self, Clauses, DataClause, UnitKind};
 use crate::types::Type;
@@ -20,6 +21,11 @@ impl Elaborator<'_> {
             UnitKind::Loop { root, clauses } => self.at(root.at, |this| this.root(root, clauses)),
             _ => self.ir.unsupported("this loop"),
         };
+        self.premises.paths = self.ir.symbols().paths.clone();
+        let Premises { paths, answers, .. } = &self.premises;
+        self.premises.reads_numbers =
+            paths.values().any(|it| matches!(it.step, Step::Element { .. }))
+                || answers.iter().any(|it| matches!(it.0, Question::Magnitude(_)));
         let mut nest = nest.map_err(|stop| match stop {
             Stop::Refused(refusal) => *refusal,
             Stop::Diverged => self.ir.refusal("it never finishes"),
@@ -40,7 +46,7 @@ impl Elaborator<'_> {
             Ok((chain, group, this.directions(each)?))
         })?;
         let counter = ir.symbols().var(Scalar::U64);
-        let Some((chain, group, (how, collapse))) = header else {
+        let Some((chain, group, (mut how, collapse))) = header else {
             // The header always faults, and so the plain loop runs.
             let root =
                 For::new(ir.label(None), counter, count(0), count(0), Block::new(), ir.origin());
@@ -52,6 +58,7 @@ impl Elaborator<'_> {
         let label = ir.label(how.name.clone());
         let next = Exit::Continue(label);
         let (mut body, _) = self.nested(true, |this| {
+            this.known.count(counter, chain.range().1);
             this.begin_order(each, clauses, ir.sub(counter.into(), chain.range().0))?;
             this.independent_items(&chain, counter.into(), next, &mut |this, item, trip| {
                 this.for_body(each, item, Exits { out: None, next: Some(trip.next) }, collapse)
@@ -65,10 +72,16 @@ impl Elaborator<'_> {
 
         self.in_header = true;
         ir.resume(prologue);
-        let flow = self.guard_mixed_extremes();
+        let prints = ir::any(&body.statements, &mut |it| matches!(it.kind, StmtKind::Print(..)));
+        let shows_order = order.is_some() || prints;
+        let flow = self.guard_mixed_extremes().and_then(|()| {
+            let mut conditions = self.in_logical_order.iter().filter(|_| shows_order);
+            conditions.try_for_each(|&holds| ir.doubt_unless(holds, ir::Doubt::Host))
+        });
         prologue = ir.close();
         reached(flow)?;
 
+        self.distrust_claims(&mut body.statements, &mut how);
         let (start, end) = chain.range();
         let mut root = For::new(label, counter, start, end, body.statements, ir.origin());
         self.limit_rounds(&mut root);
@@ -121,6 +134,7 @@ impl Elaborator<'_> {
             });
         }
         self.forbid_other_uses(body)?;
+        self.review_lists(&used, &writes.iter().map(|write| write.0).collect());
         for (buffer, origin) in writes {
             self.forbid_write_to_copy(buffer, origin)?;
         }

@@ -4,7 +4,7 @@ use super::slot::Contents;
 use super::value::{Form, Host, Place, Value};
 use super::writer::{TRUE, count};
 use super::{Elaborator, Flow};
-use crate::ir::{Atom, FaultKind, Input, PathId};
+use crate::ir::{Atom, FaultKind};
 use crate::scalar::Scalar;
 use crate::types::Type;
 
@@ -33,7 +33,8 @@ enum Part {
 impl Elaborator<'_> {
     pub(super) fn holds_sequence(&self, place: &Place) -> bool {
         matches!(place.sample(), Place::Slice { .. })
-            || matches!(place.ty(), Some(Type::Slice(_) | Type::Grid { .. }))
+            || place.is_grid()
+            || matches!(place.ty(), Some(Type::Slice(_) | Type::List { .. }))
             || matches!(self.form(place), Some((Form::Array, _)))
     }
 
@@ -43,10 +44,10 @@ impl Elaborator<'_> {
         Ok(match place {
             Place::Slice { len, .. } => *len,
             Place::Either(condition, a, b) => ir.select(*condition, self.len(a)?, self.len(b)?),
-            Place::Host(Host { path, ty: Type::Slice(_) }) => {
-                self.input(Input::Len(*path), Scalar::U64)
+            Place::Host(host @ Host { ty: Type::Slice(_) | Type::List { .. }, .. }) => {
+                self.host_len(host)?
             }
-            Place::Host(Host { ty: Type::Grid { .. }, .. }) => {
+            _ if place.is_grid() => {
                 self.extents(place)?.into_iter().fold(count(1), |len, extent| ir.mul(len, extent))
             }
             _ => match self.form(place) {
@@ -54,38 +55,6 @@ impl Elaborator<'_> {
                 _ => return ir.unsupported("using this value as an array"),
             },
         })
-    }
-
-    /// The path to a grid's elements, its rank and the type of an element.
-    fn grid(&mut self, place: &Place) -> Flow<(PathId, usize, Type)> {
-        match place {
-            Place::Host(host @ Host { ty: Type::Grid { element, rank, follow }, .. }) => {
-                Ok((self.follow(host, follow, element).path, *rank, (**element).clone()))
-            }
-            _ => self.ir.unsupported("using this value as an `ndarray`"),
-        }
-    }
-
-    /// The length of each axis of a grid.
-    pub(super) fn extents(&mut self, place: &Place) -> Flow<Vec<Atom>> {
-        if let Place::Either(condition, a, b) = place {
-            let pairs = self.extents(a)?.into_iter().zip(self.extents(b)?);
-            return Ok(pairs.map(|(a, b)| self.ir.select(*condition, a, b)).collect());
-        }
-        let (path, rank, _) = self.grid(place)?;
-        Ok((0..rank).map(|axis| self.input(Input::Extent(path, axis), Scalar::U64)).collect())
-    }
-
-    fn cell(&mut self, grid: &Place, indices: &[Atom]) -> Flow<Place> {
-        let ir = self.ir;
-        let (path, _, element) = self.grid(grid)?;
-        let mut position = self.input(Input::First(path), Scalar::I64);
-        for (axis, &index) in indices.iter().enumerate() {
-            let stride = self.input(Input::Stride(path, axis), Scalar::I64);
-            position = ir.add(position, ir.mul(ir.cast(Scalar::I64, index), stride));
-        }
-        let span = Host { path, ty: Type::Slice(element.into()) };
-        self.element(&Place::Host(span), ir.cast(Scalar::U64, position))
     }
 
     /// The element at `index`, which is not checked. A grid counts in its logical order.
@@ -96,15 +65,12 @@ impl Elaborator<'_> {
                 (Place::Slice { array, start, .. }, _) => {
                     return this.element(array, ir.add(*start, index));
                 }
-                (_, Some(Type::Grid { .. })) => {
-                    let mut indices = this.extents(place)?;
-                    let mut rest = index;
-                    for (axis, extent) in indices.iter_mut().enumerate().rev() {
-                        let divisor = ir.max(*extent, count(1));
-                        *extent = if axis == 0 { rest } else { ir.rem(rest, divisor) };
-                        rest = ir.div(rest, divisor);
-                    }
+                _ if place.is_grid() => {
+                    let indices = ir.unravel(index, &this.extents(place)?);
                     return this.cell(place, &indices);
+                }
+                (Place::Host(host), Some(Type::List { .. })) => {
+                    return this.list_element(host, index);
                 }
                 (Place::Host(host), Some(Type::Slice(element))) => (this.buffer(host)?, element),
                 (Place::Host(host), Some(Type::Array { element, .. }))
@@ -132,7 +98,7 @@ impl Elaborator<'_> {
 
     /// An element of an array that is in no buffer.
     fn pick(&mut self, array: &Place, index: Atom) -> Flow<Place> {
-        let Some((Form::Array, len @ 1..)) = self.form(array) else {
+        let Some((Form::Array | Form::Struct(_), len @ 1..)) = self.form(array) else {
             return self.ir.unsupported("indexing this value");
         };
         if let Some(index) = index.integer() {
@@ -186,7 +152,7 @@ impl Elaborator<'_> {
     /// What the standard indexing of `array` by a number, a range or coordinates means.
     pub(super) fn selection(&mut self, array: &Place, index: Value) -> Flow<Selection> {
         let ir = self.ir;
-        if let Some(Type::Grid { .. }) = array.ty() {
+        if array.is_grid() {
             let mut indices = Vec::new();
             self.flatten(index, &mut indices)?;
             let extents = self.extents(array)?;
@@ -234,6 +200,12 @@ impl Elaborator<'_> {
 
     /// `array[index]`.
     pub(super) fn index(&mut self, array: &Place, index: Value) -> Flow<Place> {
+        // A foreign type's own `Index` picks a lane.
+        if let Some((Form::Struct(_), lanes)) = self.form(array) {
+            let index = self.size(index)?;
+            self.ir.require(self.ir.lt(index, count(lanes)), "index out of bounds")?;
+            return self.pick(array, index);
+        }
         let selection = self.selection(array, index)?;
         for &holds in &selection.bounds {
             self.ir.check(selection.fault.clone(), holds, &selection.operands)?;

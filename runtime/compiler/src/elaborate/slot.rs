@@ -5,7 +5,9 @@
 //! point somewhere new, so a slot can outgrow what an earlier read in a loop assumed. The loop is
 //! then elaborated again.
 
-use super::value::{Form, Memory, Place, Value};
+use super::choice::Family;
+use super::grid::View;
+use super::value::{Form, Host, Memory, Place, Value};
 use super::writer::{BlockId, number};
 use super::{Elaborator, Flow, Stop};
 use crate::id::ids;
@@ -33,7 +35,7 @@ pub enum Contents {
     Enum(Arc<Enum>, Cell),
     Parts(Form, Vec<SlotId>),
     Stored(Memory),
-    Option(Cell, SlotId),
+    Choice(Family, Cell, Vec<SlotId>),
     /// The cell says which of the targets it is.
     Reference(Cell, Vec<Target>),
     /// A closure, an iterator or an opaque struct, which never changes.
@@ -44,8 +46,8 @@ pub enum Contents {
 #[derive(Clone)]
 pub enum Target {
     Exactly(Place),
-    /// The cell replaces the index.
-    Memory(Memory, Cell),
+    /// The cells replace its [`coordinates`].
+    Moving(Place, Vec<Cell>),
     /// A shared reference to a temporary is as good as a copy of it.
     Copy(SlotId),
     Slice {
@@ -62,8 +64,27 @@ fn same_layout(a: &Type, b: &Type) -> bool {
         }
         (Type::Scalar(a), Type::Scalar(b)) => a == b,
         (Type::Enum(a), Type::Enum(b)) => a.id == b.id,
-        (Type::Struct(a), Type::Struct(b)) => a.id == b.id,
+        (Type::Struct(a), Type::Struct(b)) => a.id == b.id && a.size == b.size && a.name == b.name,
+        (Type::Choice(a), Type::Choice(b)) => a.id == b.id,
         _ => false,
+    }
+}
+
+/// The numbers that say where in its array a place is.
+fn coordinates(place: &mut Place) -> Vec<&mut Atom> {
+    match place {
+        Place::Memory(Memory { index, within, .. }) => {
+            [index].into_iter().chain(within.as_mut().map(|it| &mut it.1)).collect()
+        }
+        Place::Host(host) => host.row.iter_mut().collect(),
+        Place::View(view) => {
+            let View { first, axes, .. } = std::rc::Rc::make_mut(view);
+            [first]
+                .into_iter()
+                .chain(axes.iter_mut().flat_map(|it| [&mut it.extent, &mut it.stride]))
+                .collect()
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -148,15 +169,13 @@ impl Elaborator<'_> {
             Contents::Vacant => return Err(Stop::Diverged),
             Contents::Scalar(cell) => ir.read(cell).into(),
             Contents::Enum(layout, cell) => Value::Enum(layout, ir.read(cell)),
+            Contents::Parts(Form::Vector(_), _) => self.copy_vector(&Place::Slot(slot))?,
             Contents::Parts(form, parts) => {
                 let parts = parts.into_iter().map(|part| self.read_slot(part));
                 Value::Parts(form, parts.collect::<Flow<_>>()?)
             }
             Contents::Stored(memory) => self.load_memory(&memory)?,
-            Contents::Option(..) => match self.payload(&Place::Slot(slot))? {
-                (some, Some(payload)) => self.load(&payload)?.some_if(some),
-                (_, None) => Value::NONE,
-            },
+            Contents::Choice(..) => self.load_choice(&Place::Slot(slot))?,
             Contents::Reference(which, targets) => {
                 let mut place = self.read_target(&targets[0])?;
                 for (k, target) in targets.iter().enumerate().skip(1) {
@@ -173,8 +192,13 @@ impl Elaborator<'_> {
         let ir = self.ir;
         Ok(match target {
             Target::Exactly(place) => place.clone(),
-            Target::Memory(memory, index) => {
-                Place::Memory(Memory { index: ir.read(*index), ..memory.clone() })
+            Target::Moving(place, cells) => {
+                let mut place = place.clone();
+                coordinates(&mut place)
+                    .into_iter()
+                    .zip(cells)
+                    .for_each(|(it, cell)| *it = ir.read(*cell));
+                place
             }
             Target::Copy(slot) => self.read_slot(*slot)?.place(),
             Target::Slice { array, start, len } => {
@@ -198,13 +222,19 @@ impl Elaborator<'_> {
             },
             (Contents::Scalar(cell), Value::Scalar(atom))
             | (Contents::Enum(_, cell), Value::Enum(_, atom)) => ir.write(cell, atom),
+            (Contents::Parts(Form::Vector(_), _), value) => {
+                return self.assign_vector(&Place::Slot(slot), &value.place());
+            }
             (Contents::Parts(..), value) => return self.store_parts(&Place::Slot(slot), value),
             (Contents::Stored(memory), value) => return self.store(&Place::Memory(memory), value),
-            (Contents::Option(flag, inner), Value::Option(some, payload)) => {
-                ir.write(flag, some);
-                return payload.map_or(Ok(()), |payload| self.write_slot(inner, *payload));
+            (Contents::Choice(_, which, slots), Value::Choice(choice)) => {
+                ir.write(which, choice.which);
+                for (slot, payload) in slots.into_iter().zip(choice.payloads) {
+                    payload.map_or(Ok(()), |payload| self.write_slot(slot, payload))?;
+                }
             }
-            (Contents::Fixed(Value::Host(a)), Value::Host(b)) if a.path == b.path => {}
+            (Contents::Fixed(Value::Host(a)), Value::Host(b))
+                if (a.path, a.row) == (b.path, b.row) => {}
             _ => return self.refuse_choice(),
         }
         Ok(())
@@ -223,6 +253,10 @@ impl Elaborator<'_> {
         let contents = match value {
             Value::Scalar(atom) => Contents::Scalar(self.grow(slot, atom)?),
             Value::Enum(layout, atom) => Contents::Enum(layout, self.grow(slot, atom)?),
+            Value::Parts(Form::Vector(ref scratch), _) if !self.lives_in(scratch, home) => {
+                let copy = self.copy_vector_to(&value.place(), home)?;
+                return self.fill(slot, copy);
+            }
             Value::Parts(form, values) => {
                 let mut parts = Vec::new();
                 for value in values {
@@ -243,17 +277,25 @@ impl Elaborator<'_> {
                 }
                 Contents::Stored(memory)
             }
-            Value::Option(some, payload) => {
-                let (flag, inner) = (self.grow(slot, some)?, self.child(slot));
-                payload.map_or(Ok(()), |payload| self.fill(inner, *payload))?;
-                Contents::Option(flag, inner)
+            Value::Choice(choice) => {
+                let (which, mut slots) = (self.grow(slot, choice.which)?, Vec::new());
+                for payload in choice.payloads {
+                    let inner = self.child(slot);
+                    payload.map_or(Ok(()), |payload| self.fill(inner, payload))?;
+                    slots.push(inner);
+                }
+                Contents::Choice(choice.family, which, slots)
             }
             Value::Ref(target) => {
                 let which = self.grow(slot, number(Scalar::U32, 0))?;
                 self.reshape(slot, Contents::Reference(which, Vec::new()))?;
                 return self.point(slot, &target);
             }
-            Value::Closure(_) | Value::Iterator(_) if !at_home => return self.refuse_choice(),
+            Value::Closure(_) | Value::Iterator(_) | Value::Host(Host { row: Some(_), .. })
+                if !at_home =>
+            {
+                return self.refuse_choice();
+            }
             value => Contents::Fixed(value),
         };
         self.reshape(slot, contents)
@@ -288,9 +330,13 @@ impl Elaborator<'_> {
     fn covers(&self, target: &Target, place: &Place) -> bool {
         match (target, place) {
             (Target::Exactly(Place::Slot(a)), Place::Slot(b)) => a == b,
-            (Target::Exactly(Place::Host(a)), Place::Host(b)) => a.path == b.path,
-            (Target::Memory(a, _), Place::Memory(b)) => {
-                a.buffer == b.buffer && same_layout(&a.ty, &b.ty)
+            (Target::Moving(Place::Host(a), _), Place::Host(b)) => a.path == b.path,
+            (Target::Moving(Place::View(a), _), Place::View(b)) => {
+                a.span.path == b.span.path && a.axes.len() == b.axes.len()
+            }
+            (Target::Moving(Place::Memory(a), _), Place::Memory(b)) => {
+                let word = |memory: &Memory| memory.within.map(|it| it.0);
+                a.buffer == b.buffer && word(a) == word(b) && same_layout(&a.ty, &b.ty)
             }
             // Arrays of several lengths coerce to one slice type.
             (Target::Copy(copy), Place::Value(_)) => {
@@ -304,7 +350,13 @@ impl Elaborator<'_> {
 
     fn new_target(&mut self, slot: SlotId, place: &Place) -> Flow<Target> {
         Ok(match place {
-            Place::Memory(memory) => Target::Memory(memory.clone(), self.grow(slot, memory.index)?),
+            Place::Memory(_) | Place::Host(_) | Place::View(_) => {
+                let cells = coordinates(&mut place.clone())
+                    .into_iter()
+                    .map(|it| self.grow(slot, *it))
+                    .collect::<Flow<_>>();
+                Target::Moving(place.clone(), cells?)
+            }
             Place::Value(value) => {
                 let copy = self.child(slot);
                 self.fill(copy, value.shared())?;
@@ -321,8 +373,11 @@ impl Elaborator<'_> {
 
     fn write_target(&mut self, target: &Target, place: &Place) -> Flow<()> {
         match (target, place) {
-            (Target::Memory(_, index), Place::Memory(memory)) => {
-                self.ir.write(*index, memory.index)
+            (Target::Moving(_, cells), _) => {
+                coordinates(&mut place.clone())
+                    .into_iter()
+                    .zip(cells)
+                    .for_each(|(it, cell)| self.ir.write(*cell, *it));
             }
             (Target::Copy(copy), Place::Value(value)) => self.write_slot(*copy, value.shared())?,
             (Target::Slice { array, start, len }, Place::Slice { array: a, start: s, len: n }) => {

@@ -7,7 +7,7 @@ use super::writer::Writer;
 use super::{Elaborator, Flow};
 use crate::facts::Fact;
 use crate::ir::{self, Atom, Combine, Comparison, Doubt, Stmt, StmtKind, Storage};
-use crate::syntax::{Arithmetic, Update, UpdateMode, UpdateOp};
+use crate::syntax::{Arithmetic, Expr, Update, UpdateMode, UpdateOp};
 use std::collections::HashSet;
 
 /// The largest fixed array whose elements become scalar reductions where the indices are constant.
@@ -79,6 +79,19 @@ impl Elaborator<'_> {
                 );
             }
         }
+        let target = self.peek(&update.target)?;
+        let is_struct = |place: &Place| {
+            matches!(self.form(place), Some((Form::Struct(_) | Form::Wide { .. }, _)))
+        };
+        if target.as_ref().is_some_and(is_struct)
+            && matches!(update.op, UpdateOp::Arithmetic(_) | UpdateOp::Min | UpdateOp::Max)
+        {
+            let (target, value) = self.assignment_operands(&update.target, &update.value, true)?;
+            return match target {
+                Place::Slot(_) => self.operate(update, &target, value).map(|()| Value::UNIT),
+                _ => self.update_fields(update, &target, value),
+            };
+        }
         for &site in &update.sites {
             if !matches!(self.fact(site)?, Fact::Builtin) {
                 return self.refuse_update();
@@ -134,8 +147,14 @@ impl Elaborator<'_> {
         self.if_provided(update, |this| this.update_place(update.mode, step, &target, value))
     }
 
+    /// The place that a target names, only to see its type.
+    pub(super) fn peek(&mut self, target: &Expr) -> Flow<Option<Place>> {
+        let find = |this: &mut Self| this.place(target, Usage::Write).and_then(|it| this.peel(it));
+        Ok(self.nested(true, find)?.1)
+    }
+
     /// A test and its negation are opposites only between numbers.
-    fn shun_nan(&mut self, target: &Place, value: Atom) -> Flow<()> {
+    pub(super) fn shun_nan(&mut self, target: &Place, value: Atom) -> Flow<()> {
         let ir = self.ir;
         if !ir.ty(value).is_float() {
             return Ok(());
@@ -162,12 +181,12 @@ impl Elaborator<'_> {
 
     pub(super) fn refuse_update<T>(&self) -> Flow<T> {
         self.ir.refuse(
-            "a reduction or an atomic update needs the standard operator of a number; update the \
-             fields one by one",
+            "a reduction or an atomic update needs an operator that acts on each number by itself, with \
+ one of `+ - * min max & | ^`; update the fields one by one",
         )
     }
 
-    fn update_place(
+    pub(super) fn update_place(
         &mut self,
         mode: UpdateMode,
         step: Step,
@@ -181,31 +200,6 @@ impl Elaborator<'_> {
         }
         match (self.form(target), value) {
             (None, Value::Scalar(value)) => self.update_scalar(mode, step, target, value),
-            (Some((Form::Complex, _)), value) if mode != UpdateMode::AtomicCapture => {
-                let parts = [self.part(target, 0)?, self.part(target, 1)?];
-                match (step.combine, value) {
-                    (Combine::Add, Value::Scalar(re)) => {
-                        self.update_scalar(mode, step, &parts[0], re)?
-                    }
-                    (Combine::Mul, Value::Scalar(scale)) => {
-                        self.update_scalar(mode, step, &parts[0], scale)?;
-                        self.update_scalar(mode, step, &parts[1], scale)?
-                    }
-                    (Combine::Add, value) => {
-                        let z = self.complex(value)?;
-                        self.update_scalar(mode, step, &parts[0], z.re)?;
-                        self.update_scalar(mode, step, &parts[1], z.im)?
-                    }
-                    (Combine::Mul, value) => {
-                        let (z, [re, im]) = (self.complex(value)?, parts);
-                        let parts = [self.reduced_place(&re)?, self.reduced_place(&im)?];
-                        self.accumulate_complex_product(parts, z)?;
-                        Value::UNIT
-                    }
-                    _ => return self.refuse_update(),
-                };
-                Ok(Value::UNIT)
-            }
             _ => self.refuse_update(),
         }
     }

@@ -1,12 +1,17 @@
 //! What expressions evaluate to, and the places that they name.
 
+use super::choice::Choice;
+use super::grid::View;
 use super::iterator::Chain;
 use super::slot::SlotId;
+use super::vector::Scratch;
 use super::writer::{FALSE, TRUE};
 use super::{Elaborator, Flow, Unit};
 use crate::ir::{Atom, BufferId, PathId};
+use crate::scalar::Scalar;
 use crate::syntax::{self, Local};
 use crate::types::{Enum, Struct, StructKind, Type};
+use std::any::TypeId;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,8 +26,7 @@ pub enum Value {
         memory: Memory,
         owned: bool,
     },
-    /// Whether it is `Some`, and the payload unless it is certainly `None`.
-    Option(Atom, Option<Box<Value>>),
+    Choice(Choice),
     Ref(Box<Place>),
     /// A copy of something on the host whose parts are found only as they are used.
     Host(Host),
@@ -35,7 +39,6 @@ pub enum Value {
 pub enum Form {
     Tuple,
     Array,
-    Complex,
     /// The parts are the bounds that it has.
     Range {
         start: bool,
@@ -43,6 +46,16 @@ pub enum Form {
         inclusive: bool,
     },
     Struct(Arc<Struct>),
+    /// A struct that derives nothing, with the names of its fields in alphabetical order.
+    Local(TypeId, Rc<[String]>),
+    /// The low and the high half of a `u128` or an `i128`.
+    Wide {
+        signed: bool,
+    },
+    /// A `Vec`, whose one part is its length.
+    Vector(Rc<Scratch>),
+    /// The items of `ndarray`'s `Zip`, which a closure takes as so many arguments.
+    Arguments,
 }
 
 pub struct Closure {
@@ -65,6 +78,8 @@ pub enum Place {
         start: Atom,
         len: Atom,
     },
+    /// A part of a grid.
+    View(Rc<View>),
     /// The first if the condition holds, else the second.
     Either(Atom, Rc<Place>, Rc<Place>),
 }
@@ -74,6 +89,8 @@ pub enum Place {
 pub struct Host {
     pub path: PathId,
     pub ty: Type,
+    /// Which of the places it is, if the path leads through every element of a list.
+    pub row: Option<Atom>,
 }
 
 /// Plain data in a buffer.
@@ -83,26 +100,21 @@ pub struct Memory {
     /// In the buffer's units.
     pub index: Atom,
     pub ty: Type,
+    /// Inside a choice, which starts at `index`: its word, and the bytes from there to here.
+    pub within: Option<(Scalar, Atom)>,
+}
+
+impl Memory {
+    pub fn start(buffer: BufferId, ty: &Type) -> Memory {
+        Memory { buffer, index: super::writer::count(0), ty: ty.clone(), within: None }
+    }
 }
 
 impl Value {
     pub const UNIT: Value = Value::Parts(Form::Tuple, Vec::new());
-    pub const NONE: Value = Value::Option(FALSE, None);
 
     pub fn tuple(parts: impl IntoIterator<Item = Value>) -> Value {
         Value::Parts(Form::Tuple, parts.into_iter().collect())
-    }
-
-    pub fn complex(re: Atom, im: Atom) -> Value {
-        Value::Parts(Form::Complex, vec![re.into(), im.into()])
-    }
-
-    pub fn some(self) -> Value {
-        self.some_if(TRUE)
-    }
-
-    pub fn some_if(self, condition: Atom) -> Value {
-        Value::Option(condition, (condition != FALSE).then(|| Box::new(self)))
     }
 
     /// The same value, for one more holder.
@@ -112,7 +124,7 @@ impl Value {
             Value::Parts(form, parts) => {
                 Value::Parts(form.clone(), parts.iter().map(Value::shared).collect())
             }
-            Value::Option(some, Some(payload)) => payload.shared().some_if(*some),
+            Value::Choice(choice) => Value::Choice(choice.map(Value::shared)),
             other => other.clone(),
         }
     }
@@ -135,9 +147,10 @@ impl Form {
     pub fn of(layout: &Arc<Struct>) -> Form {
         match layout.kind {
             StructKind::Tuple => Form::Tuple,
-            StructKind::Complex => Form::Complex,
+
             StructKind::Range => Form::Range { start: true, end: true, inclusive: false },
-            StructKind::Derived => Form::Struct(layout.clone()),
+            StructKind::Wide { signed } => Form::Wide { signed },
+            StructKind::Derived | StructKind::Foreign { .. } => Form::Struct(layout.clone()),
         }
     }
 
@@ -145,10 +158,10 @@ impl Form {
     pub fn position(&self, name: &str) -> Option<usize> {
         match (self, name) {
             (Form::Tuple, _) => name.parse().ok(),
-            (Form::Complex, "re") | (Form::Range { start: true, .. }, "start") => Some(0),
-            (Form::Complex, "im") => Some(1),
+            (Form::Range { start: true, .. }, "start") => Some(0),
             (Form::Range { start, end: true, .. }, "end") => Some(usize::from(*start)),
             (Form::Struct(layout), _) => layout.fields.iter().position(|field| field.name == name),
+            (Form::Local(_, names), _) => names.iter().position(|field| field == name),
             _ => None,
         }
     }
@@ -201,6 +214,7 @@ impl Elaborator<'_> {
     pub(super) fn atom(&mut self, value: Value) -> Flow<Atom> {
         match self.data(value)? {
             Value::Scalar(atom) => Ok(atom),
+            Value::Host(host) => self.refuse_opaque(&host),
             _ => self.ir.refuse(
                 "only a number or a `bool` is supported here; move the operation into a routine \
                  on the concrete type",
@@ -208,6 +222,24 @@ impl Elaborator<'_> {
         }
     }
 
+    /// A number, or the tag of a fieldless enum or a `char`.
+    pub(super) fn ordinal(&mut self, value: Value) -> Flow<Atom> {
+        match self.data(value)? {
+            Value::Enum(_, tag) => Ok(tag),
+            value => self.atom(value),
+        }
+    }
+
+    pub(super) fn refuse_opaque<T>(&self, host: &Host) -> Flow<T> {
+        let Type::Opaque { name, .. } = host.ty else {
+            return self.ir.unsupported("using this value as a whole");
+        };
+        self.ir.refuse(format!(
+            "it uses `{}` as a whole, and a device cannot hold a `{name}`; derive `offload::Value` \
+ for a type of your own, bound a type parameter by it, or name only the fields that the loop needs",
+            self.name_of(host.path)
+        ))
+    }
     /// The parts of an aggregate, even of one that is in a buffer.
     pub(super) fn parts(&mut self, value: Value) -> Flow<Vec<Value>> {
         match self.data(value)? {
@@ -244,16 +276,19 @@ impl Elaborator<'_> {
             (Value::Enum(layout, a), Value::Enum(_, b)) => {
                 Value::Enum(layout.clone(), ir.select(condition, *a, *b))
             }
+            (Value::Parts(Form::Vector(_), _), _) => return None,
             (Value::Parts(form, a), Value::Parts(_, b)) => {
                 let parts = a.iter().zip(b).map(|(a, b)| self.choose(condition, a, b));
                 Value::Parts(form.clone(), parts.collect::<Option<_>>()?)
             }
-            (Value::Option(first, a), Value::Option(second, b)) => {
-                let payload = match (a, b) {
-                    (Some(a), Some(b)) => Some(Box::new(self.choose(condition, a, b)?)),
-                    _ => a.clone().or_else(|| b.clone()),
-                };
-                Value::Option(ir.select(condition, *first, *second), payload)
+            (Value::Choice(a), Value::Choice(b)) => {
+                let payloads = a.payloads.iter().zip(&b.payloads).map(|pair| match pair {
+                    (Some(a), Some(b)) => self.choose(condition, a, b).map(Some),
+                    (a, b) => Some(a.clone().or_else(|| b.clone())),
+                });
+                let payloads = payloads.collect::<Option<_>>()?;
+                Choice::new(a.family.clone(), ir.select(condition, a.which, b.which), payloads)
+                    .into()
             }
             (Value::Ref(a), Value::Ref(b)) => {
                 Place::either(condition, (**a).clone(), (**b).clone()).reference()

@@ -8,11 +8,12 @@ use crate::facts::Described;
 use crate::id::ids;
 use crate::ir::{
     self, Atom, Binary, Block, Check, Comparison, Fault, FaultKind, Label, Op, Origin, Source,
-    Stmt, StmtKind, Symbols, Unary, UnitId,
+    Stmt, StmtKind, Symbols, Unary, UnitId, Var,
 };
 use crate::scalar::{Constant, Scalar};
 use crate::syntax::Mark;
 use std::cell::{Cell, RefCell, RefMut};
+use std::collections::HashMap;
 
 ids! {
     BlockId;
@@ -40,6 +41,7 @@ pub struct Writer {
     merged: RefCell<Table<BlockId, Option<BlockId>>>,
     position: Cell<Position>,
     steps: Cell<usize>,
+    definitions: RefCell<HashMap<Var, Op>>,
 }
 
 pub const TRUE: Atom = Atom::Const(Constant::bool(true));
@@ -74,6 +76,7 @@ impl Writer {
             merged: RefCell::default(),
             position: Cell::new(Position { origin: Origin::NONE, overflow_checks: false }),
             steps: Cell::new(0),
+            definitions: RefCell::default(),
         }
     }
 
@@ -229,8 +232,14 @@ impl Writer {
             return atom;
         }
         let var = self.symbols().var(ty);
+        self.definitions.borrow_mut().insert(var, op.clone());
         self.push(StmtKind::Let(var, op));
         var.into()
+    }
+
+    /// The operation that gave a variable its value.
+    pub fn definition(&self, atom: Atom) -> Option<Op> {
+        self.definitions.borrow().get(&atom.var()?).cloned()
     }
 
     pub fn unary(&self, op: Unary, a: Atom) -> Atom {

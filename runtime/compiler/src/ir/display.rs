@@ -196,6 +196,7 @@ impl Printer<'_, '_> {
             Step::Capture(capture) => format!("{parent}.{}", capture.0),
             Step::Follow(_) => parent,
             Step::Project(_, name) | Step::Offset(_, name) => format!("{parent}.{name}"),
+            Step::Element { .. } | Step::Each { .. } => format!("{parent}[..]"),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Buffers, and the ways from a loop's captures to host memory.
 
-use super::{Atom, BufferId, PathId};
-use crate::scalar::Scalar;
+use super::{Atom, Binary, BufferId, Op, PathId};
+use crate::scalar::{Constant, Scalar};
 use crate::syntax::CaptureId;
 use crate::types::{Accessor, Type};
 use std::sync::Arc;
@@ -84,6 +84,35 @@ pub enum Step {
     Project(Accessor, String),
     /// A field or an element at a known byte offset, and its name or index.
     Offset(usize, String),
+    /// The element of a list at an index that the host works out, or nothing if that is too large.
+    Element { index: Term, stride: usize },
+    /// Every element of a list, followed if `padded` by absent ones, up to the longest list's
+    /// length. Only a [`crate::premise::Column`] gathers what lies beyond.
+    Each { stride: usize, padded: bool },
+}
+
+/// An integer that the host can work out from a launch's places alone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Constant(Constant),
+    Input(Input, Scalar),
+    Binary(Binary, Box<[Term; 2]>),
+    Cast(Scalar, Box<Term>),
+}
+
+impl Term {
+    pub fn evaluate(&self, read: &dyn Fn(Input, Scalar) -> Constant) -> Constant {
+        let (op, ty) = match self {
+            Term::Constant(constant) => return *constant,
+            Term::Input(input, ty) => return read(*input, *ty),
+            Term::Binary(op, operands) => {
+                let [a, b] = operands.each_ref().map(|operand| operand.evaluate(read));
+                (Op::Binary(*op, a.into(), b.into()), a.ty())
+            }
+            Term::Cast(ty, operand) => (Op::Cast(operand.evaluate(read).into()), *ty),
+        };
+        crate::interpret::evaluate(&op, ty, Atom::constant).expect("the operands are constants")
+    }
 }
 
 /// Something that the host reads at each launch.

@@ -149,6 +149,8 @@ pub enum Doubt {
     Nan,
     /// An access at a running value falls outside the elements that its iterations add.
     Astray,
+    /// Only the host can do what follows: word a panic, log, or sort what has no total order.
+    Host,
 }
 
 /// A `panic!` or a `println!`, which the reporter of the origin's unit formats.

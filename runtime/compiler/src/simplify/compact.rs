@@ -39,8 +39,31 @@ impl Kept<PathId, Path> {
         {
             self.path(&mut parent);
             self.old[*id].parent = Some(parent);
+            if let Step::Element { mut index, stride } = self.old[*id].step.clone() {
+                self.term(&mut index);
+                self.old[*id].step = Step::Element { index, stride };
+            }
         }
         self.keep(id);
+    }
+
+    fn term(&mut self, term: &mut Term) {
+        match term {
+            Term::Constant(_) => {}
+            Term::Input(input, _) => self.input(input),
+            Term::Binary(_, operands) => operands.iter_mut().for_each(|term| self.term(term)),
+            Term::Cast(_, operand) => self.term(operand),
+        }
+    }
+
+    fn input(&mut self, input: &mut Input) {
+        match input {
+            Input::Scalar(path, _) | Input::Extent(path, _) | Input::Stride(path, _) => {
+                self.path(path)
+            }
+            Input::Len(path) | Input::Exists(path) | Input::First(path) => self.path(path),
+            Input::Slab => unreachable!("a nest is simplified before it is cut into slabs"),
+        }
     }
 
     fn shown(&mut self, shown: &mut Shown) {
@@ -102,13 +125,7 @@ fn paths(nest: &mut Nest) {
         }
     }
     for (_, input) in &mut nest.inputs {
-        match input {
-            Input::Scalar(path, _) | Input::Extent(path, _) | Input::Stride(path, _) => {
-                paths.path(path)
-            }
-            Input::Len(path) | Input::Exists(path) | Input::First(path) => paths.path(path),
-            Input::Slab => unreachable!("a nest is simplified before it is cut into slabs"),
-        }
+        paths.input(input);
     }
     for message in nest.symbols.messages.values_mut() {
         message.arguments.iter_mut().for_each(|shown| paths.shown(shown));

@@ -82,6 +82,7 @@ fn pair_up(a: &Pattern, b: &Pattern, pairs: &mut Vec<(Local, Local)>) -> Option<
             pairs.push((*a, *b));
             Some(())
         }
+        (Named(x, a), Named(y, b)) if x == y => pair_up(a, b, pairs),
         (Reference(a), _) => pair_up(a, b, pairs),
         (_, Reference(b)) => pair_up(a, b, pairs),
         (Tuple(a), Tuple(b)) | (Array(a), Array(b))

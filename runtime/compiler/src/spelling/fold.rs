@@ -51,7 +51,7 @@ pub fn updates(
                 Ok(updates) => **value = updates,
                 Err(error) => outcome = Err(error),
             },
-            ExprKind::Try(_) => outcome = unfit(expr.at, "this `?` drops the accumulator"),
+            ExprKind::Try(..) => outcome = unfit(expr.at, "this `?` drops the accumulator"),
             _ => {}
         });
         outcome?;
@@ -101,7 +101,9 @@ fn name_parts(pattern: &Pattern, whole: Expr, names: &mut Vec<(Local, Expr)>) ->
             names.push((*local, whole));
             Ok(())
         }
-        PatternKind::Reference(inner) => name_parts(inner, whole, names),
+        PatternKind::Reference(inner) | PatternKind::Named(_, inner) => {
+            name_parts(inner, whole, names)
+        }
         PatternKind::Tuple(Sequence { first, last, .. }) if last.is_empty() => (first.iter())
             .enumerate()
             .try_for_each(|(k, part)| name_parts(part, Expr::field(&whole, k), names)),

@@ -23,6 +23,9 @@ pub struct Spelling<'a> {
     /// The target is evaluated even where a guard fails, and that may fault.
     always_located: bool,
     sites: Vec<Site>,
+    /// For the update at each position, [`Update::operator`].
+    operators: Vec<(usize, (Site, bool))>,
+    is_compound: bool,
     repeats_calls: bool,
 }
 
@@ -33,7 +36,9 @@ pub fn recognise(expr: &Expr) -> Option<Spelling<'_>> {
             let mut spelling = Spelling::new(place);
             operator_of(*op)?;
             spelling.updates.push((UpdateOp::Arithmetic(*op), (**value).clone()));
+            spelling.is_compound = true;
             spelling.sites.extend(site);
+            spelling.operators.extend(site.map(|site| (0, (site, false))));
             Some(spelling)
         }
         ExprKind::Assign { place, value } => {
@@ -58,7 +63,7 @@ pub fn recognise(expr: &Expr) -> Option<Spelling<'_>> {
 impl<'a> Spelling<'a> {
     fn new(target: &'a Expr) -> Self {
         let (updates, guards, compared, provided) = Default::default();
-        let (always_located, sites, repeats_calls) = Default::default();
+        let (always_located, sites, operators, is_compound, repeats_calls) = Default::default();
         Spelling {
             target,
             updates,
@@ -67,6 +72,8 @@ impl<'a> Spelling<'a> {
             provided,
             always_located,
             sites,
+            operators,
+            is_compound,
             repeats_calls,
         }
     }
@@ -143,11 +150,18 @@ impl<'a> Spelling<'a> {
             }
             _ => return None,
         };
+        let own = match &expr.kind {
+            ExprKind::Binary { site, .. } => *site,
+            ExprKind::Call(call) => site(&call.callee),
+            _ => None,
+        };
         if self.occurs_in(right) {
+            self.operators.extend(own.map(|site| (self.updates.len(), (site, true))));
             self.updates.push((ops.1?, left.clone()));
             return self.chain(right);
         }
         self.chain(left)?;
+        self.operators.extend(own.map(|site| (self.updates.len(), (site, false))));
         self.updates.push((ops.0, right.clone()));
         Some(())
     }
@@ -215,13 +229,26 @@ impl<'a> Spelling<'a> {
         let mut target = self.target.clone();
         self.compared.inspect(|compared| move_to(&mut target, compared));
         let here = |kind| Expr { kind, at };
-        let update = |op, value, provided| {
+        let update = |op, value, provided, operator| {
             let (target, sites) = (target.clone(), sites.clone());
-            let update = Update { mode, target, op, value, provided, sites, repeats_calls };
+            let is_compound = self.is_compound;
+            let update = Update {
+                mode,
+                target,
+                op,
+                value,
+                provided,
+                sites,
+                operator,
+                is_compound,
+                repeats_calls,
+            };
             here(ExprKind::Update(Box::new(update)))
         };
+        let own = |k| self.operators.iter().find(|it| it.0 == k).map(|it| it.1);
+        let updates = updates.into_iter().enumerate();
         let mut updates: Vec<Expr> =
-            updates.into_iter().map(|(op, value)| update(op, value, provided.clone())).collect();
+            updates.map(|(k, (op, value))| update(op, value, provided.clone(), own(k))).collect();
         if updates.len() == 1 && guards.is_empty() {
             return updates.remove(0);
         }
@@ -230,7 +257,7 @@ impl<'a> Spelling<'a> {
         let Some(condition) = all_of(guards, at).map(Box::new) else {
             return here(ExprKind::Block(then));
         };
-        let nothing = || update(UpdateOp::Nothing, here(ExprKind::Tuple(Vec::new())), None);
+        let nothing = || update(UpdateOp::Nothing, here(ExprKind::Tuple(Vec::new())), None, None);
         here(ExprKind::If {
             condition,
             then,

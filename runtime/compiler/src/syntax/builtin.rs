@@ -90,9 +90,7 @@ methods! {
     // `Ordering`, which has `then` and `reverse` too.
     IsLt="is_lt", IsLe="is_le", IsGt="is_gt", IsGe="is_ge", IsEq="is_eq", IsNe="is_ne",
     ThenWith="then_with",
-    // `Complex`.
-    Conj="conj", Norm="norm", NormSqr="norm_sqr", L1Norm="l1_norm", Arg="arg", Scale="scale",
-    Unscale="unscale", Inv="inv", Powu="powu", ToPolar="to_polar",
+
     // Arrays and slices.
     Len="len", IsEmpty="is_empty", Get="get", GetMut="get_mut", First="first", Last="last",
     Swap="swap", Fill="fill", CopyFromSlice="copy_from_slice", Contains="contains",
@@ -117,11 +115,51 @@ methods! {
     Or="or",
     OrElse="or_else", IsNoneOr="is_none_or", UnwrapOrDefault="unwrap_or_default",
     MapOrElse="map_or_else", AsRef="as_ref", AsMut="as_mut",
+OkOr="ok_or", OkOrElse="ok_or_else",
+    // `Result`, which has many of those too.
+    IsOk="is_ok", IsErr="is_err", IsOkAnd="is_ok_and", IsErrAnd="is_err_and", ToOk="ok", ToErr="err",
+    MapErr="map_err",
+    // `char` and `u8`.
+    IsAscii="is_ascii", IsAsciiAlphabetic="is_ascii_alphabetic",
+    IsAsciiAlphanumeric="is_ascii_alphanumeric", IsAsciiControl="is_ascii_control",
+    IsAsciiDigit="is_ascii_digit", IsAsciiGraphic="is_ascii_graphic",
+    IsAsciiHexdigit="is_ascii_hexdigit", IsAsciiLowercase="is_ascii_lowercase",
+    IsAsciiPunctuation="is_ascii_punctuation", IsAsciiUppercase="is_ascii_uppercase",
+    IsAsciiWhitespace="is_ascii_whitespace", ToAsciiLowercase="to_ascii_lowercase",
+    ToAsciiUppercase="to_ascii_uppercase", EqIgnoreAsciiCase="eq_ignore_ascii_case",
+    ToDigit="to_digit", IsDigit="is_digit", LenUtf8="len_utf8",
+    // From here on, each takes an array, a vector or an iterator as a whole.
+    GetUnchecked="get_unchecked", GetUncheckedMut="get_unchecked_mut", Sort="sort", SortBy="sort_by", SortByKey="sort_by_key",
+    SortUnstable="sort_unstable", SortUnstableBy="sort_unstable_by",
+    SortUnstableByKey="sort_unstable_by_key", BinarySearch="binary_search",
+    BinarySearchBy="binary_search_by", BinarySearchByKey="binary_search_by_key",
+    PartitionPoint="partition_point", ToVec="to_vec", ZipEq="zip_eq", Collect="collect",
+    Uget="uget", UgetMut="uget_mut",
+    Push="push", Pop="pop", Clear="clear", Truncate="truncate", Resize="resize", Extend="extend",
+    ExtendFromSlice="extend_from_slice", Insert="insert", Remove="remove",
+    SwapRemove="swap_remove", Dedup="dedup", Row="row", RowMut="row_mut", Column="column",
+    ColumnMut="column_mut", Rows="rows", RowsMut="rows_mut", Columns="columns",
+    ColumnsMut="columns_mut", OuterIter="outer_iter", OuterIterMut="outer_iter_mut",
+    AxisIter="axis_iter", AxisIterMut="axis_iter_mut", IndexAxis="index_axis",
+    IndexAxisMut="index_axis_mut", LenOf="len_of", IndexedIter="indexed_iter",
+    IndexedIterMut="indexed_iter_mut", View="view", ViewMut="view_mut", T="t",
+    MapInplace="map_inplace", MapvInplace="mapv_inplace", And="and",
 }
 
 impl Method {
     pub fn needs_result_type(self) -> bool {
-        matches!(self, Method::Into | Method::Sum | Method::Product | Method::UnwrapOrDefault)
+        use Method::*;
+        matches!(self, Into | Sum | Product | UnwrapOrDefault | Collect | ToVec | Clone)
+    }
+
+    /// Whether it is one of that group's first, which are a slice's.
+    pub fn is_of_slices(self) -> bool {
+        (Method::GetUnchecked as u32..=Method::ToVec as u32).contains(&(self as u32))
+    }
+
+    /// Whether it is one of the last group, none of which reads its receiver as a number.
+    pub fn takes_whole(self) -> bool {
+        self as u32 >= Method::GetUnchecked as u32
     }
 }
 
@@ -129,6 +167,20 @@ impl Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Function {
     Some,
+    Ok,
+    Err,
+    /// `Vec::new` and `Vec::with_capacity`.
+    NewVector,
+    /// `vec![value; len]`.
+    Filled,
+    /// `vec![a, b, c]`.
+    Listed,
+    /// `char::from_u32`.
+    FromU32,
+    /// `ndarray::Zip::from`.
+    Producer,
+    /// `ndarray::Zip::indexed`.
+    IndexedProducer,
     /// `cmp::min`.
     Min,
     Max,
@@ -144,24 +196,31 @@ pub enum Function {
     Once,
     /// `iter::repeat`.
     Repeat,
-    /// `From::from` between numbers, or into a `Complex`; `NumCast::from` if it gives an `Option`.
+    /// `From::from`, or `NumCast::from` if it gives an `Option`.
     From,
     /// `f32::from_bits`.
     FromBits,
     /// `u32::from_le_bytes`, and `from_ne_bytes`.
     FromLeBytes,
     FromBeBytes,
-    /// `Complex::new`.
-    ComplexNew,
-    /// `Complex::from_polar`.
-    FromPolar,
-    /// `Complex::cis`.
-    Cis,
+    /// A function such as `glam::vec3`, which means [`crate::facts::Fact::Regroup`].
+    Regroup,
 }
 
 impl Function {
     pub fn needs_result_type(self) -> bool {
         use Function::*;
-        matches!(self, FromFn | From | FromBits | FromLeBytes | FromBeBytes)
+        matches!(
+            self,
+            FromFn
+                | From
+                | FromBits
+                | FromLeBytes
+                | FromBeBytes
+                | NewVector
+                | Filled
+                | Listed
+                | Regroup
+        )
     }
 }

@@ -95,8 +95,10 @@ pub enum ExprKind {
     Array(Vec<Expr>, Site),
     /// `[value; N]`. Fact: `Type`, the array's.
     Repeat(Box<Expr>, Site),
-    /// Fact: `Type`, the struct's.
+    /// Fact: `Type`, the struct's or the enum's.
     Struct {
+        /// The last segment of its path.
+        name: String,
         fields: Vec<(String, Expr)>,
         base: Option<Box<Expr>>,
         site: Site,
@@ -130,8 +132,12 @@ pub enum ExprKind {
     Continue(Scope),
     /// Leaves the innermost closure or routine.
     Return(Option<Box<Expr>>),
-    /// `?` on an `Option`. Outside closures and routines, a `None` is an `Exit`.
-    Try(Box<Expr>),
+    /// `?`. Outside closures and routines a failure is an `Exit`, and there is no site. Fact:
+    /// `Builtin`, or what converts the error: a `Routine`, the `Type` of a number, or `Host`.
+    Try(Box<Expr>, Option<Site>),
+    /// What only the plain loop can do: word an error, or log. Fact: `Host`, or a `Switch` that may
+    /// be off, or `Builtin`. With those two it does nothing.
+    OnHost(Site),
     /// Leaves the offloaded loop. The host then runs the iteration again, and so the tree holds
     /// nothing of what it does on its way out.
     Exit,
@@ -190,6 +196,9 @@ pub enum Literal {
     Bool(bool),
     /// A negative number is `Neg` of one of these, and `-128i8` does not overflow.
     Integer(u64),
+    /// One that needs more than 64 bits.
+    Wide(u128),
+    Char(char),
     /// Decimal digits, so that they round once, to the literal's own type.
     Float(String),
 }
@@ -219,12 +228,14 @@ pub struct Call {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Callee {
     /// `x.name(..)`. The receiver is borrowed or dereferenced as the method needs. Fact: `Routine`,
-    /// or `Builtin`, which means `builtin`.
+    /// `Virtual`, `Regroup`, or `Builtin`, which means `builtin`.
     Method { name: String, builtin: Option<Method>, site: Site },
     /// `Type::name(..)`, where the name is that of a standard method. Facts as for a method.
     Associated { name: String, builtin: Method, site: Site },
-    /// Any other path. Fact: `Routine`, `Constructor`, or `Builtin`, which means `builtin`.
+    /// Any other path. Facts as for a method, or `Constructor`, or `Constant`. A variant's name has
+    /// no generic arguments.
     Path { name: String, builtin: Option<Function>, site: Site },
+
     /// A closure in a local or a capture.
     Value(Expr),
 }
@@ -297,6 +308,10 @@ pub struct Update {
     pub provided: Option<Expr>,
     /// The operator and method sites of the spelling. The fact of each must be `Builtin`.
     pub sites: Vec<Site>,
+    /// The one of them that is this update's own, and whether the target is its right operand.
+    pub operator: Option<(Site, bool)>,
+    /// It is written as `+=` or its like.
+    pub is_compound: bool,
     /// The spelling evaluates a call in `target` or `value` twice. The update stands for it only if
     /// they have no effect but a fault.
     pub repeats_calls: bool,

@@ -37,6 +37,14 @@ pub enum Operator {
     Equal,
     /// `PartialOrd::partial_cmp`, which takes references, and gives `<`, `<=`, `>` and `>=`.
     Order,
+    /// These two take an iterator.
+    Sum,
+    Product,
+    /// `From`, of the operand or into it.
+    From,
+    Into,
+    /// A method that generic code knows as a number's.
+    Method(super::Method),
 }
 
 impl Comparison {

@@ -31,8 +31,10 @@ pub enum PatternKind {
         inclusive: bool,
     },
     Reference(Box<Pattern>),
-    /// A tuple, a tuple struct, or `Some(..)`: the type of the value says which.
     Tuple(Sequence),
+    /// A `Tuple` or a `Struct` after a path, and that path's last segment. The type of the value
+    /// says whether it names a variant.
+    Named(String, Box<Pattern>),
     /// A fixed array or a slice.
     Array(Sequence),
     Struct(Vec<(String, Pattern)>),

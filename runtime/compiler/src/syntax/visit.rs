@@ -22,7 +22,7 @@ macro_rules! walkers {
         pub fn $children<'a>(expr: &'a $($unique)? Expr, visit: &mut dyn FnMut(&'a $($unique)? Expr)) {
             use ExprKind::*;
             match &$($unique)? expr.kind {
-                Literal(..) | Local(_) | Capture(_) | Constant { .. } | Continue(_) | Exit => {}
+                Literal(..) | Local(_) | Capture(_) | Constant { .. } | Continue(_) | Exit | OnHost(_) => {}
                 Push(_, a) => visit(a),
                 Consume(consume) => {
                     visit(&$($unique)? consume.item);
@@ -30,7 +30,7 @@ macro_rules! walkers {
                 }
                 Delegate(delegate) => visit(&$($unique)? delegate.call),
                 Field { base: a, .. } | Deref(a) | Borrow { place: a, .. } | Neg(a, _) => visit(a),
-                Not(a, _) | Cast(a, _) | Atomic(a) | Repeat(a, _) | Let(_, a) | Try(a) => visit(a),
+                Not(a, _) | Cast(a, _) | Atomic(a) | Repeat(a, _) | Let(_, a)  | Try(a, _) => visit(a),
                 Index { base: a, index: b, .. }
                 | Binary { left: a, right: b, .. }
                 | Compare { left: a, right: b, .. }

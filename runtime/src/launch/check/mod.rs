@@ -5,6 +5,7 @@
 mod independence;
 mod tolerance;
 
+use super::columns::Columns;
 use super::doubt::{self, Ending};
 use super::snapshot::{Part, Snapshot};
 use super::{Job, Places, Stop, raise_unless_plain};
@@ -26,6 +27,8 @@ pub(super) struct Check {
     /// device left the loop to the host.
     found: Option<Result<Snapshot, Location>>,
     tolerance: Tolerance,
+    /// The copies of rows that the device has had in place of the loop's own.
+    pub columns: Option<Columns>,
 }
 
 /// The loops that something has been reported of.
@@ -65,11 +68,12 @@ impl Check {
         };
         before.restore(job)?;
         let buffers = &nest.symbols.buffers;
-        Ok(Box::new(Check { at: job.at(), buffers, found, tolerance }))
+        Ok(Box::new(Check { at: job.at(), buffers, found, tolerance, columns: None }))
     }
 
     /// Called when the plain loop has run to its end.
     pub fn compare(mut self) {
+        self.columns.iter().for_each(Columns::gather);
         let finding = match self.found.take() {
             Some(Ok(found)) => found.0.iter().find_map(|part| self.difference(part)),
             Some(Err(at)) => {
@@ -100,7 +104,7 @@ impl Check {
             return None;
         }
         let mut found = None;
-        each_scalar(buffer, part.range.start as usize, plain.len(), &mut |offset, ty| {
+        each_scalar(buffer, part.range.start as usize, &plain, &mut |offset, ty| {
             let [plain, device] =
                 [&plain, &part.bytes].map(|bytes| Constant::from_bytes(ty, &bytes[offset..]));
             if found.is_none() && !self.tolerance.accepts(plain, device) {
@@ -122,12 +126,18 @@ impl Drop for Check {
     }
 }
 
-/// Visits the scalars in `len` bytes from `start` of a buffer, with their offsets from `start`.
-fn each_scalar(buffer: &Buffer, start: usize, len: usize, visit: &mut impl FnMut(usize, Scalar)) {
+/// Visits the scalars in the `bytes` that lie at `start` of a buffer, with their offsets from there.
+fn each_scalar(buffer: &Buffer, start: usize, bytes: &[u8], visit: &mut impl FnMut(usize, Scalar)) {
     let size = buffer.element.plain_size().unwrap_or(0).max(1);
-    for element in (start / size * size..start + len).step_by(size) {
-        buffer.element.each_scalar(element, &mut |offset, ty| {
-            if offset >= start && offset + ty.size() <= start + len {
+    let within =
+        |offset: usize, ty: Scalar| bytes.get(offset.checked_sub(start)?..)?.get(..ty.size());
+    // Without its tag, an enum's fields are not compared.
+    let tag = |offset, ty| {
+        within(offset, ty).map_or(u64::MAX, |tag| Constant::from_bytes(ty, tag).bits())
+    };
+    for element in (start / size * size..start + bytes.len()).step_by(size) {
+        buffer.element.each_live_scalar(element, &tag, &mut |offset, ty| {
+            if within(offset, ty).is_some() {
                 visit(offset - start, ty);
             }
         });

@@ -72,7 +72,7 @@ fn largest_float(job: &Job) -> Result<f64, Stop> {
             let mut bytes = vec![0; stretch.min(footprint.read.end as usize - start)];
             // SAFETY: there is room for the range, which is current.
             unsafe { host.load(start..start + bytes.len(), bytes.as_mut_ptr()) };
-            each_scalar(buffer, start, bytes.len(), &mut |offset, ty| {
+            each_scalar(buffer, start, &bytes, &mut |offset, ty| {
                 let value = Constant::from_bytes(ty, &bytes[offset..]);
                 if ty.is_float() && value.as_float().is_finite() {
                     largest = largest.max(value.as_float().abs());

@@ -92,6 +92,7 @@ pub(super) fn checks(run: &Run) -> Vec<String> {
             FaultKind::Doubt(ir::Doubt::Zeros) => "the signs of zeros".into(),
             FaultKind::Doubt(ir::Doubt::Nan) => "NaNs".into(),
             FaultKind::Doubt(ir::Doubt::Astray) => "an access at a running value".into(),
+            FaultKind::Doubt(ir::Doubt::Host) => "work that only the host can do".into(),
         };
         format!("{what} ({})", place(run, fault.origin))
     };

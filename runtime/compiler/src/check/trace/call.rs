@@ -98,6 +98,7 @@ impl<'a> Tracer<'a> {
         let this = self.place(receiver);
         match (method, arguments) {
             _ if is_size(method) => self.size(&this, method),
+            _ if method.takes_whole() => self.untraced(Some(this), arguments, at),
             (AsSlice | AsMutSlice, []) => this,
             (Swap, [a, b]) => {
                 let sides = [a, b].map(|index| {

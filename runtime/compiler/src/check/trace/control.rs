@@ -48,7 +48,7 @@ impl<'a> Tracer<'a> {
                 self.parts(expr);
                 self.exit(Some(*scope), Guard::Unread);
             }
-            ExprKind::Return(_) | ExprKind::Try(_) | ExprKind::Exit => {
+            ExprKind::Return(_) | ExprKind::Try(..) | ExprKind::Exit => {
                 self.parts(expr);
                 self.exit(None, Guard::Unread);
             }

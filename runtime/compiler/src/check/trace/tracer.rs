@@ -118,6 +118,7 @@ impl<'a> Tracer<'a> {
                 inner.iter().for_each(|inner| self.bind(inner, value.clone()));
                 self.declare(*local, value);
             }
+            PatternKind::Named(_, inner) => self.bind(inner, value),
             PatternKind::Reference(inner) => {
                 let value = self.dereference(value, pattern.at);
                 self.bind(inner, value);

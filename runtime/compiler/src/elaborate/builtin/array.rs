@@ -7,7 +7,6 @@ use crate::elaborate::writer::{FALSE, TRUE, count};
 use crate::elaborate::{Elaborator, Flow};
 use crate::ir::{Atom, Comparison, FaultKind};
 use crate::syntax::Method;
-use crate::types::Type;
 
 impl Elaborator<'_> {
     pub(super) fn array_method(
@@ -22,14 +21,17 @@ impl Elaborator<'_> {
             (Len, []) => Ok(self.usize(len)),
             (IsEmpty, []) => Ok(ir.is_zero(len).into()),
             (Iter | IterMut | IntoIter, []) => self.elements(array).map(Value::from),
+            (GetUnchecked | GetUncheckedMut | Uget | UgetMut, [index]) => {
+                self.index(&array, index.clone()).map(Place::reference)
+            }
             (Get | GetMut, [index]) => {
                 let selection = self.selection(&array, index.clone())?;
                 match selection.bounds.iter().fold(TRUE, |all, &holds| ir.and(all, holds)) {
-                    FALSE => Ok(Value::NONE),
+                    FALSE => Ok(Value::none()),
                     inside => Ok(self.selected(&array, &selection)?.reference().some_if(inside)),
                 }
             }
-            (First | FirstMut | Last | LastMut, []) if len == count(0) => Ok(Value::NONE),
+            (First | FirstMut | Last | LastMut, []) if len == count(0) => Ok(Value::none()),
             (First | FirstMut | Last | LastMut, []) => {
                 let index = if matches!(method, First | FirstMut) {
                     count(0)
@@ -39,27 +41,12 @@ impl Elaborator<'_> {
                 Ok(self.element(&array, index)?.reference().some_if(ir.lt(count(0), len)))
             }
             (Fill, [value]) => self.for_each_index(len, &mut |this, k| {
+                Self::check_clone(ir, value)?;
                 let element = this.element(&array, k)?;
                 this.store(&element, value.shared())
             }),
-            _ if matches!(array.ty(), Some(Type::Grid { .. })) => self.grid_method(method, &array),
+            _ if array.is_grid() => self.grid_method(method, &array, arguments),
             _ => self.slice_method(method, array, len, arguments),
-        }
-    }
-
-    fn grid_method(&mut self, method: Method, grid: &Place) -> Flow<Value> {
-        match (method, &self.extents(grid)?[..]) {
-            (Method::Dim, &[extent])
-            | (Method::Nrows, &[extent, _])
-            | (Method::Ncols, &[_, extent]) => Ok(self.usize(extent)),
-            (Method::Dim, extents) => {
-                Ok(Value::tuple(extents.iter().map(|&extent| self.usize(extent))))
-            }
-            (Method::Shape, extents) => {
-                let extents = extents.iter().map(|&extent| self.usize(extent)).collect();
-                Ok(Value::Parts(Form::Array, extents).place().reference())
-            }
-            _ => self.no_method(method),
         }
     }
 
@@ -81,6 +68,12 @@ impl Elaborator<'_> {
             (Chunks | ChunksMut, [size]) => cut(Cut::Chunks, size),
             (ChunksExact | ChunksExactMut, [size]) => cut(Cut::ExactChunks, size),
             (AsSlice | AsMutSlice, []) => Ok(array.reference()),
+            (Sort | SortBy | SortByKey | SortUnstable | SortUnstableBy | SortUnstableByKey, _) => {
+                self.sort(method, &array, len, arguments.first())
+            }
+            (BinarySearch | BinarySearchBy | BinarySearchByKey | PartitionPoint, [_, ..]) => {
+                self.search(method, &array, len, arguments)
+            }
             (Swap, [a, b]) => {
                 let (a, b) = (self.index(&array, a.clone())?, self.index(&array, b.clone())?);
                 self.swap(&a, &b)
@@ -128,7 +121,7 @@ impl Elaborator<'_> {
         }
     }
 
-    fn for_each_index(
+    pub(in crate::elaborate) fn for_each_index(
         &mut self,
         len: Atom,
         body: &mut dyn FnMut(&mut Self, Atom) -> Flow<()>,

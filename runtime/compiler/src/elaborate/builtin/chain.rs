@@ -2,12 +2,13 @@
 
 use crate::elaborate::iterator::{Chain, Stage};
 use crate::elaborate::loops::Directions;
+use crate::elaborate::operator::{find, identity_of};
 use crate::elaborate::value::{Form, Place, Value};
 use crate::elaborate::writer::{FALSE, TRUE, count, number};
 use crate::elaborate::{Elaborator, Flow};
 use crate::ir::{Atom, Comparison};
 use crate::syntax::{Arithmetic, Method, Site};
-use crate::types::{StructKind, Type};
+use crate::types::{Operand, StructKind, Type};
 
 /// The new accumulator, from the old one and an item, and whether the search is over.
 type Folder<'f, 'a> = &'f mut dyn FnMut(&mut Elaborator<'a>, Value, Value) -> Flow<(Value, Atom)>;
@@ -26,6 +27,9 @@ impl<'a> Elaborator<'a> {
         {
             return self.range_contains(form, limits.clone(), item.clone()).map(Value::from);
         }
+        if method == Collect {
+            return self.collect_vector(receiver, result);
+        }
         let chain = self.iterate(receiver)?;
         let stage = match (method, arguments, chain.count()) {
             (IntoIter, [], _) => return Ok(chain.into()),
@@ -36,6 +40,17 @@ impl<'a> Elaborator<'a> {
                 let other = self.iterate(other.clone())?;
                 return self.zip(chain, other).map(Value::from);
             }
+            (ZipEq, [other], len) => {
+                let other = self.iterate(other.clone())?;
+                let Some((a, b)) = len.zip(other.count()) else {
+                    return self
+                        .ir
+                        .refuse("a device cannot `zip_eq` a filtered iterator; use `zip`");
+                };
+                self.ir.doubt_unless(self.ir.eq(a, b), crate::ir::Doubt::Host)?;
+                return self.zip(chain, other).map(Value::from);
+            }
+            (And, [other], _) => return self.and_producer(&chain, other.clone()).map(Value::from),
             (Method::Chain, [other], _) => {
                 let other = self.iterate(other.clone())?;
                 return self.concatenate(chain, other).map(Value::from);
@@ -47,7 +62,8 @@ impl<'a> Elaborator<'a> {
             (FilterMap, [closure], _) => Stage::FilterMap(closure.clone()),
             (TakeWhile, [closure], _) => Stage::TakeWhile(closure.clone()),
             (SkipWhile, [closure], _) => Stage::SkipWhile(closure.clone()),
-            (Copied | Cloned, [], _) => Stage::Copied,
+            (Copied, [], _) => Stage::Copied,
+            (Cloned, [], _) => Stage::Cloned,
             (Enumerate, [], _) => Stage::Enumerate,
             (Skip, [n], _) => Stage::Skip(self.size(n.clone())?),
             (Take, [n], _) => Stage::Take(self.size(n.clone())?),
@@ -75,12 +91,12 @@ impl<'a> Elaborator<'a> {
         prepare: &mut dyn FnMut(&mut Self, Value) -> Flow<Value>,
         step: &mut dyn FnMut(&mut Self, Value, Value) -> Flow<Value>,
     ) -> Flow<Value> {
-        self.fold(chain, Value::NONE, &mut |this, so_far, item| {
+        self.fold(chain, Value::none(), &mut |this, so_far, item| {
             let item = prepare(this, item)?;
-            let next = match so_far {
-                Value::Option(any, Some(so_far)) => this.branch(
+            let next = match so_far.option() {
+                Some((any, Some(so_far))) => this.branch(
                     any,
-                    |this| step(this, *so_far, item.shared()),
+                    |this| step(this, so_far, item.shared()),
                     |_| Ok(item.shared()),
                 )?,
                 _ => item,
@@ -116,7 +132,13 @@ impl<'a> Elaborator<'a> {
         match (method, arguments) {
             (Sum | Product, []) => {
                 let op = if method == Sum { Arithmetic::Add } else { Arithmetic::Mul };
-                let first = self.neutral(method, result)?;
+                let ty = self.result_type(result)?;
+                if let Type::Struct(layout) = &ty
+                    && let Some(routine) = find(&layout.operators, identity_of(op), Operand::Own)
+                {
+                    return self.call_routine(routine, vec![chain.clone().into()]);
+                }
+                let first = self.neutral(method, &ty)?;
                 self.fold(chain, first, &mut |this, total, x| {
                     Ok((this.apply(op, total, x)?, FALSE))
                 })
@@ -131,7 +153,7 @@ impl<'a> Elaborator<'a> {
                 let seen = this.atom(seen)?;
                 Ok((ir.add(seen, ir.like(seen, 1)).into(), FALSE))
             }),
-            (Last, []) => self.fold(chain, Value::NONE, &mut |_, _, x| Ok((x.some(), FALSE))),
+            (Last, []) => self.fold(chain, Value::none(), &mut |_, _, x| Ok((x.some(), FALSE))),
             (Any | All, [test]) => {
                 let first = if method == All { TRUE } else { FALSE };
                 self.fold(chain, first.into(), &mut |this, _, x| {
@@ -144,7 +166,7 @@ impl<'a> Elaborator<'a> {
                 if method == Rposition {
                     chain = self.reverse(chain)?;
                 }
-                self.fold(&chain, Value::NONE, &mut |this, _, pair| {
+                self.fold(&chain, Value::none(), &mut |this, _, pair| {
                     let [position, x] = &this.parts(pair)?[..] else {
                         return this.no_method(method);
                     };
@@ -152,20 +174,20 @@ impl<'a> Elaborator<'a> {
                     Ok((position.clone().some_if(found), found))
                 })
             }
-            (Find, [test]) => self.fold(chain, Value::NONE, &mut |this, _, x| {
+            (Find, [test]) => self.fold(chain, Value::none(), &mut |this, _, x| {
                 let found = this.accepts(test, x.shared().place().reference())?;
                 Ok((x.some_if(found), found))
             }),
-            (FindMap, [step]) => {
-                self.fold(chain, Value::NONE, &mut |this, _, x| match this.invoke(step, vec![x])? {
-                    found @ Value::Option(some, _) => Ok((found, some)),
-                    _ => this.no_method(method),
-                })
-            }
+            (FindMap, [step]) => self.fold(chain, Value::none(), &mut |this, _, x| {
+                let found = this.invoke(step, vec![x])?;
+                found
+                    .option()
+                    .map_or_else(|| this.no_method(method), |(some, _)| Ok((found.clone(), some)))
+            }),
             (Nth, [n]) => {
                 let skip = Stage::Skip(self.size(n.clone())?);
                 let rest = self.adapt(chain.clone(), skip)?;
-                self.fold(&rest, Value::NONE, &mut |_, _, x| Ok((x.some(), TRUE)))
+                self.fold(&rest, Value::none(), &mut |_, _, x| Ok((x.some(), TRUE)))
             }
             (Reduce, [step]) => self
                 .reduce(chain, &mut |_, x| Ok(x), &mut |this, a, b| this.invoke(step, vec![a, b])),
@@ -194,7 +216,7 @@ impl<'a> Elaborator<'a> {
                     let descends = this.compare(Comparison::Lt, second, first)?;
                     this.keep(method == MaxByKey, descends, a, b)
                 })?;
-                let Value::Option(any, Some(best)) = best else { return Ok(best) };
+                let Some((any, Some(best))) = best.option() else { return Ok(best) };
                 let item = self.part(&best.place(), 1)?;
                 Ok(self.load(&item)?.some_if(any))
             }
@@ -203,18 +225,20 @@ impl<'a> Elaborator<'a> {
     }
 
     /// The sum or the product of nothing.
-    fn neutral(&self, method: Method, result: Option<Site>) -> Flow<Value> {
+    fn neutral(&mut self, method: Method, ty: &Type) -> Flow<Value> {
         let value = i128::from(method == Method::Product);
-        match self.result_type(result)? {
-            Type::Scalar(ty) if ty.is_float() && value == 0 => {
+        match ty {
+            &Type::Scalar(ty) if ty.is_float() && value == 0 => {
                 Ok(self.ir.neg(number(ty, 0)).into())
             }
-            Type::Scalar(ty) => Ok(number(ty, value).into()),
-            Type::Struct(layout) if layout.kind == StructKind::Complex => match layout.fields[0].ty
-            {
-                Type::Scalar(ty) => Ok(Value::complex(number(ty, value), number(ty, 0))),
-                _ => self.no_method(method),
-            },
+            &Type::Scalar(ty) => Ok(number(ty, value).into()),
+            Type::Struct(layout) if matches!(layout.kind, StructKind::Wide { .. }) => {
+                self.widened(count(value as usize).into(), Form::of(layout))
+            }
+            Type::Struct(layout) if layout.kind == StructKind::Derived => self.ir.refuse(format!(
+                "this `{}` is not a routine; mark its `impl` `#[offload(routine)]`",
+                method.name()
+            )),
             _ => self.no_method(method),
         }
     }

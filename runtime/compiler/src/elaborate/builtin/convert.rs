@@ -1,12 +1,13 @@
 //! `From`, numbers as bytes, and the conversions of `num_traits` that may fail.
 
+use crate::elaborate::operator::{find, overloads, routine_of};
 use crate::elaborate::value::{Form, Value};
 use crate::elaborate::writer::{TRUE, Writer, count, number};
 use crate::elaborate::{Elaborator, Flow};
 use crate::ir::{Atom, Unary};
 use crate::scalar::Scalar;
-use crate::syntax::{Method, Site};
-use crate::types::{StructKind, Type};
+use crate::syntax::{Method, Operator, Site};
+use crate::types::{ChoiceKind, Operand, StructKind, Type};
 
 /// The type that a method of `ToPrimitive` converts to.
 pub fn primitive_target(method: Method) -> Option<Scalar> {
@@ -74,44 +75,124 @@ impl Elaborator<'_> {
         Ok(ir.bits(ty, bits).into())
     }
 
-    /// `From::from` or `NumCast::from`, into the type at `result`.
-    pub(super) fn convert(&mut self, value: Value, result: Option<Site>) -> Flow<Value> {
-        let ir = self.ir;
-        if let Type::Option { payload, .. } = self.result_type(result)?
-            && let Type::Array { len, .. } = *payload
+    /// The `ty` whose scalars are the first of those in `value`, as `as` makes them.
+    pub(in crate::elaborate) fn regroup(&mut self, ty: &Type, value: Value) -> Flow<Value> {
+        fn build(ir: &Writer, ty: &Type, scalars: &mut dyn Iterator<Item = Atom>) -> Option<Value> {
+            let (form, parts): (_, Option<_>) = match ty {
+                Type::Scalar(Scalar::Bool) => {
+                    return scalars.next().map(|it| ir.ne(it, ir.like(it, 0)).into());
+                }
+                Type::Scalar(ty) => return Some(ir.cast(*ty, scalars.next()?).into()),
+                Type::Array { element, len, .. } => {
+                    (Form::Array, (0..*len).map(|_| build(ir, element, scalars)).collect())
+                }
+                Type::Struct(it) => {
+                    (Form::of(it), it.fields.iter().map(|it| build(ir, &it.ty, scalars)).collect())
+                }
+                _ => return None,
+            };
+            Some(Value::Parts(form, parts?))
+        }
+        let mut scalars = Vec::new();
+        self.flatten(value, &mut scalars)?;
+        build(self.ir, ty, &mut scalars.into_iter())
+            .map_or_else(|| self.ir.unsupported("this call"), Ok)
+    }
+
+    /// `From` between lanes, arrays and tuples, if they have the same scalars.
+    fn rearrange(&mut self, to: &Type, value: Value) -> Flow<Option<Value>> {
+        let is_loose =
+            |kind| matches!(kind, StructKind::Tuple | StructKind::Foreign { lanes: true });
+        let (mut found, mut wanted) = (Vec::new(), Vec::new());
+        if matches!(&value, Value::Parts(Form::Struct(it), _) if !is_loose(it.kind))
+            || matches!(to, Type::Struct(it) if !is_loose(it.kind))
+            || !matches!(value, Value::Parts(..))
         {
+            return Ok(None);
+        }
+        self.flatten(value.clone(), &mut found)?;
+        to.each_scalar(0, &mut |_, ty| wanted.push(ty));
+        let is_same = found.iter().map(|&it| self.ir.ty(it)).eq(wanted);
+        is_same.then(|| self.regroup(to, value)).transpose()
+    }
+    /// `From::from` or `NumCast::from`, into the type at `result`.
+    pub(in crate::elaborate) fn convert(
+        &mut self,
+        value: Value,
+        result: Option<Site>,
+    ) -> Flow<Value> {
+        let (ir, to) = (self.ir, self.result_type(result)?);
+        let payload = match &to {
+            Type::Choice(option) if option.kind == ChoiceKind::Option => {
+                Some(&option.variants[1].payload)
+            }
+            _ => None,
+        };
+        if let Some(payload @ &Type::Array { len, .. }) = payload {
             let slice = self.peel(value.place())?;
             let fits = ir.eq(self.len(&slice)?, count(len));
             let copy = |this: &mut Self| {
                 let element = &mut |this: &mut Self, k| {
                     this.element(&slice, k).and_then(|element| this.load(&element))
                 };
-                this.build_array(&payload, element).map(Value::some)
+                this.build_array(payload, element).map(Value::some)
             };
-            return self.branch(fits, copy, |_| Ok(Value::NONE));
+            return self.branch(fits, copy, |_| Ok(Value::none()));
         }
         let scalar = |ty: &Type| if let Type::Scalar(ty) = ty { Some(*ty) } else { None };
-        let converted = match (self.result_type(result)?, self.data(value)?) {
+        let value = self.data(value)?;
+        let is_wide = |ty: &Type| matches!(ty, Type::Struct(it) if matches!(it.kind, StructKind::Wide { .. }));
+        let is_foreign = |kind: StructKind| matches!(kind, StructKind::Foreign { .. });
+        let routine = match (&to, &value) {
+            (Type::Struct(it), &Value::Scalar(x)) => {
+                find(&it.operators, Operator::From, Operand::Scalar(ir.ty(x)))
+            }
+            (&Type::Scalar(ty), _) => routine_of(&value, Operator::Into, Operand::Scalar(ty)),
+            _ => None,
+        };
+        if let Some(routine) = routine {
+            return self.call_routine(routine, vec![value]);
+        }
+        let converted = match (to.clone(), value) {
+            (_, value)
+                if payload.is_some_and(|to| {
+                    is_wide(to) || matches!(value, Value::Parts(Form::Wide { .. }, _))
+                }) =>
+            {
+                return self.try_wide(value, payload.unwrap_or(&to));
+            }
+            (
+                Type::Struct(layout),
+                value @ (Value::Scalar(_) | Value::Parts(Form::Wide { .. }, _)),
+            ) if is_wide(&to) => return self.widened(value, Form::of(&layout)),
+            (Type::Struct(to), Value::Parts(Form::Struct(from), parts)) if to.id == from.id => {
+                Some(Value::Parts(Form::Struct(from), parts))
+            }
+            (Type::Struct(layout), value) if is_foreign(layout.kind) => {
+                self.rearrange(&to, value)?
+            }
+            (_, value) if overloads(&value).is_some_and(|it| it.is_foreign) => {
+                self.rearrange(&to, value)?
+            }
+            (Type::Scalar(ty), Value::Enum(from, code)) if from.variants.is_empty() => {
+                Some(ir.cast(ty, code).into())
+            }
+            (Type::Enum(to), Value::Scalar(byte)) if to.variants.is_empty() => {
+                Some(Value::Enum(to, ir.cast(Scalar::U32, byte)))
+            }
             (Type::Scalar(ty), Value::Scalar(x)) => Some(ir.cast(ty, x).into()),
-            (Type::Option { payload, .. }, Value::Scalar(x)) => {
-                scalar(&payload).map(|ty| ir.to_primitive(x, ty))
+            (Type::Choice(_), Value::Scalar(x)) => {
+                payload.and_then(scalar).map(|ty| ir.to_primitive(x, ty))
             }
-            (Type::Struct(to), Value::Scalar(re)) if to.kind == StructKind::Complex => {
-                let same = scalar(&to.fields[0].ty) == Some(ir.ty(re));
-                same.then(|| Value::complex(re, ir.like(re, 0)))
-            }
+
             (Type::Enum(to), Value::Enum(from, tag)) => {
                 (to.id == from.id).then_some(Value::Enum(from, tag))
             }
-            (Type::Struct(to), Value::Parts(from, parts)) => match (Form::of(&to), from) {
-                (Form::Struct(to), Form::Struct(from)) if to.id != from.id => None,
-                (form @ Form::Struct(_), Form::Struct(_))
-                | (form @ Form::Complex, Form::Complex)
-                | (form @ Form::Tuple, Form::Tuple | Form::Array) => {
-                    Some(Value::Parts(form, parts))
-                }
-                _ => None,
-            },
+            (Type::Struct(to), Value::Parts(Form::Tuple | Form::Array, parts))
+                if to.kind == StructKind::Tuple =>
+            {
+                Some(Value::tuple(parts))
+            }
             (Type::Array { .. }, Value::Parts(Form::Tuple | Form::Array, parts)) => {
                 Some(Value::Parts(Form::Array, parts))
             }

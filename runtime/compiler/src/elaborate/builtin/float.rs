@@ -109,7 +109,7 @@ impl Writer {
         let (one, two) = (self.like(x, 1), self.like(x, 2));
         let atom = match (method, arguments) {
             (Signum, []) => self.select(self.is_nan(x), x, self.binary(Binary::CopySign, one, x)),
-            (Recip | Inv, []) => self.div(one, x),
+            (Recip, []) => self.div(one, x),
             (Fract, []) => self.sub(x, self.unary(Unary::Trunc, x)),
             // Multiplying one shows the factor that the host's library uses.
             (ToDegrees, []) => {

@@ -1,28 +1,31 @@
 //! The standard functions and methods. The receiver's kind says whose method a name is.
 
 mod array;
+mod ascii;
 mod chain;
-mod complex;
+mod clone;
 mod convert;
 mod float;
 mod integer;
 mod option;
 mod overflow;
+mod sort;
 
-pub use complex::Complex;
+pub use overflow::{Operation, Policy, policy_of};
 
+use super::choice::Family;
 use super::compare::ordering;
 use super::expr::Usage;
 use super::iterator::{Chain, Stage};
-use super::operator::overloads;
+use super::operator::{overloads, routine_of};
 use super::value::{Form, Place, Value};
 use super::writer::number;
 use super::{Elaborator, Flow};
 use crate::facts::Fact;
 use crate::ir::{Atom, Comparison, FaultKind};
 use crate::scalar::Scalar;
-use crate::syntax::{Expr, Function, Method, Site};
-use crate::types::Type;
+use crate::syntax::{Expr, Function, Method, Operator, Site};
+use crate::types::{Operand, Type};
 use std::any::TypeId;
 use std::cmp::Ordering;
 
@@ -35,24 +38,40 @@ impl Elaborator<'_> {
         result: Option<Site>,
     ) -> Flow<Value> {
         use Method::*;
-        let writes = matches!(
+        let resizes = matches!(
             method,
-            GetMut
-                | FirstMut
-                | LastMut
-                | Reverse
-                | AsMut
-                | Swap
-                | Fill
-                | CopyFromSlice
-                | AsMutSlice
-                | SplitAtMut
-                | IterMut
-                | ChunksMut
-                | ChunksExactMut
+            Push | Pop
+                | Clear
+                | Truncate
+                | Resize
+                | Extend
+                | ExtendFromSlice
+                | Insert
+                | Remove
+                | SwapRemove
+                | Dedup
         );
+        let writes = resizes
+            || method.name().ends_with("_mut")
+            || method.name().starts_with("sort")
+            || matches!(method, Reverse | Swap | Fill | CopyFromSlice | MapInplace | MapvInplace);
         let written = self.place(receiver, if writes { Usage::Write } else { Usage::Read })?;
+        if resizes {
+            let (vector, arguments) = (self.peel_to_vector(written)?, self.values(arguments)?);
+            return self.vector_method(method, &vector, &arguments);
+        }
+        if method == Clone
+            && let vector = self.peel_to_vector(written.clone())?
+            && self.scratch(&vector).is_some()
+        {
+            return self.copy_vector(&vector);
+        }
         let place = self.peel(written.clone())?;
+        if method == ToVec || method == Clone && matches!(place.ty(), Some(Type::Slice(_))) {
+            let elements = self.elements(place)?;
+            let elements = self.adapt(elements, Stage::Cloned)?;
+            return self.collect_vector(elements.into(), result);
+        }
         if self.holds_sequence(&place)
             && !matches!(method, Clone | Into | Min | Max | Cmp | PartialCmp)
         {
@@ -69,9 +88,21 @@ impl Elaborator<'_> {
             let arguments = self.values(arguments)?;
             return self.array_method(method, place, &arguments);
         }
-        if matches!(method, AsRef | AsMut) && self.holds_option(&place) {
-            let (some, payload) = self.payload(&place)?;
-            return Ok(payload.map_or(Value::NONE, |payload| payload.reference().some_if(some)));
+        if self.holds_choice(&place) {
+            match (method, arguments) {
+                (AsRef | AsMut, []) => return self.borrowed_payloads(&place),
+                (Iter | IterMut, []) => {
+                    return self
+                        .borrowed_payloads(&place)
+                        .and_then(|it| self.iterate(it))
+                        .map(Value::from);
+                }
+                (Take, []) => {
+                    let old = self.load(&place)?;
+                    return self.store(&place, Value::none()).map(|()| old);
+                }
+                _ => {}
+            }
         }
         if matches!(method, Any | All | Position | Rposition | Find | FindMap | Nth)
             && matches!(place, Place::Slot(_) | Place::Host(_))
@@ -83,14 +114,19 @@ impl Elaborator<'_> {
         }
         let receiver = self.load(&place)?;
         let arguments = self.values(arguments)?;
+        if let Some(routine) = routine_of(&receiver, Operator::Method(method), Operand::Own) {
+            return self.call_routine(routine, [receiver].into_iter().chain(arguments).collect());
+        }
         match (method, &receiver, &arguments[..]) {
-            (Clone, Value::Ref(_) | Value::Host(_), _) => self.no_method(method),
-            (Clone, _, []) => Ok(receiver),
+            (_, Value::Host(host), _) => self.refuse_opaque(host),
+            (Clone, Value::Ref(_), _) => self.no_method(method),
+            (Clone, _, []) => Self::check_clone(self.ir, &receiver).map(|()| receiver),
+            _ if ascii::is_textual(method) => self.ascii_method(method, receiver, &arguments),
             (Into, _, []) => self.convert(receiver, result),
             (ToLeBytes | ToNeBytes | ToBeBytes, Value::Scalar(x), []) => {
                 Ok(self.ir.bytes(*x, method == ToBeBytes))
             }
-            (UnwrapOrDefault, Value::Option(..), []) => match self.result_type(result)? {
+            (UnwrapOrDefault, Value::Choice(_), []) => match self.result_type(result)? {
                 Type::Scalar(ty) => self.unwrap_or_else(receiver, |_| Ok(number(ty, 0).into())),
                 _ => self.no_method(method),
             },
@@ -117,10 +153,12 @@ impl Elaborator<'_> {
                 let arguments = arguments.collect::<Flow<Vec<_>>>()?;
                 self.integer_method(method, *x, &arguments)
             }
-            (_, Value::Option(..), _) => self.option_method(method, receiver, &arguments),
-            (_, Value::Parts(Form::Complex, _), _) => {
-                self.complex_method(method, receiver, &arguments)
+            (IntoIter, Value::Choice(_), []) => self.iterate(receiver).map(Value::from),
+            (_, Value::Choice(choice), _) => self.option_method(method, choice.clone(), &arguments),
+            (_, Value::Parts(Form::Wide { .. }, _), _) => {
+                self.wide_method(method, receiver, &arguments)
             }
+
             (_, Value::Enum(layout, tag), _) if layout.id == TypeId::of::<Ordering>() => {
                 self.ordering_method(method, *tag, &arguments)
             }
@@ -150,7 +188,7 @@ impl Elaborator<'_> {
         Ok(ir.compare(comparison, tag, ir.like(tag, 0)).into())
     }
 
-    fn no_method<T>(&self, method: Method) -> Flow<T> {
+    pub(super) fn no_method<T>(&self, method: Method) -> Flow<T> {
         self.ir.refuse(format!(
             "`{}` on a value of this type cannot run on a device; call a routine on the concrete \
              type, or call it before the loop",
@@ -161,9 +199,13 @@ impl Elaborator<'_> {
     /// Whether `Ord` on `value` could lead to the user's own code, which generic code cannot name.
     fn has_own_order(value: &Value) -> bool {
         match value {
-            _ if overloads(value).is_some() => true,
+            Value::Parts(Form::Struct(it), _) if !it.derives.order => true,
+            Value::Enum(..) => overloads(value).is_some(),
+            Value::Choice(choice) if matches!(&choice.family, Family::Derived(it) if !it.derives.order) => {
+                true
+            }
             Value::Parts(_, parts) => parts.iter().any(Self::has_own_order),
-            Value::Option(_, Some(payload)) => Self::has_own_order(payload),
+            Value::Choice(choice) => choice.payloads.iter().flatten().any(Self::has_own_order),
             _ => false,
         }
     }
@@ -211,6 +253,17 @@ impl Elaborator<'_> {
         let ir = self.ir;
         match (function, &arguments[..]) {
             (Function::Some, [payload]) => Ok(payload.clone().some()),
+            (Function::Ok, [payload]) => Ok(payload.clone().ok()),
+            (Function::Err, [payload]) => Ok(payload.clone().err()),
+            (Function::NewVector | Function::Filled | Function::Listed, _) => {
+                self.new_vector(function, &arguments, result)
+            }
+            (Function::FromU32, [code]) => Ok(ir.character(self.atom(code.clone())?)),
+            (Function::Producer, [operand]) => self.producer(operand.clone()).map(Value::from),
+            (Function::IndexedProducer, [operand]) => {
+                let cells = self.producer(operand.clone())?;
+                Ok(cells.indices().and(&cells).into())
+            }
             (Function::Zip, [a, b]) => {
                 let (a, b) = (self.iterate(a.clone())?, self.iterate(b.clone())?);
                 self.zip(a, b).map(Value::from)
@@ -223,7 +276,7 @@ impl Elaborator<'_> {
             (Function::Replace, [Value::Ref(place), new]) => {
                 let place = match new {
                     Value::Ref(_) => (**place).clone(),
-                    _ => self.peel((**place).clone())?,
+                    _ => self.destination((**place).clone(), new)?,
                 };
                 let old = self.load(&place)?;
                 self.store(&place, new.clone()).map(|()| old)
@@ -240,15 +293,8 @@ impl Elaborator<'_> {
             (Function::FromLeBytes | Function::FromBeBytes, [bytes]) => {
                 self.assemble(bytes.clone(), function == Function::FromBeBytes, result)
             }
-            (Function::ComplexNew, [re, im]) => {
-                Ok(Value::complex(self.atom(re.clone())?, self.atom(im.clone())?))
-            }
-            (Function::FromPolar, [length, angle]) => {
-                Ok(ir.polar(self.atom(length.clone())?, self.atom(angle.clone())?).into())
-            }
-            (Function::Cis, [angle]) => {
-                let angle = self.atom(angle.clone())?;
-                Ok(ir.polar(ir.like(angle, 1), angle).into())
+            (Function::Regroup, _) => {
+                self.regroup(&self.result_type(result)?, Value::tuple(arguments))
             }
             _ => ir.unsupported("this call"),
         }
@@ -260,7 +306,7 @@ impl Elaborator<'_> {
         self.store(b, first).map(|()| Value::UNIT)
     }
 
-    fn result_type(&self, result: Option<Site>) -> Flow<Type> {
+    pub(super) fn result_type(&self, result: Option<Site>) -> Flow<Type> {
         result.map_or_else(|| self.ir.unsupported("this call"), |site| self.type_at(site))
     }
 }

@@ -6,6 +6,7 @@
 
 mod run;
 
+use super::grid::{Axis, View};
 use super::value::{Form, Place, Value};
 use super::writer::{TRUE, Writer, count, number};
 use super::{Elaborator, Flow};
@@ -44,6 +45,16 @@ enum Items {
         step: Atom,
         ragged: Option<Atom>,
     },
+    /// The views that are left where the `outer` axes are fixed, or the `cells` if those are all.
+    Views {
+        view: View,
+        outer: Vec<usize>,
+        cells: bool,
+    },
+    /// The coordinates in a grid of this shape.
+    Indices(Vec<Atom>),
+    /// One item of each producer of a `Zip`.
+    Arguments(Vec<Indexed>),
     /// The same value at every position.
     Copies(Value),
     Zip(Indexed, Indexed),
@@ -62,6 +73,7 @@ enum Items {
     Reversed(Indexed),
     Map(Indexed, Value),
     Copied(Indexed),
+    Cloned(Indexed),
 }
 
 #[derive(Clone)]
@@ -71,8 +83,11 @@ pub enum Stage {
     FilterMap(Value),
     /// Each item, or what the closure makes of it, gives any number of items.
     Flatten(Option<Value>),
+    /// In place of the one item before it, the items of one chain and then of another.
+    Concatenate(Box<[Chain; 2]>),
     TakeWhile(Value),
     SkipWhile(Value),
+    Cloned,
     Copied,
     Enumerate,
     Skip(Atom),
@@ -89,7 +104,10 @@ impl Stage {
     /// Whether it treats an item alike whatever came before.
     fn is_stateless(&self) -> bool {
         use Stage::*;
-        matches!(self, Map(_) | Filter(_) | FilterMap(_) | Flatten(_) | Copied)
+        matches!(
+            self,
+            Map(_) | Filter(_) | FilterMap(_) | Flatten(_) | Concatenate(_) | Copied | Cloned
+        )
     }
 }
 
@@ -122,19 +140,21 @@ impl Indexed {
     fn inner(&self) -> Vec<&Indexed> {
         match &*self.items {
             Items::Numbers { .. } | Items::Elements(_) | Items::Slices { .. } => Vec::new(),
-            Items::Copies(_) => Vec::new(),
+            Items::Copies(_) | Items::Views { .. } | Items::Indices(_) => Vec::new(),
+            Items::Arguments(all) => all.iter().collect(),
             Items::Zip(a, b) | Items::Both(a, b) => vec![a, b],
             Items::Enumerate(inner)
             | Items::Take(inner)
             | Items::Strided { inner, .. }
             | Items::Reversed(inner)
             | Items::Map(inner, _)
+            | Items::Cloned(inner)
             | Items::Copied(inner) => vec![inner],
         }
     }
 
     fn is_in_memory(&self) -> bool {
-        matches!(*self.items, Items::Elements(_) | Items::Slices { .. })
+        matches!(*self.items, Items::Elements(_) | Items::Slices { .. } | Items::Views { .. })
             || self.inner().into_iter().any(Indexed::is_in_memory)
     }
 
@@ -161,6 +181,57 @@ impl Chain {
         Indexed::new(copies.map_or(number(Scalar::U64, -1), count), Items::Copies(item)).into()
     }
 
+    pub fn views(ir: &Writer, view: View, outer: Vec<usize>, cells: bool) -> Chain {
+        let len = outer.iter().fold(count(1), |len, &axis| ir.mul(len, view.axes[axis].extent));
+        Indexed::new(len, Items::Views { view, outer, cells }).into()
+    }
+
+    /// The extents of a producer of a `Zip`.
+    pub fn shape(&self) -> Vec<Atom> {
+        match &*self.source.items {
+            Items::Views { view, outer, .. } => {
+                outer.iter().map(|&axis| view.axes[axis].extent).collect()
+            }
+            Items::Indices(shape) => shape.clone(),
+            Items::Arguments(all) => Chain::from(all[0].clone()).shape(),
+            _ => vec![self.source.count],
+        }
+    }
+
+    /// The axes that a producer of a `Zip` runs over.
+    pub fn axes(&self) -> Vec<Axis> {
+        match &*self.source.items {
+            Items::Views { view, outer, .. } => outer.iter().map(|&axis| view.axes[axis]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The coordinates of a producer's items.
+    pub fn indices(&self) -> Chain {
+        Indexed::new(self.source.count, Items::Indices(self.shape())).into()
+    }
+
+    pub fn with_indices(self) -> Chain {
+        self.source.wrap(|cells| Items::Zip(self.indices().source, cells)).into()
+    }
+
+    /// With one more producer, of the same shape. All then share one set of coordinates.
+    pub fn and(&self, other: &Chain) -> Chain {
+        let mut last = other.source.clone();
+        if let Items::Views { view, outer, cells } = &*last.items {
+            let mut view = view.clone();
+            outer
+                .iter()
+                .zip(self.shape())
+                .for_each(|(&axis, extent)| view.axes[axis].extent = extent);
+            last.items = Rc::new(Items::Views { view, outer: outer.clone(), cells: *cells });
+        }
+        let all = match &*self.source.items {
+            Items::Arguments(all) => all.clone(),
+            _ => vec![self.source.clone()],
+        };
+        Indexed::new(self.source.count, Items::Arguments([all, vec![last]].concat())).into()
+    }
     /// The counters of a loop over the source.
     pub fn range(&self) -> (Atom, Atom) {
         self.source.limits().unwrap_or((count(0), self.source.count))
@@ -223,16 +294,30 @@ impl Elaborator<'_> {
                 let limits = limits.collect::<Flow<Vec<_>>>()?;
                 Ok(self.ir.numbers(limits[0], limits.get(1).copied(), inclusive).into())
             }
-            Value::Option(some, payload) => {
-                let item = payload.map_or(Value::UNIT, |payload| *payload);
-                Ok(Indexed::new(self.ir.cast(Scalar::U64, some), Items::Copies(item)).into())
+            Value::Choice(choice) => {
+                let position = usize::from(matches!(choice.family, super::choice::Family::Option));
+                let (some, item) =
+                    (choice.is(self.ir, position), choice.payloads[position].clone());
+                Ok(Indexed::new(
+                    self.ir.cast(Scalar::U64, some),
+                    Items::Copies(item.unwrap_or(Value::UNIT)),
+                )
+                .into())
             }
             Value::Ref(place) => {
                 let array = self.peel(*place)?;
+                if self.holds_choice(&array) {
+                    return self.borrowed_payloads(&array).and_then(|it| self.iterate(it));
+                }
                 self.elements(array)
             }
+            // A view of an `ndarray` lends its elements.
+            Value::Host(host) if matches!(host.ty, crate::types::Type::Grid { .. }) => {
+                self.elements(Place::Host(host))
+            }
             array => {
-                let elements = self.elements(array.place())?;
+                let array = self.peel(array.place())?;
+                let elements = self.elements(array)?;
                 Ok(elements.source.wrap(Items::Copied).into())
             }
         }
@@ -303,6 +388,7 @@ impl Elaborator<'_> {
         let adapted = match stage {
             Stage::Map(closure) => source.wrap(|inner| Items::Map(inner, closure)),
             Stage::Copied => source.wrap(Items::Copied),
+            Stage::Cloned => source.wrap(Items::Cloned),
             Stage::Enumerate => source.wrap(Items::Enumerate),
             Stage::Take(most) => Indexed::new(ir.min(len, most), Items::Take(inner)),
             Stage::Skip(first) => {
@@ -329,6 +415,7 @@ impl Elaborator<'_> {
             Stage::Filter(_)
             | Stage::FilterMap(_)
             | Stage::Flatten(_)
+            | Stage::Concatenate(_)
             | Stage::TakeWhile(_)
             | Stage::SkipWhile(_) => {
                 return Ok(Chain { source: inner, stages: vec![stage] });
@@ -346,17 +433,25 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn concatenate(&mut self, first: Chain, second: Chain) -> Flow<Chain> {
-        let (ir, a, b) = (self.ir, first.source, second.source);
         if !first.stages.is_empty() || !second.stages.is_empty() {
-            return ir.refuse("a device cannot `chain` a filtered iterator; filter after `chain`");
+            if self.in_header {
+                return self.ir.refuse(
+                    "each item of its header depends on those before; filter after `chain`",
+                );
+            }
+            let stages = vec![Stage::Concatenate(Box::new([first, second]))];
+            return Ok(Chain { stages, ..Chain::copies(Value::UNIT, Some(1)) });
         }
+        let (ir, a, b) = (self.ir, first.source, second.source);
         let endless = ir.overflows(ir::Binary::Add, a.count, b.count);
         let len = ir.select(endless, number(Scalar::U64, -1), ir.add(a.count, b.count));
         Ok(Indexed::new(len, Items::Both(a, b)).into())
     }
 
     pub(super) fn reverse(&mut self, chain: Chain) -> Flow<Chain> {
-        let turns = |stage: &Stage| stage.is_stateless() && !matches!(stage, Stage::Flatten(_));
+        let turns = |stage: &Stage| {
+            stage.is_stateless() && !matches!(stage, Stage::Flatten(_) | Stage::Concatenate(_))
+        };
         if !chain.stages.iter().all(turns) || self.trims_effects(&chain.source)? {
             return self.ir.refuse("a device cannot reverse this iterator; put `rev` before `map`");
         }

@@ -3,7 +3,7 @@
 use super::{Chain, Indexed, Items, Stage};
 use crate::elaborate::flow::Exit;
 use crate::elaborate::loops::{Body, Directions, Trip};
-use crate::elaborate::value::Value;
+use crate::elaborate::value::{Form, Value};
 use crate::elaborate::writer::count;
 use crate::elaborate::{Elaborator, Flow, Stop};
 use crate::ir::{Atom, Binary, Cell, StmtKind};
@@ -36,6 +36,16 @@ impl<'a> Elaborator<'a> {
                 self.slice(array, start, len)?.reference()
             }
             Items::Copies(item) => item.shared(),
+            Items::Views { view, outer, cells } => {
+                let extents: Vec<_> = outer.iter().map(|&axis| view.axes[axis].extent).collect();
+                let part = view.at(ir, outer.iter().copied().zip(ir.unravel(k, &extents))).place();
+                if *cells { self.cell(&part, &[])? } else { part }.reference()
+            }
+            Items::Indices(shape) => self.pattern_of(&ir.unravel(k, shape)),
+            Items::Arguments(all) => Value::Parts(
+                Form::Arguments,
+                all.iter().map(|it| self.item(it, k, false)).collect::<Flow<_>>()?,
+            ),
             Items::Both(a, b) => self.branch(
                 ir.lt(k, a.count),
                 |this| this.item(a, k, false),
@@ -67,9 +77,17 @@ impl<'a> Elaborator<'a> {
                 let item = self.item(inner, k, false)?;
                 self.copied(item)?
             }
+            Items::Cloned(inner) => {
+                let item = self.item(inner, k, false)?;
+                self.cloned(item)?
+            }
         })
     }
 
+    /// The item at position `k` of a chain without stages.
+    pub(in crate::elaborate) fn nth_item(&mut self, chain: &Chain, k: Atom) -> Flow<Value> {
+        self.item(&chain.source, k, false)
+    }
     /// What a reference points to.
     pub(in crate::elaborate) fn copied(&mut self, reference: Value) -> Flow<Value> {
         let target = self.deref(&reference.place())?;
@@ -87,9 +105,10 @@ impl<'a> Elaborator<'a> {
         let dropped = match stage {
             Stage::Map(closure) => return self.invoke(closure, vec![item]),
             Stage::Copied => return self.copied(item),
+            Stage::Cloned => return self.cloned(item),
             Stage::Enumerate => return Ok(Value::tuple([self.usize(position), item])),
             Stage::Take(_) => return Ok(item),
-            Stage::Flatten(None) => return Ok(item),
+            Stage::Flatten(None) | Stage::Concatenate(_) => return Ok(item),
             Stage::Flatten(Some(closure)) => return self.invoke(closure, vec![item]),
             Stage::Zip { other, leads } => {
                 let other = self.item(&other.source, position, false)?;
@@ -161,23 +180,24 @@ impl<'a> Elaborator<'a> {
     ) -> Flow<()> {
         for (at, (stage, seen)) in stages.iter().enumerate() {
             item = self.pass(stage, item, *seen, trip)?;
-            if let Stage::Flatten(_) = stage {
-                let (inner, rest) = (self.iterate(item)?, &stages[at + 1..]);
-                return self.drive(
-                    &inner,
-                    &Directions::NONE,
-                    &mut |this, item, Trip { next, .. }| {
-                        // The next item is not to be made once the stages have had enough.
-                        let (done, onwards) = (this.ir.label(None), Trip { out: trip.out, next });
-                        let next = Exit::Break(done, None);
-                        let (block, _) = this.nested(false, |this| {
-                            this.feed(rest, item, Trip { next, ..onwards }, &mut *body)
-                        })?;
-                        this.ir.push(StmtKind::Labelled(done, block.statements));
-                        this.stop_if_sated(rest, onwards)
-                    },
-                );
-            }
+            let chains = match stage {
+                Stage::Flatten(_) => vec![self.iterate(item)?],
+                Stage::Concatenate(both) => both.to_vec(),
+                _ => continue,
+            };
+            let rest = &stages[at + 1..];
+            return chains.iter().try_for_each(|inner| {
+                self.drive(inner, &Directions::NONE, &mut |this, item, Trip { next, .. }| {
+                    // The next item is not to be made once the stages have had enough.
+                    let (done, onwards) = (this.ir.label(None), Trip { out: trip.out, next });
+                    let next = Exit::Break(done, None);
+                    let (block, _) = this.nested(false, |this| {
+                        this.feed(rest, item, Trip { next, ..onwards }, &mut *body)
+                    })?;
+                    this.ir.push(StmtKind::Labelled(done, block.statements));
+                    this.stop_if_sated(rest, onwards)
+                })
+            });
         }
         body(self, item, trip)
     }

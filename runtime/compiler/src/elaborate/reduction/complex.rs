@@ -1,16 +1,20 @@
 //! The product of complex numbers, as a product of lengths and a sum of angles.
 
 use super::{Kind, Pending};
-use crate::elaborate::builtin::Complex;
-use crate::elaborate::value::{Memory, Value};
+use crate::elaborate::value::Memory;
 use crate::elaborate::writer::{count, number};
 use crate::elaborate::{Elaborator, Flow};
-use crate::ir::{Atom, Binary, Combine, StmtKind};
+use crate::ir::{Atom, Binary, Combine, Math, StmtKind};
 use crate::scalar::{Constant, Scalar};
-use crate::syntax::Arithmetic;
 
 /// Angles are integers that wrap at a whole turn, so that their sum loses nothing however long it is.
 const QUARTER_TURN: i128 = 1 << 62;
+
+#[derive(Clone, Copy)]
+pub struct Complex {
+    pub re: Atom,
+    pub im: Atom,
+}
 
 impl Elaborator<'_> {
     pub(in crate::elaborate) fn accumulate_complex_product(
@@ -52,16 +56,16 @@ impl Elaborator<'_> {
         // Whole quarter turns are made exactly.
         let within = ir.cast(ty, ir.and(angle, number(Scalar::U64, QUARTER_TURN - 1)));
         let unit = Constant::float(ty, std::f64::consts::FRAC_PI_2 / QUARTER_TURN as f64).into();
-        let mut z = ir.polar(length, ir.mul(within, unit));
+        let [x, y] =
+            [Math::Cos, Math::Sin].map(|f| ir.mul(length, ir.math(f, ir.mul(within, unit))));
+        let mut z = Complex { re: x, im: y };
         for quarters in 0..3 {
             let turns = ir.lt(count(quarters), ir.shr(angle, count(62)));
             let left = ir.sub(number(ty, 0), z.im);
             z = Complex { re: ir.select(turns, left, z.re), im: ir.select(turns, z.re, z.im) };
         }
-        let held = Value::complex(re, self.held(&entry.companions[0])?);
-        let product = self.complex_arithmetic(Arithmetic::Mul, held, z.into())?;
-        let product = self.complex(product)?;
-        self.put(&entry.target, product.re)?;
-        self.put(&entry.companions[0], product.im)
+        let im = self.held(&entry.companions[0])?;
+        self.put(&entry.target, ir.sub(ir.mul(re, z.re), ir.mul(im, z.im)))?;
+        self.put(&entry.companions[0], ir.add(ir.mul(re, z.im), ir.mul(im, z.re)))
     }
 }

@@ -5,6 +5,7 @@ mod complex;
 mod zeros;
 
 pub use checked::Overflows;
+pub use complex::Complex;
 
 use super::update::{Step, extreme_of};
 use super::value::{Memory, Place, Value};

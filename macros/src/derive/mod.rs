@@ -1,8 +1,10 @@
 //! `#[derive(Value)]`.
 
+mod neighbours;
+
 use crate::errors::Errors;
 use crate::extent::Extent;
-use crate::names::{Private, Runtime, allow_all, optional, private};
+use crate::names::{Private, Runtime, allow_all, private};
 use crate::place::member_name;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -20,20 +22,35 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
     }
     let (private, allow, name) = (private(), allow_all(), &input.ident);
     let (generics, arguments, bounds) = input.generics.split_for_impl();
+    let derived = neighbours::derived_by(name);
+    let has = |name: &str| derived.as_ref().map(|all| all.iter().any(|it| it == name));
+    // Where the source does not show how the type compares, the launch finds out.
+    let is_struct = matches!(input.data, Data::Struct(_));
+    let [own_equal, own_order] =
+        ["PartialEq", "PartialOrd"].map(|it| is_struct && has(it) == Some(false));
     let mut operators = input.generics.clone();
+    operators.params.push(parse_quote!(__Op: #private::op::Own<#own_equal, #own_order>));
+    let operators = operators.split_for_impl().0;
+    let [clone, equal, order] =
+        ["Clone", "PartialEq", "PartialOrd"].map(|it| has(it) == Some(true));
+    let derives = quote!(#private::Derives {
+        clone: #clone || !(&&&#private::Probe(#private::Slot::<Self>::NEW)).__has_own_clone(),
+        equal: #equal,
+        order: #order,
+    });
     let (shape, extra) = match &input.data {
-        Data::Struct(data) => {
-            operators.params.push(parse_quote!(__Op));
-            (structure(&data.fields), constructor(&input, &data.fields))
-        }
-        Data::Enum(data) => {
-            // The launch finds out how an enum compares.
-            operators.params.push(parse_quote!(__Op: #private::op::Computes));
-            (enumeration(), variants(&input, data))
-        }
+        Data::Struct(data) => (structure(&data.fields, &derives), TokenStream::new()),
+        Data::Enum(data) if is_fieldless(data) => (enumeration(), variants(&input, data)),
+        Data::Enum(data) => (
+            choice(data, &derives),
+            quote!(impl #generics #private::Nothing for #name #arguments #bounds {}),
+        ),
         Data::Union(_) => unreachable!("refused above"),
     };
-    let operators = operators.split_for_impl().0;
+    let no_drop = input.generics.params.is_empty().then(|| quote_spanned! {name.span()=>
+        ::core::assert!(!::core::mem::needs_drop::<#name>(), "a device drops nothing: remove the `Drop` of this type, or its `offload::Value`");
+    });
+    let no_drop = no_drop.filter(|_| only_numbers(&input.data));
     quote! {
         #allow
         const _: () = {
@@ -46,10 +63,25 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
                 }
             }
             // SAFETY: every field is a value.
-            unsafe impl #generics #Runtime::Value for #name #arguments #bounds {}
+            unsafe impl #generics #private::Data for #name #arguments #bounds {}
             impl #operators #private::Declared<__Op> for #name #arguments #bounds {}
             #extra
+            #no_drop
         };
+    }
+}
+
+fn is_fieldless(data: &DataEnum) -> bool {
+    data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit))
+}
+
+/// Whether no field may need to be dropped, and so have an error of its own.
+fn only_numbers(data: &Data) -> bool {
+    let is_number = |field: &syn::Field| matches!(&field.ty, syn::Type::Path(it) if it.path.get_ident().is_some_and(|it| !crate::names::is_capitalised(it)));
+    match data {
+        Data::Struct(data) => data.fields.iter().all(is_number),
+        Data::Enum(data) => data.variants.iter().flat_map(|it| &it.fields).all(is_number),
+        Data::Union(_) => false,
     }
 }
 
@@ -83,25 +115,63 @@ fn refuse_unsupported(input: &DeriveInput, errors: &mut Errors) {
                 "an enum needs two variants to be a `Value`: use a unit struct",
             );
         }
+        Data::Enum(data) if is_fieldless(data) => {}
+        // Its tag is taken to be one byte.
         Data::Enum(data) => {
-            for variant in
-                data.variants.iter().filter(|variant| !matches!(variant.fields, Fields::Unit))
-            {
-                let message =
-                    "only a fieldless enum can be a `Value`: put the fields in a struct beside it";
-                errors.at(Extent::of(&variant.fields), message);
+            let mut next = Some(0u8);
+            for variant in &data.variants {
+                let tag = match &variant.discriminant {
+                    Some((_, syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(tag), .. }))) => {
+                        tag.base10_parse().ok()
+                    }
+                    Some(_) => None,
+                    None => next,
+                };
+                let Some(tag) = tag else {
+                    let message = "in a `Value` with fields, a discriminant is a literal below 256: number the variants anew";
+                    return errors.at(variant.ident.span(), message);
+                };
+                next = tag.checked_add(1);
             }
         }
     }
 }
 
-fn structure(fields: &Fields) -> TokenStream {
+fn described(member: &syn::Member, field: &syn::Field, offset: TokenStream) -> TokenStream {
+    let (name, ty, private) =
+        (member_name(member), &field.ty, Private(Extent::of(&field.ty).first));
+    quote_spanned!(private.0=> #private::member::<#ty>(#name, #offset))
+}
+
+fn structure(fields: &Fields, derives: &TokenStream) -> TokenStream {
     let members = fields.members().zip(fields).map(|(member, field)| {
-        let (name, ty, private) = (member_name(&member), &field.ty, Private(Extent::of(&field.ty).first));
-        quote_spanned!(private.0=> #private::member::<#ty>(#name, ::core::mem::offset_of!(Self, #member)))
+        described(&member, field, quote!(::core::mem::offset_of!(Self, #member)))
     });
     let (private, operators) = (private(), operators());
-    quote!(#private::structure::<Self>(::std::vec![#(#members),*], #operators))
+    quote!(#private::structure::<Self>(::std::vec![#(#members),*], #derives, #operators))
+}
+
+fn choice(data: &DataEnum, derives: &TokenStream) -> TokenStream {
+    let (private, operators) = (private(), operators());
+    let cases = data.variants.iter().map(|syn::Variant { ident, fields, .. }| {
+        let (name, members): (_, Vec<_>) = (crate::names::plain(ident), fields.members().collect());
+        let described = members.iter().zip(fields).map(|(member, field)| described(member, field, quote!(0)));
+        let specimens = fields.iter().map(|field| {
+            let (ty, private) = (&field.ty, Private(Extent::of(&field.ty).first));
+            quote_spanned!(private.0=> #private::specimen::<#ty>()?)
+        });
+        let names: Vec<_> = (0..members.len() as u64).map(|k| crate::names::numbered("field", k)).collect();
+        quote!(#private::Case {
+            name: #name,
+            fields: ::std::vec![#(#described),*],
+            specimen: (|| ::core::option::Option::Some(Self::#ident { #(#members: #specimens),* }))(),
+            locate: |it| match it {
+                Self::#ident { #(#members: #names),* } => ::std::vec![#(::core::ptr::from_ref(#names).cast()),*],
+                _ => ::std::vec![],
+            },
+        })
+    });
+    quote!(#private::choice::<Self>(::std::vec![#(#cases),*], #derives, #operators))
 }
 
 fn enumeration() -> TokenStream {
@@ -122,21 +192,6 @@ fn variants(input: &DeriveInput, data: &DataEnum) -> TokenStream {
     }
 }
 
-/// The companion of a tuple struct's constructor.
-fn constructor(input: &DeriveInput, fields: &Fields) -> TokenStream {
-    let Fields::Unnamed(_) = fields else { return TokenStream::new() };
-    let (private, name, types) = (private(), &input.ident, fields.iter().map(|field| &field.ty));
-    let (generics, arguments, bounds) = input.generics.split_for_impl();
-    quote! {
-        impl #generics #name #arguments #bounds {
-            #[doc(hidden)]
-            pub fn __offload_routine(_: (), _: fn(#(#types),*) -> Self) -> #private::Constructor<Self> {
-                #private::Constructor(::core::marker::PhantomData)
-            }
-        }
-    }
-}
-
 /// The operator routines that generic code may want of the type, which only this place can see.
 fn operators() -> TokenStream {
     let (private, mut probes) = (private(), Vec::new());
@@ -147,8 +202,8 @@ fn operators() -> TokenStream {
                 .__overload(#private::Operator::#operator, #scalar)
         });
     };
-    let none = optional(None::<Ident>);
-    let float = |name| optional(Some(quote!(#private::Scalar::#name)));
+    let none = quote!(#private::Operand::Own);
+    let float = |name| quote!(#private::Operand::Scalar(#private::Scalar::#name));
     let rights = [
         (quote!(Self), none.clone()),
         (quote!(f32), float(quote!(F32))),
@@ -166,6 +221,10 @@ fn operators() -> TokenStream {
                 scalar.clone(),
             );
         }
+    }
+    for items in [quote!(Self), quote!(&Self)] {
+        probe("Sum", quote!(Sum), items.clone(), none.clone());
+        probe("Product", quote!(Product), items, none.clone());
     }
     probe("Neg", quote!(Neg), quote!(()), none.clone());
     probe("Not", quote!(Not), quote!(()), none.clone());

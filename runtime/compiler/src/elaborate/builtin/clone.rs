@@ -1,0 +1,51 @@
+//! `Clone`, which is a copy unless the user has written it.
+
+use crate::elaborate::choice::Family;
+use crate::elaborate::value::{Form, Value};
+use crate::elaborate::writer::Writer;
+use crate::elaborate::{Elaborator, Flow};
+use crate::types::Type;
+
+fn has_own_clone(value: &Value) -> bool {
+    match value {
+        Value::Parts(Form::Struct(it), _) if !it.derives.clone => true,
+        Value::Parts(Form::Local(..), _) | Value::Host(_) => true,
+        Value::Parts(_, parts) => parts.iter().any(has_own_clone),
+        Value::Choice(choice) if matches!(&choice.family, Family::Derived(it) if !it.derives.clone) => {
+            true
+        }
+        Value::Choice(choice) => choice.payloads.iter().flatten().any(has_own_clone),
+        Value::Stored { memory, .. } => memory.ty.contains(&|ty| match ty {
+            Type::Struct(it) => !it.derives.clone,
+            Type::Choice(it) => !it.derives.clone,
+            _ => false,
+        }),
+        _ => false,
+    }
+}
+
+impl Elaborator<'_> {
+    /// Refuses a value whose clone may be more than a copy.
+    pub(in crate::elaborate) fn check_clone(ir: &Writer, value: &Value) -> Flow<()> {
+        match has_own_clone(value) {
+            true => ir.refuse("a device cannot call this `clone`; derive `Clone` and `offload::Value`, or build the value from its fields"),
+            false => Ok(()),
+        }
+    }
+
+    /// A clone of what a reference points to.
+    pub(in crate::elaborate) fn cloned(&mut self, reference: Value) -> Flow<Value> {
+        let target = self.deref(&reference.place())?;
+        // What is loaded from a vector leads to the original's elements.
+        if target
+            .ty()
+            .is_some_and(|ty| ty.contains(&|ty| matches!(ty, Type::Pointer { owns: true, .. })))
+        {
+            return self.ir.refuse(
+                "a device cannot clone these vectors; borrow each, or call `to_vec` on it",
+            );
+        }
+        let value = self.load(&target)?;
+        Self::check_clone(self.ir, &value).map(|()| value)
+    }
+}
