@@ -6,7 +6,10 @@ pub use crate::describe::answer::*;
 pub use crate::describe::call::*;
 pub use crate::describe::choice::{Case, choice, specimen};
 pub use crate::describe::closure::mark;
-pub use crate::describe::constant::{Nothing, constant, nothing, pattern, value, value_or_local};
+
+pub use crate::describe::constant::{
+    Instance, Nothing, constant, nothing, pattern, tied, value, value_or_local,
+};
 pub use crate::describe::derived::{Overloading, Variants, enumeration, member, structure};
 pub use crate::describe::index::{Indexed, Receiver, index, index_mut, index_value, iterable};
 pub use crate::describe::method::{companions, decoys};
@@ -39,6 +42,7 @@ pub use offload_compiler::types::{Derives, Operand, Type};
 
 /// The traits behind the questions of [`crate::describe::probe`].
 pub mod probes {
+    pub use crate::describe::constant::{OfInstance as _, OfOwnType as _};
     pub use crate::describe::derived::{Clones as _, ClonesByCopy as _, NeverClones as _};
     pub use crate::describe::derived::{
         Equates as _, Incomparable as _, NotOverloaded as _, Orders as _, Overloaded as _,

@@ -31,7 +31,8 @@ fn a_marked_closure_travels() {
         all
     }
     agree(|| run(&signed(300), signed(51)));
-    same_panic(|| run(&signed(300), signed(30)));
+    let line = same_panic(|| run(&signed(300), signed(30))).line as usize;
+    assert!(include_str!("closures.rs").lines().nth(line - 1).unwrap().contains("table[x"));
 }
 
 #[test]

@@ -123,6 +123,30 @@ fn every_layout_survives_being_read_and_written() {
     check(&[Packet::Short(3), Packet::Long(1 << 40)]);
 }
 
+#[test]
+fn a_unit_variant_of_a_generic_enum() {
+    #[offload]
+    fn run(values: &[Either<f64, Side>]) -> Vec<bool> {
+        values
+            .iter()
+            .map(|value| matches!(value, Either::Neither | Either::Second(Side::Left)))
+            .collect()
+    }
+    #[offload]
+    fn errors() -> Vec<Result<u8, Either<f64, Side>>> {
+        (0..9).map(|k| if k < 4 { Ok(k) } else { Err(Either::Neither) }).collect()
+    }
+    agree(errors);
+    agree(|| {
+        run(&[
+            Either::First(1.0),
+            Either::Neither,
+            Either::Second(Side::Left),
+            Either::Second(Side::Right),
+        ])
+    });
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 enum Trouble {
     Negative(i32),

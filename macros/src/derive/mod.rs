@@ -17,6 +17,10 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
     if !errors.is_empty() {
         return quote!(#errors);
     }
+    let is_free =
+        |it: &syn::GenericParam| matches!(it, syn::GenericParam::Type(it) if it.bounds.is_empty());
+    let is_unbounded =
+        input.generics.where_clause.is_none() && input.generics.params.iter().all(is_free);
     for parameter in input.generics.type_params_mut() {
         parameter.bounds.push(parse_quote!(#Runtime::Value));
     }
@@ -41,10 +45,7 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
     let (shape, extra) = match &input.data {
         Data::Struct(data) => (structure(&data.fields, &derives), TokenStream::new()),
         Data::Enum(data) if is_fieldless(data) => (enumeration(), variants(&input, data)),
-        Data::Enum(data) => (
-            choice(data, &derives),
-            quote!(impl #generics #private::Nothing for #name #arguments #bounds {}),
-        ),
+        Data::Enum(data) => (choice(data, &derives), unit_variants(&input, is_unbounded)),
         Data::Union(_) => unreachable!("refused above"),
     };
     let no_drop = input.generics.params.is_empty().then(|| quote_spanned! {name.span()=>
@@ -172,6 +173,18 @@ fn choice(data: &DataEnum, derives: &TokenStream) -> TokenStream {
         })
     });
     quote!(#private::choice::<Self>(::std::vec![#(#cases),*], #derives, #operators))
+}
+
+/// What settles the type of a unit variant in a pattern.
+fn unit_variants(input: &DeriveInput, is_unbounded: bool) -> TokenStream {
+    let (private, name) = (private(), &input.ident);
+    if !is_unbounded {
+        let (generics, arguments, bounds) = input.generics.split_for_impl();
+        return quote!(impl #generics #private::Nothing for #name #arguments #bounds {});
+    }
+    let arguments = input.generics.params.iter().map(|_| quote!(::core::primitive::u8));
+    let instance = quote!(#name<#(#arguments),*>);
+    quote!(impl #private::Nothing for #instance {} impl #private::Instance for #instance {})
 }
 
 fn enumeration() -> TokenStream {

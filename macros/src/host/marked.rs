@@ -26,7 +26,10 @@ impl Host<'_> {
                 .errors
                 .at(keyword.span, "a device cannot run an `async` closure: remove the directive");
         }
+        // With the macro's own hygiene, a panic would name the line of the attribute.
+        let captures = Ident::new("__offload_captures", written.or1_token.span);
         let mut gather = Gather {
+            captures: captures.clone(),
             scope: self.scope.clone(),
             moves: written.capture.is_some(),
             places: Vec::new(),
@@ -34,8 +37,7 @@ impl Host<'_> {
         let mut rewritten = expr.clone();
         gather.visit_expr_mut(&mut rewritten);
         let Expr::Closure(mut closure) = rewritten else { unreachable!("it is still a closure") };
-        let (captures, describer, own) =
-            (hidden("captures"), hidden("describer"), hidden("closure"));
+        let (describer, own) = (hidden("describer"), hidden("closure"));
         let mut body = take(&mut closure.body);
         let whole: Stmt = parse_quote!(let _ = &#captures;);
         *closure.body = block_of(vec![whole.clone(), Stmt::Expr(body.clone(), None)]);
@@ -46,12 +48,12 @@ impl Host<'_> {
         };
         let shadow = lowered.finish(&describer, self.errors);
         strip_expr(&mut body);
-        // The braces of the user's own block would draw a lint.
-        let body = match body {
-            Expr::Block(syn::ExprBlock { block, label: None, .. }) => block.stmts,
-            body => vec![Stmt::Expr(body, None)],
-        };
-        *closure.body = block_of([whole, finished(shadow)].into_iter().chain(body).collect());
+        // These lints would be about the rewritten places.
+        let body = finished(quote! {
+            #[allow(unused_braces, unused_parens, clippy::explicit_auto_deref, clippy::borrow_deref_ref)]
+            { #body }
+        });
+        *closure.body = block_of(vec![whole, finished(shadow), body]);
         closure.capture = Some(Default::default());
 
         let fields: Vec<_> = (0..gather.places.len()).map(|k| gather.field(k)).collect();
@@ -82,6 +84,7 @@ impl Host<'_> {
 
 /// Replaces each outer place with its field of the captures.
 struct Gather {
+    captures: Ident,
     scope: Scope,
     moves: bool,
     places: Vec<Place>,
@@ -108,11 +111,7 @@ impl Gather {
         let (at, known) = (place.root.span(), self.places.iter().position(is_same));
         let position = known.unwrap_or(self.places.len());
         self.places.extend(known.is_none().then_some(place));
-        let (captures, field, at) = (
-            located(&hidden("captures"), at),
-            self.field(position),
-            Span::mixed_site().located_at(at),
-        );
+        let (captures, field) = (located(&self.captures, at), self.field(position));
         let star = (!self.moves).then(|| quote_spanned!(at=> *));
         syn::parse2(quote_spanned!(at=> (#star #captures.#field) #(.#rest)*)).ok()
     }

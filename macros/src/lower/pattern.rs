@@ -129,6 +129,16 @@ impl Lowerer {
             {
                 quote!(#private::nothing(#path))
             }
+            Expr::Path(path)
+                if path
+                    .path
+                    .segments
+                    .last()
+                    .is_some_and(|last| plain(&last.ident).contains(char::is_lowercase)) =>
+            {
+                let it = crate::names::hidden("variant");
+                quote!({ let #it = #path; (&&#private::Probe::of(&#it)).__settle(); #it })
+            }
             _ => quote!(#written),
         };
         let value = self.constant(expr, crate::format::source_text(written), tokens, None);

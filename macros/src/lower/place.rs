@@ -48,11 +48,14 @@ impl Lowerer {
                 crate::attributes::leading_mut(&mut plain).map(Vec::clear);
                 let name = place_text(&plain);
                 if self.in_error && local.is_none() {
-                    let (site, note) = self.perhaps_constant(&quote!(#plain));
+                    // Both copies must have one type, since only the user's has a context.
+                    let (tie, private) = (self.slot(), private());
+                    let (site, note) =
+                        self.perhaps_constant(&quote!(*#private::tied(#tie, &#plain)));
                     return self.value(
                         expr,
                         ExprKind::Constant { site, name },
-                        quote!(({ #note #plain })),
+                        quote!(({ #note if false { #private::any_in(#tie) } else { #plain } })),
                     );
                 }
                 self.constant(expr, name, plain.into_token_stream(), local)
@@ -100,8 +103,10 @@ impl Lowerer {
 
     /// The site of what may be a constant of any type, and the statement that asks.
     pub(super) fn perhaps_constant(&mut self, tokens: &TokenStream) -> (syntax::Site, TokenStream) {
+        // A slot takes no room if it is moved. A lone name may be a variable, which must stay.
+        let capture = (tokens.clone().into_iter().count() > 1).then(|| quote!(move));
         let (slot, private) = (self.slot(), private());
-        let note = quote!(#private::note(#slot, || (&&&&&&&&#private::Probe::of(&#tokens)).__datum(&#tokens)););
+        let note = quote!(#private::note(#slot, #capture || (&&&&&&&&#private::Probe::of(&#tokens)).__datum(&#tokens)););
         (self.answers.push(quote!(#private::pattern(#slot))), note)
     }
 
@@ -126,7 +131,9 @@ impl Lowerer {
         if usage == Use::Value && !matches!(meaning, Meaning::Closure(_)) {
             self.demand_usable(id, &place);
         }
+
         let value = self.value(extent, ExprKind::Capture(id), place.into_token_stream());
+
         Value { slot: Some(self.captures[id].slot.clone()), ..value }
     }
 

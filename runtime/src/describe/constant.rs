@@ -3,6 +3,7 @@
 use super::answer::Answer;
 use super::derived::Variants;
 use super::place::{Target, follow};
+use super::probe::{Probe, levels};
 use super::shape::Shape;
 use super::slot::{Seen, Slot, conjure, never};
 use offload_compiler::facts::{Datum, Fact};
@@ -41,6 +42,11 @@ where
     || conjure::<F>().map_or(Fact::Local(Local(LOCAL)), |read| read(fact::<T>))
 }
 
+/// Gives a value the type of a slot.
+pub fn tied<T>(_: Slot<T>, value: &T) -> &T {
+    value
+}
+
 /// Whether a name in a pattern is a constant, by whether a closure that reads it captures nothing.
 pub fn pattern<F: Fn() -> Fact + Copy>(_: Slot<F>) -> Answer {
     || conjure::<F>().map_or(Fact::Binding, |read| read())
@@ -53,6 +59,19 @@ impl<T: Variants + Shape> Nothing for T {}
 
 pub fn nothing<T: Nothing>(value: T) -> T {
     value
+}
+
+/// One instance of a generic enum. A unit variant in a pattern is taken to be of that instance, since
+/// nothing else would settle its type either.
+pub trait Instance {}
+
+levels! {
+    OfInstance<T> for &Probe<T> where [T: Instance] {
+        fn __settle() -> () {}
+    }
+    OfOwnType<T> for Probe<T> where [] {
+        fn __settle() -> () {}
+    }
 }
 
 pub(crate) fn fact<T: Shape + ?Sized>(value: &T) -> Fact {

@@ -180,7 +180,7 @@ macro_rules! intrinsic {
         }
     };
 }
-#[cfg(any(feature = "glam", feature = "half"))]
+#[cfg(feature = "glam")]
 use intrinsic;
 
 #[cfg(any(feature = "glam", feature = "half"))]
