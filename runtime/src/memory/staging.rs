@@ -29,7 +29,7 @@ impl Shape {
     pub fn of(device: &Device) -> Shape {
         if device.emulated {
             // Staging gains nothing here, so there is just enough of it to be exercised.
-            Shape { least: 2 << 20, stages_short: false, piece: 256 << 10, pieces: 4 }
+            Shape { least: 2 << 20, stages_short: false, piece: 256 << 10, pieces: 3 }
         } else {
             // On an H100, smaller pieces are much slower, and larger ones gain nothing.
             Shape { least: 6 << 20, stages_short: true, piece: 2 << 20, pieces: 48 }
