@@ -2,6 +2,7 @@
 
 mod arrays;
 mod calls;
+mod containers;
 mod failures;
 mod grids;
 mod memory;
