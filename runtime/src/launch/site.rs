@@ -106,9 +106,11 @@ impl Instance {
 
     #[cold]
     fn version(&self, answers: &Answers) -> Box<Version> {
-        let made = guard::with_room(|| Ok(Prepared::new(self.site, &(self.describe)(), answers)));
-        let (prepared, premises) = made.unwrap_or_else(|stop| (Err(stop), Premises::default()));
-        Box::new(Version { premises, prepared, next: OnceLock::new() })
+        let boxed =
+            |(prepared, premises)| Box::new(Version { premises, prepared, next: OnceLock::new() });
+        // It is boxed on the other thread, since a few copies of it would fill a small stack.
+        guard::with_room(|| Ok(boxed(Prepared::new(self.site, &(self.describe)(), answers))))
+            .unwrap_or_else(|stop| boxed((Err(stop), Premises::default())))
     }
 
     /// Brings back what regions hold of the captures, for the plain loop.
