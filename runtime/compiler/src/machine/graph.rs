@@ -120,8 +120,13 @@ impl<'f> Graph<'f> {
             Some(Loop { entry: (jump, _), copies: Some(copies), .. })
                 if is_far && wanted == depth && !self.is_cold =>
             {
+                let is_float = self.builder.func.dfg.value_type(placed).is_float();
                 let mut cursor = FuncCursor::new(self.builder.func).at_inst(*jump);
-                *copies.entry(placed).or_insert_with(|| cursor.ins().bor(placed, placed))
+                // On Arm, Cranelift has no bitwise operations for a scalar float.
+                *copies.entry(placed).or_insert_with(|| match is_float {
+                    true => cursor.ins().fcopysign(placed, placed),
+                    false => cursor.ins().bor(placed, placed),
+                })
             }
             _ => placed,
         }
