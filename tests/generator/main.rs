@@ -64,11 +64,11 @@ fn run(options: &Options) -> Result<bool> {
 
 /// Overflow checks are on or off for a whole program, so loops are grouped by them.
 fn batches(options: &Options) -> impl Iterator<Item = Vec<Case>> {
-    let seeds = options.seeds.clone();
-    let groups = seeds.clone().step_by(2 * BATCH).flat_map(move |start| {
-        let end = seeds.end.min(start.saturating_add(2 * BATCH as u64));
-        let (checked, wrapping) = options.cases(start..end).partition(|case| case.overflow_checks);
-        <[Vec<Case>; 2]>::from((checked, wrapping))
+    let mut cases = options.cases(options.seeds.clone()).peekable();
+    let groups = std::iter::from_fn(move || {
+        cases.peek()?;
+        let group = cases.by_ref().take(2 * BATCH);
+        Some(<[Vec<Case>; 2]>::from(group.partition(|case| case.overflow_checks)))
     });
-    groups.filter(|cases| !cases.is_empty())
+    groups.flatten().filter(|cases| !cases.is_empty())
 }
