@@ -6,6 +6,7 @@
 mod exchange;
 mod rounds;
 mod running;
+mod tree;
 
 use super::access::Accesses;
 use super::jam::Jam;

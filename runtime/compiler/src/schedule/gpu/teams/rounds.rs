@@ -50,7 +50,10 @@ impl Member<'_> {
         let (size, mut statements) = (self.teams.size, 0);
         walk(&body, &mut |stmt| statements += if stmt.label().is_some() { BUDGET / 8 } else { 1 });
         let most = (BUDGET / statements.max(1)).max(1);
-        let alignment = self.alignment(draft, each);
+        let alignment = match carry {
+            Carry::Running(running) if deal.packs(&draft.symbols, running, &body) => Some((1, 0)),
+            _ => self.alignment(draft, each),
+        };
         let Some(trips) = draft.trips(each) else {
             let longest = self.forms.gap(each.end, each.start).map_or(0, |gap| gap.high);
             let wide = |&(lanes, head): &(u64, u64)| {
@@ -164,11 +167,12 @@ impl Deal<'_> {
         };
         let mut rounds: Vec<_> = (0..run * repeats).map(round).collect();
         self.side_by_side(b, &self.phases.terms, &mut rounds);
-        let runs = rounds.chunks_mut(run as usize);
         match self.carry {
             Carry::Folds(_) => self.conclude(b, &mut rounds),
-            Carry::Running(cells) => runs.for_each(|run| self.scan(b, cells, run)),
-            Carry::InOrder(cells) => runs.for_each(|run| self.relay(b, cells, run)),
+            Carry::Running(cells) => self.scan(b, cells, &mut rounds, run),
+            Carry::InOrder(cells) => {
+                rounds.chunks_mut(run as usize).for_each(|run| self.relay(b, cells, run))
+            }
         }
     }
 

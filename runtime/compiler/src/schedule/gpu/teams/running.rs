@@ -1,52 +1,60 @@
 //! Gives each member's run of rounds the values that the runs before it leave in the cells.
 
 use super::rounds::{Deal, Round};
+use super::tree::{Sums, Tree, count};
 use crate::interpret::identity;
 use crate::ir::*;
 use crate::kernel::combine;
 use crate::scalar::Scalar;
 
 impl Deal<'_> {
-    /// Each member sums what its own run adds, and a tree sums that over the members before each.
-    pub fn scan(&self, b: &mut Builder, running: &[(Cell, Combine)], run: &mut [Round]) {
+    /// Each member sums what each of its runs adds, and a tree sums that over the members before it.
+    pub fn scan(
+        &self,
+        b: &mut Builder,
+        running: &[(Cell, Combine)],
+        rounds: &mut [Round],
+        run: u64,
+    ) {
         let cells: Vec<_> = running.iter().map(|&(cell, _)| cell).collect();
-        let (before, gains) = (read(b, &cells), self.phases.gains(&cells));
-        for &(cell, how) in running {
-            b.write(cell, identity(how, b.symbols.cells[cell].ty));
-        }
-        for round in &*run {
-            let gains = round.renamer.clone().block(b.symbols, &gains);
-            b.branch(round.exists, gains, Block::new());
-        }
-        let (size, item) =
-            (self.member.teams.size, b.op(Scalar::U32, Op::WorkItem(WorkItem::LocalId, 0)));
-        let own = b.cast(Scalar::U32, self.member.number);
-        let leader = b.sub(item, own);
-        let last = b.add(leader, b.like(item, i128::from(size) - 1));
-        // Whether there is a member so far back, and its `sum`.
-        let fetch = |b: &mut Builder, sum: Atom, distance: u64| {
-            let distance = b.like(item, distance.into());
-            let (exists, back) = (b.compare(Comparison::Ge, own, distance), b.min(own, distance));
-            let source = b.sub(item, back);
-            (exists, b.op(b.ty(sum), Op::Shuffle(sum, source)))
-        };
-        let mut after = Vec::new();
-        for (&(cell, how), before) in running.iter().zip(before) {
-            let mut sum = b.read(cell);
-            for level in 0..size.ilog2() {
-                let (exists, earlier) = fetch(b, sum, 1 << level);
-                let both = combine(b, how, earlier, sum);
-                sum = b.select(exists, both, sum);
+        let (mut values, chain) = (read(b, &cells), self.phases.gains(&cells));
+        let mut gains = vec![Vec::new(); cells.len()];
+        for run in rounds.chunks(run as usize) {
+            for &(cell, how) in running {
+                b.write(cell, identity(how, b.symbols.cells[cell].ty));
             }
-            let all = b.op(b.ty(sum), Op::Shuffle(sum, last));
-            after.push(combine(b, how, before, all));
-            let (exists, earlier) = fetch(b, sum, 1);
-            let both = combine(b, how, before, earlier);
-            let first = b.select(exists, both, before);
-            b.write(cell, first);
+            for round in run {
+                let chain = round.renamer.clone().block(b.symbols, &chain);
+                b.branch(round.exists, chain, Block::new());
+            }
+            gains.iter_mut().zip(read(b, &cells)).for_each(|(all, gain)| all.push(gain));
         }
-        self.conclude(b, run);
-        cells.iter().zip(after).for_each(|(&cell, value)| b.write(cell, value));
+        let tree = Tree::new(b, self.member);
+        let sums = |(&(cell, how), gains): (_, Vec<Atom>)| match count(b.symbols, &chain, cell) {
+            Some(most) => tree.count(b, &gains, most * run),
+            None => gains.into_iter().map(|gain| tree.sum(b, how, gain)).collect(),
+        };
+        let sums: Vec<_> = running.iter().zip(gains).map(sums).collect();
+        for (position, run) in rounds.chunks_mut(run as usize).enumerate() {
+            for ((&(cell, how), value), sums) in running.iter().zip(&mut values).zip(&sums) {
+                let Sums { earlier, all } = sums[position];
+                let both = combine(b, how, *value, earlier);
+                let first = b.select(self.member.leads, *value, both);
+                b.write(cell, first);
+                *value = combine(b, how, *value, all);
+            }
+            self.conclude(b, run);
+        }
+        cells.iter().zip(values).for_each(|(&cell, value)| b.write(cell, value));
+    }
+
+    /// Whether the rounds store at counters. Neighbouring members should then take neighbouring rounds.
+    pub fn packs(&self, symbols: &Symbols, running: &[(Cell, Combine)], body: &[Stmt]) -> bool {
+        let mut at_counter = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Store(address, _) if self.member.forms.is_stateful(address.index));
+        any(body, &mut at_counter)
+            && running
+                .iter()
+                .all(|&(cell, _)| count(symbols, &self.phases.gains(&[cell]), cell).is_some())
     }
 
     /// In each turn all members take the cells through their own run, and keep what one of them got.
