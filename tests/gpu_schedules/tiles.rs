@@ -35,6 +35,11 @@ fn a_ragged_product() {
 }
 
 #[test]
+fn a_group_takes_several_tiles() {
+    every_candidate(&[Resident], || multiplied([2, 259, 8]));
+}
+
+#[test]
 fn a_scaled_update_in_column_major_order() {
     #[offload(fast_math)]
     fn update(c: &mut [f32], a: &[f32], b: &[f32], alpha: f32, [m, n, k]: [usize; 3]) {

@@ -86,7 +86,7 @@ fn the_source_does_not_depend_on_the_size() {
     let first = |n: u64| {
         programs(&nests::product(Scalar::F32), n, 4 * n * n, &GPU).unwrap().remove(0).source
     };
-    assert!(first(4096) == first(8192));
+    assert!(first(8192) == first(16384));
 }
 
 #[test]

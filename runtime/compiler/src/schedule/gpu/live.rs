@@ -51,8 +51,8 @@ pub fn limits(
         _ => Some(BTreeSet::new()),
     });
     let effects = space.body.iter().filter(|stmt| {
-        let mut checks = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Check(_));
-        !Effects::of_one(stmt).only_computes() || any(std::slice::from_ref(stmt), &mut checks)
+        let effects = Effects::of_one(stmt);
+        !effects.only_computes() || effects.checks
     });
     let of_points = effects.map(|stmt| match &stmt.kind {
         StmtKind::If { condition, otherwise, .. } if otherwise.is_empty() => {

@@ -22,6 +22,8 @@ pub enum Feature {
     Tiles,
     /// Tiles leave out the rounds that a guard excludes.
     Skips,
+    /// A group takes several tiles.
+    Resident,
     Teams,
     /// A team passes cells along in order.
     Relay,
@@ -54,6 +56,7 @@ impl Plan {
                 }
                 Shape::Tiles(tiles) => {
                     features.push(Feature::Tiles);
+                    features.extend(tiles.resident.then_some(Feature::Resident));
                     features.extend(tiles.limits.first().map(|_| Feature::Skips));
                 }
                 Shape::Teams(teams) => {

@@ -118,12 +118,16 @@ impl Sweep {
         } else {
             tile.section(&mut b, body);
         }
+        let barriers = cut.barriers;
         let mut kernel = Kernel::new(b.finish(), cut.items, move |given, extras| {
             let count =
                 axes.iter().map(|axis| axis.give(given, extras)).fold(1, u64::saturating_mul);
             let each = count.div_ceil(self.limit.unwrap_or(u64::MAX)).max(1);
             extras.extend([(rounds, each), (tiles, count)]);
-            count.div_ceil(each)
+            match self.limit {
+                Some(limit) if self.interleaved && barriers => count.min(limit),
+                _ => count.div_ceil(each),
+            }
         });
         (kernel.order, kernel.gate) = (tile.order, space.gate);
         kernel

@@ -19,6 +19,9 @@ const WARP: [u64; 2] = [8, 4];
 /// The words of registers in one of NVIDIA's compute units.
 const REGISTER_FILE: u64 = 1 << 16;
 
+/// The groups on a compute unit. Two cover each other's barriers.
+pub const GROUPS: u64 = 2;
+
 /// Pairs are along x, then along y.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Blocking {
@@ -52,6 +55,8 @@ pub struct Tiles {
     /// The sum that the matrix units make.
     pub matrix: Option<Cell>,
     pub limits: Vec<Limit>,
+    /// There are only as many groups as run at once, and each takes several tiles.
+    pub resident: bool,
 }
 
 impl Tiles {
@@ -63,8 +68,7 @@ impl Tiles {
 
     pub fn kernel(&self, module: &mut Module, space: &Space, sweep: Sweep) -> Kernel {
         let (Blocking { spans, each, depth }, run) = (self.blocking, self.run);
-        // Two groups on a compute unit cover each other's barriers.
-        module.registers = Some(REGISTER_FILE / 2 / self.blocking.items())
+        module.registers = Some(REGISTER_FILE / GROUPS / self.blocking.items())
             .filter(|&most| most < 256 && self.words * each[0] * each[1] <= most / 2);
         sweep.kernel(module, space, &self.cut(space), |b, tile| {
             if self.limits.iter().any(Limit::grows_along_y) {
@@ -122,6 +126,9 @@ impl fmt::Display for Tiles {
         let Blocking { spans: [x, y], each: [columns, rows], depth } = self.blocking;
         write!(f, "tiles of {y} by {x}, {rows} by {columns} in an item's registers, ")?;
         write!(f, "{depth} rounds at a time through local memory")?;
+        if self.resident {
+            write!(f, ", several to a group")?;
+        }
         if !self.limits.is_empty() {
             write!(f, ", without the rounds that a guard excludes")?;
         }

@@ -180,8 +180,10 @@ impl Setting<'_> {
             let mut along =
                 busy.next_power_of_two().min(left).min(std::mem::replace(&mut across, ITEMS));
             // Narrower groups leave fewer items idle at the end of a short row.
+            // Eight wide accesses still fill a line.
+            let narrowest = if position + 1 == items.len() && patch.run >= 4 { 8 } else { 32 };
             let idle = |along: u64| axis.trips(&self.given).div_ceil(each).wrapping_neg() % along;
-            while along > 32 && idle(along) > axis.trips(&self.given) / each / 8 {
+            while along > narrowest && idle(along) > axis.trips(&self.given) / each / 8 {
                 along /= 2;
             }
             items[position] = if position == 0 { left } else { along };

@@ -9,6 +9,7 @@ mod tiles;
 
 use super::sweep::{Cut, Sweep};
 use super::teams::Role;
+use super::tiles::GROUPS;
 use super::{Plan, Shape, Stage, bins, constants, narrow};
 use crate::emit::private_bytes;
 use crate::ir::*;
@@ -231,6 +232,8 @@ impl Setting<'_> {
             Some(16 * units)
         } else if self.space.gate == Some(Gate::Suspicion) {
             Some(4 * units)
+        } else if matches!(&shape, Shape::Tiles(tiles) if tiles.resident) {
+            Some(GROUPS * units)
         } else if !bins.is_empty() {
             Some(24 * units)
         } else if Effects::of(&self.space.body).accumulates {

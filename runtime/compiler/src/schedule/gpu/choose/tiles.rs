@@ -12,18 +12,15 @@ use crate::schedule::restructure::Effects;
 use crate::schedule::work::cost;
 
 /// Of two that cost the same, the earlier was the faster on an H100.
-const BLOCKINGS: [Blocking; 14] = [
+const BLOCKINGS: [Blocking; 11] = [
     Blocking { spans: [128, 128], each: [8, 16], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 16], depth: 16 },
     Blocking { spans: [128, 128], each: [16, 8], depth: 8 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 16 },
     Blocking { spans: [128, 128], each: [8, 8], depth: 8 },
     Blocking { spans: [64, 128], each: [8, 8], depth: 8 },
-    Blocking { spans: [128, 64], each: [8, 8], depth: 8 },
-    Blocking { spans: [64, 64], each: [8, 8], depth: 8 },
     Blocking { spans: [64, 128], each: [4, 8], depth: 8 },
     Blocking { spans: [64, 64], each: [4, 4], depth: 16 },
-    Blocking { spans: [128, 32], each: [8, 8], depth: 8 },
     Blocking { spans: [128, 16], each: [4, 4], depth: 32 },
     Blocking { spans: [32, 128], each: [4, 4], depth: 32 },
     Blocking { spans: [32, 32], each: [4, 4], depth: 32 },
@@ -101,11 +98,12 @@ impl Setting<'_> {
                 words,
                 matrix,
                 limits: limits.clone(),
+                resident: false,
                 accesses: accesses.clone(),
                 overhangs: sides.any(|(axis, span)| !axis.trips(given).is_multiple_of(span)),
                 remainder: !given.trips(each.start, each.end).is_multiple_of(blocking.depth),
             };
-            (cost * self.waste(&tiles.cut(space), 224.0), Shape::Tiles(tiles))
+            (cost * self.waste(&tiles.cut(space), 224.0), tiles)
         };
         // A round with several terms fills a batch sooner.
         let deepest = |blocking: Blocking| {
@@ -114,6 +112,25 @@ impl Setting<'_> {
         };
         let mut blockings: Vec<_> = BLOCKINGS.into_iter().filter_map(deepest).collect();
         blockings.dedup();
-        blockings.into_iter().map(priced).collect()
+        let mut all: Vec<_> = blockings.into_iter().map(priced).collect();
+        all.extend(Vec::from_iter(
+            all.iter().filter_map(|(cost, tiles)| self.resident(*cost, tiles)),
+        ));
+        all.into_iter().map(|(cost, tiles)| (cost, Shape::Tiles(tiles))).collect()
+    }
+
+    /// The device gives a last half wave of tiles to half of its units, two to each. Groups that stay
+    /// spread it over all of them.
+    fn resident(&self, cost: f64, tiles: &Tiles) -> Option<(f64, Tiles)> {
+        let units = f64::from(self.request.target.compute_units);
+        let count = self.tile_count(&tiles.cut(self.space));
+        let each = (count / units).ceil();
+        let pays = (3.0..=11.0).contains(&each) && each % 2.0 == 1.0;
+        let suits =
+            [BLOCKINGS[0], BLOCKINGS[3]].contains(&tiles.blocking) && tiles.limits.is_empty();
+        // A group alone on its unit is a little slower.
+        let cost = if pays { cost * (each + 0.2) / (each + 1.0) } else { cost };
+        (suits && count >= 3.0 && self.draft.wants(pays))
+            .then(|| (cost, Tiles { resident: true, ..tiles.clone() }))
     }
 }
