@@ -26,6 +26,7 @@ mod loader;
 mod platform;
 mod program;
 mod queue;
+mod rectangle;
 mod signals;
 mod turns;
 

@@ -3,6 +3,7 @@
 use super::error::{check, create, injected, unforked};
 use super::ffi;
 use super::ledger::Page;
+use super::rectangle::Rectangle;
 use super::{Buffer, Command, Context, Event, Handle, Result, Track, fork};
 use crate::report::profile;
 use crate::settings::Failure;
@@ -212,23 +213,29 @@ impl Queue {
     }
 
     /// As [`Queue::write`], to rows of `width` bytes that start `pitch` apart on the device.
+    ///
+    /// The last row goes by itself, so that every line of a rectangle lies whole in the buffer.
     pub fn write_rows(
         &'static self,
         to: &Buffer,
         (offset, pitch, width): (usize, usize, usize),
         from: &[u8],
     ) -> Result<()> {
-        let (address, size) = (from.as_ptr().cast(), [width, from.len() / width, 1]);
-        let (corner, zero) = ([offset % pitch, offset / pitch, 0], [0; 3]);
-        let command = Some(Command::Upload(from.len()));
-        // SAFETY: the call blocks, and the driver checks the buffer's bounds.
-        self.enqueue("clEnqueueWriteBufferRect", command, |done| unsafe {
-            let (queue, to, none) = (self.handle.0, to.handle.0, null());
-            let (corner, zero, size) = (corner.as_ptr(), zero.as_ptr(), size.as_ptr());
-            ffi::clEnqueueWriteBufferRect(
-                queue, to, 1, corner, zero, size, pitch, 0, width, 0, address, 0, none, done,
-            )
-        })
+        let (rows, last) = from.split_at(from.len() - width);
+        for Rectangle { corner, within, size } in Rectangle::cover(offset, pitch, width, rows.len())
+        {
+            let (address, command) = (rows.as_ptr().cast(), Command::Upload(size[0] * size[1]));
+            // SAFETY: the call blocks, the rectangle lies in `rows`, and the driver checks the
+            // buffer's bounds.
+            self.enqueue("clEnqueueWriteBufferRect", Some(command), |done| unsafe {
+                let (queue, to, none) = (self.handle.0, to.handle.0, null());
+                let (corner, within, size) = (corner.as_ptr(), within.as_ptr(), size.as_ptr());
+                ffi::clEnqueueWriteBufferRect(
+                    queue, to, 1, corner, within, size, pitch, 0, width, 0, address, 0, none, done,
+                )
+            })?;
+        }
+        self.write(to, offset + rows.len() / width * pitch, last)
     }
 
     /// As [`Queue::read`], from such rows.
@@ -238,18 +245,23 @@ impl Queue {
         (offset, pitch, width): (usize, usize, usize),
         to: &mut [u8],
     ) -> Result<()> {
-        let (address, size) = (to.as_mut_ptr().cast(), [width, to.len() / width, 1]);
-        let (corner, zero) = ([offset % pitch, offset / pitch, 0], [0; 3]);
-        let command = Some(Command::Download(to.len()));
-        // SAFETY: the call blocks, and the driver checks the buffer's bounds.
-        self.enqueue("clEnqueueReadBufferRect", command, |done| unsafe {
-            let (queue, from, none) = (self.handle.0, from.handle.0, null());
-            let (corner, zero, size) = (corner.as_ptr(), zero.as_ptr(), size.as_ptr());
-            ffi::clEnqueueReadBufferRect(
-                queue, from, 1, corner, zero, size, pitch, 0, width, 0, address, 0, none, done,
-            )
-        })?;
-        self.context.ledger.audit()
+        let (rows, last) = to.split_at_mut(to.len() - width);
+        for Rectangle { corner, within, size } in Rectangle::cover(offset, pitch, width, rows.len())
+        {
+            let (address, command) =
+                (rows.as_mut_ptr().cast(), Command::Download(size[0] * size[1]));
+            // SAFETY: the call blocks, the rectangle lies in `rows`, and the driver checks the
+            // buffer's bounds.
+            self.enqueue("clEnqueueReadBufferRect", Some(command), |done| unsafe {
+                let (queue, from, none) = (self.handle.0, from.handle.0, null());
+                let (corner, within, size) = (corner.as_ptr(), within.as_ptr(), size.as_ptr());
+                ffi::clEnqueueReadBufferRect(
+                    queue, from, 1, corner, within, size, pitch, 0, width, 0, address, 0, none,
+                    done,
+                )
+            })?;
+        }
+        self.read(from, offset + rows.len() / width * pitch, last)
     }
 
     /// Starts a copy to the device. It must not be empty.
