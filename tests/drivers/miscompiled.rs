@@ -127,3 +127,26 @@ fn many_minima_of_integers_at_once() {
         out
     });
 }
+
+#[test]
+fn a_team_keeps_its_sum_through_a_search() {
+    #[offload(fast_math)]
+    fn centre(x: &[f32], y: &mut [f32], sums: &mut [f32], nearest: &mut [f32], n: usize) {
+        for (r, (row, to)) in x.chunks_exact(n).zip(y.chunks_exact_mut(n)).enumerate() {
+            let sum: f32 = row.iter().map(|v| (v - 2.0).abs()).sum();
+            sums[r] = sum;
+            let middle = sum % 9.0;
+            let gaps = row.iter().map(|v| (v - middle).abs()).enumerate();
+            nearest[r] = gaps.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |it| it.0) as f32;
+            for k in 0..n {
+                to[k] = (row[k] - middle).abs() % 9.0;
+            }
+        }
+    }
+    let x: Vec<_> = (0..31 * 63).map(|at| (at * at % 17) as f32).collect();
+    agree_in_schedules(1, || {
+        let (mut y, mut sums, mut nearest) = (x.clone(), [0.0; 31], [0.0; 31]);
+        centre(&x, &mut y, &mut sums, &mut nearest, 63);
+        [bits(&y), bits(&sums), bits(&nearest)]
+    });
+}

@@ -39,7 +39,7 @@ pub fn exchanged(symbols: &Symbols, body: &[Stmt]) -> BTreeSet<BufferId> {
     &exchanged & &super::written(body)
 }
 
-fn is_barrier(stmt: &Stmt) -> bool {
+pub fn is_barrier(stmt: &Stmt) -> bool {
     matches!(stmt.kind, StmtKind::Barrier)
 }
 

@@ -1,7 +1,7 @@
 //! Statements and control flow.
 
 use super::Writer;
-use super::barriers::Name;
+use super::barriers::{Name, is_barrier};
 use super::types::name;
 use crate::ir::*;
 
@@ -70,7 +70,8 @@ impl Writer<'_> {
                 if !self.forbid_vectors(&each.body, each.claim) {
                     self.ask_for_masks(each);
                 }
-                if each.unroll {
+                // pocl 5 to 7 mix up the items' values across barriers that are unrolled.
+                if each.unroll && !(self.target.runs_on_cpu && any(&each.body, &mut is_barrier)) {
                     self.put("#pragma unroll");
                 }
                 let (counter, first) = (self.var(each.counter), self.declaration(each.counter));
