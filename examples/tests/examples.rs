@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::{Command, Output};
 
-use offload_tests::{Mode, has_device, modes};
+use offload_tests::{Mode, driver_modes, has_device, modes};
 
 fn output(command: &mut Command) -> (bool, String) {
     let Output { status, stdout, stderr } = command.output().expect("starting the example");
@@ -46,7 +46,15 @@ small_runs! {
     nbody: ["301", "--steps", "2"];
     libor: ["300"];
     conjugate_gradients: ["9"];
-    interop: ["75"];
+}
+
+#[test]
+fn interop() {
+    for mode in driver_modes() {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_interop"));
+        let (succeeded, text) = output(command.arg("75").envs(mode.environment()));
+        assert!(succeeded && text.contains("without transfers"), "{text}");
+    }
 }
 
 #[test]
