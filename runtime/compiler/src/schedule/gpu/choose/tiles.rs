@@ -113,9 +113,9 @@ impl Setting<'_> {
         let mut blockings: Vec<_> = BLOCKINGS.into_iter().filter_map(deepest).collect();
         blockings.dedup();
         let mut all: Vec<_> = blockings.into_iter().map(priced).collect();
-        all.extend(Vec::from_iter(
-            all.iter().filter_map(|(cost, tiles)| self.resident(*cost, tiles)),
-        ));
+        // The loop over tiles takes registers, which a round with more than a product needs.
+        let light = all.iter().filter(|_| arithmetic <= 1.0);
+        all.extend(Vec::from_iter(light.filter_map(|(cost, tiles)| self.resident(*cost, tiles))));
         all.into_iter().map(|(cost, tiles)| (cost, Shape::Tiles(tiles))).collect()
     }
 
