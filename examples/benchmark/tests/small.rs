@@ -25,6 +25,6 @@ fn every_row_gives_the_right_output() {
         assert!(markdown.contains("| `himeno` |") && markdown.contains("| `everyday-argmax` |"));
         // Only rayon gives the everyday rows a ratio here.
         assert_eq!(markdown.contains("the geometric mean is"), !mode.copies());
-        assert!(std::fs::read_to_string(chart).unwrap().contains("program-wave"));
+        assert!(std::fs::read_to_string(chart).unwrap().contains("saxpy-iterator"));
     }
 }
