@@ -36,18 +36,18 @@ fn a_ragged_product() {
 
 #[test]
 fn a_group_takes_several_tiles() {
-    #[offload(fast_math)]
+    #[offload]
     fn fused(c: &mut [f32], a: &[f32], b: &[f32], n: usize, k: usize) {
         for i in 0..c.len() / n {
             for j in 0..n {
-                c[i * n + j] = (0..k).map(|l| a[i * k + l] * b[l * n + j]).sum();
+                c[i * n + j] = (0..k).fold(0.0, |sum, l| a[i * k + l].mul_add(b[l * n + j], sum));
             }
         }
     }
     every_candidate(&[Resident], || {
         let mut c = vec![0.0; 2 * 259];
-        fused(&mut c, &whole(2 * 8, 1), &whole(8 * 259, 2), 259, 8);
-        c
+        fused(&mut c, &noise(2 * 8, 1), &noise(8 * 259, 2), 259, 8);
+        bits(&c)
     });
 }
 
