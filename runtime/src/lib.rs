@@ -49,13 +49,20 @@ mod describe;
 mod device;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod foreign;
+mod fork;
+#[allow(missing_docs, reason = "only expansions use it")]
+mod holding;
 #[cfg(feature = "interop")]
 pub mod interop;
+#[allow(missing_docs, reason = "only expansions use it")]
+mod job;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod later;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod launch;
 mod memory;
+#[allow(missing_docs, reason = "only expansions use it")]
+mod place;
 mod random;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod region;
@@ -65,20 +72,18 @@ mod split;
 mod stack;
 mod time_block;
 mod value;
-mod view;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
-pub use array::Array;
+pub use array::{Array, View, ViewMut};
 pub use device::{DeviceReport, device_name, devices, wait};
 pub use random::Random;
 #[doc(hidden)]
 pub use settings::Failure;
 pub use settings::{Cache, Devices, Profile, Settings, SettingsError};
 pub use value::Value;
-pub use view::{View, ViewMut};
 
 /// ```
 /// use offload::offload;

@@ -18,7 +18,6 @@ pub use crate::describe::operator::{
     Conversion, Declared, Operation, Residual, attempt, conversion, failed_conversion, narrowing,
     op, operands, same_function,
 };
-pub use crate::describe::place::Capture;
 pub use crate::describe::pointer::present;
 pub use crate::describe::probe::{Probe, is_number};
 pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
@@ -31,6 +30,7 @@ pub use crate::foreign::functions;
 pub use crate::later::{Later, Step, Tracked, formula, number};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};
+pub use crate::place::Capture;
 pub use crate::region::*;
 pub use crate::value::Data;
 pub use inventory;

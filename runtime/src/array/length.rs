@@ -1,8 +1,8 @@
 //! The methods that an `Array` shares with `Vec`. Each moves only the elements that it touches.
 
 use super::Array;
+use crate::array::ViewMut;
 use crate::memory::Pattern;
-use crate::view::ViewMut;
 use std::alloc::Layout;
 use std::mem::MaybeUninit;
 use std::ops::Range;

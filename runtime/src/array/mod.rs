@@ -4,11 +4,12 @@ mod length;
 #[cfg(feature = "rayon")]
 mod parallel;
 pub(crate) mod part;
-pub(crate) mod span;
+mod view;
 
-use crate::describe::place::Target;
+pub use view::{View, ViewMut};
+
 use crate::memory::{Access, Pattern, Storage};
-use crate::view::{View, ViewMut};
+use crate::place::Target;
 use part::Part;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;

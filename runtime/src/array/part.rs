@@ -1,9 +1,9 @@
 //! The host's access to a run of elements that may be stale. `Array` and its views share it.
 
-use super::span::Span;
-use crate::describe::place::Target;
+use crate::holding::Span;
 use crate::memory::{Access, Storage};
-use crate::region;
+use crate::place::Target;
+use crate::place::lent;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::slice::SliceIndex;
@@ -56,7 +56,7 @@ impl<'a, T> Part<'a, T> {
     #[cold]
     #[track_caller]
     fn lend(self, storage: &Storage, access: Access) {
-        if !region::is_lending(storage, access) {
+        if !lent::is_lending(storage, access) {
             storage.lend(self.bytes(storage), access);
         }
     }
@@ -132,7 +132,7 @@ impl<'a, T> Part<'a, T> {
             return None;
         };
         let chosen = self.at(span.range());
-        if !region::is_lending(storage, access) {
+        if !lent::is_lending(storage, access) {
             storage.index(chosen.bytes(storage), access);
         }
         // SAFETY: the output of a `usize` is `T`, and that of a range is `[T]`.

@@ -2,6 +2,7 @@
 
 use super::{Buffer, Properties, Result, opencl};
 use offload_compiler::scalar::Constant;
+use std::time::Instant;
 
 /// What a queue is for. A thread has one of each on a device, so that the three overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,9 +30,12 @@ pub(crate) enum Command {
 pub(crate) struct Track {
     pub device: &'static Properties,
     pub lane: Lane,
-    /// Its commands go into the profile.
-    pub timed: bool,
+    /// With one, its commands are timed.
+    pub observer: Option<Observer>,
 }
+
+/// Hears of each command of a queue, and of when it was queued.
+pub(crate) type Observer = fn(&'static Track, Command, Instant, Event);
 
 #[derive(Debug)]
 pub(crate) enum Argument<'a, B = Buffer> {

@@ -7,7 +7,6 @@ mod adapter;
 mod buffer;
 mod command;
 mod error;
-pub(crate) mod fork;
 mod native;
 mod opencl;
 mod program;
@@ -16,7 +15,7 @@ mod queue;
 
 pub(crate) use adapter::{Adapter, Context, adapters, barred, native_adapter};
 pub(crate) use buffer::{Buffer, Pinned};
-pub(crate) use command::{Argument, Command, Event, Grid, Lane, Resources, Times, Track};
+pub(crate) use command::{Argument, Command, Event, Grid, Lane, Observer, Resources, Times, Track};
 pub(crate) use error::{Error, Hazard, Result};
 #[cfg(feature = "interop")]
 pub use opencl::ocl;

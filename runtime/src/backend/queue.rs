@@ -1,7 +1,6 @@
 //! In-order command queues. They last as long as the process.
 
-use super::{Buffer, Command, Context, Event, Lane, Result, Times, Track, opencl};
-use crate::report::profile;
+use super::{Buffer, Command, Context, Event, Lane, Observer, Result, Times, Track, opencl};
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -46,8 +45,12 @@ impl Fence {
 }
 
 impl Queue {
-    pub fn new(context: &'static Context, lane: Lane, timed: bool) -> Result<&'static Queue> {
-        let track = &*Box::leak(Box::new(Track { device: context.properties, lane, timed }));
+    pub fn new(
+        context: &'static Context,
+        lane: Lane,
+        observer: Option<Observer>,
+    ) -> Result<&'static Queue> {
+        let track = &*Box::leak(Box::new(Track { device: context.properties, lane, observer }));
         let driver = context.driver.as_ref().map(|driver| opencl::Queue::new(driver, track));
         Ok(Box::leak(Box::new(Queue { context, track, driver: driver.transpose()? })))
     }
@@ -77,12 +80,13 @@ impl Queue {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         let is_empty =
             matches!(command, Command::Upload(0) | Command::Download(0) | Command::Internal(0));
-        let clock = (self.track.timed && !is_empty).then(|| (*EPOCH, Instant::now()));
+        let observer = self.track.observer.filter(|_| !is_empty);
+        let clock = observer.map(|observer| (observer, *EPOCH, Instant::now()));
         work();
-        if let Some((epoch, began)) = clock {
+        if let Some((observer, epoch, began)) = clock {
             let [start, end] = [began - epoch, epoch.elapsed()].map(|time| time.as_nanos() as u64);
             let event = Event::Ended(Times { queued: start, start, end });
-            profile::record(self.track, command, began, event);
+            observer(self.track, command, began, event);
         }
         Ok(())
     }

@@ -6,28 +6,25 @@
 //! dropped. So no other code, on this thread or another, ever meets a recorded job.
 
 mod neighbours;
+mod overdue;
 
-use crate::backend::{Hazard, fork};
-use crate::describe::place::Place;
+use crate::backend::Hazard;
 use crate::device::Device;
+use crate::fork;
+use crate::holding::pending::{self, Pending};
+use crate::job::{Job, Outcome, Stop, Stopwatch};
 use crate::later::Totals;
-use crate::launch::{Job, Outcome, Stop, Stopwatch};
+use crate::place::Place;
 use crate::report::Location;
 use crate::stack;
-use crate::time_block::TimeBlock;
+use crate::time_block::{Recorded, TimeBlock};
 use neighbours::Neighbours;
 use offload_compiler::Table;
 use offload_compiler::ir::{Input, Nest, PathId};
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
-use std::ptr;
 use std::sync::Arc;
-
-thread_local! {
-    /// The one backlog of this thread that has jobs, or null.
-    static CURRENT: Cell<*const Backlog> = const { Cell::new(ptr::null()) };
-}
 
 pub struct Backlog {
     /// The first loop that is recorded, and its device.
@@ -120,7 +117,7 @@ impl Backlog {
 
     fn note_empty(&self) {
         if self.first.take().is_some() {
-            CURRENT.set(ptr::null());
+            pending::clear();
             self.written.borrow_mut().clear();
         }
     }
@@ -160,11 +157,13 @@ impl Backlog {
     #[track_caller]
     pub(crate) fn offer(&self, offer: Offer) -> Result<Answer, Stop> {
         if self.first.get().is_none() {
-            flush_current();
+            pending::flush();
         }
         let Offer { job, device, .. } = offer;
         let answer = match &self.policy {
-            Policy::Steps(steps) => steps.offer(job, device),
+            Policy::Steps(steps) => steps
+                .offer(job, device)
+                .map_or(Answer::Refused, |Recorded(totals)| Answer::Recorded(totals)),
             Policy::Neighbours(neighbours) => {
                 if !neighbours.admits(&offer) {
                     self.flush();
@@ -175,7 +174,8 @@ impl Backlog {
         match answer {
             Answer::Recorded(_) => {
                 self.first.set(self.first.get().or(Some((job.at(), device))));
-                CURRENT.set(self);
+                // SAFETY: a backlog stays in place, and is flushed when it is dropped.
+                unsafe { pending::set(self) };
                 let mut written = self.written.borrow_mut();
                 for array in job.written() {
                     if !written.contains(&array) {
@@ -189,18 +189,15 @@ impl Backlog {
     }
 }
 
+impl Pending for Backlog {
+    fn flush(&self) {
+        Backlog::flush(self);
+    }
+}
+
 impl Drop for Backlog {
     #[inline]
     fn drop(&mut self) {
         self.flush();
-    }
-}
-
-/// Runs whatever this thread has recorded.
-#[track_caller]
-pub(crate) fn flush_current() {
-    // SAFETY: a backlog stays in place, and is no longer current once it is dropped.
-    if let Some(backlog) = unsafe { CURRENT.get().as_ref() } {
-        backlog.flush();
     }
 }

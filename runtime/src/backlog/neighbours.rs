@@ -1,8 +1,8 @@
 //! Puts a loop off while the next may join it in one kernel.
 
-use super::{Answer, Offer};
+use super::{Answer, Offer, overdue};
 use crate::device::Device;
-use crate::launch::{Job, Outcome, Stop, Stopwatch};
+use crate::job::{Job, Outcome, Stop, Stopwatch};
 use crate::split;
 use offload_compiler::ir::Storage;
 use smallvec::SmallVec;
@@ -87,13 +87,15 @@ fn run(
             (job.enter(), stopwatches.iter().flatten().next().map(|_| Instant::now()));
         let fuse = |end| Some((end, Job::fused(&jobs[start..end], device)?));
         let fused = (start + 2..=jobs.len()).rev().find_map(fuse);
-        let end = match fused.map(|(end, fused)| (end, fused.run_for(&jobs[start..end], device))) {
+        let end = match fused
+            .map(|(end, fused)| (end, overdue::fused(&fused, &jobs[start..end], device)))
+        {
             Some((end, Ok(ran))) => {
                 outcome = Some(ran).filter(|_| end > waiting.len());
                 end
             }
             Some((_, Err(stop @ Stop::Spoilt(_)))) => return Err(stop),
-            _ => job.run_late(device).map(|()| start + 1)?,
+            _ => overdue::alone(job, device).map(|()| start + 1)?,
         };
         began.inspect(|&began| Stopwatch::share(&stopwatches[start..end], began));
         start = end;

@@ -8,7 +8,6 @@ mod total;
 
 pub use lazy::{item_at, lazy_map, lazy_zip, resumed};
 pub use parallel::*;
-pub(crate) use sink::grow;
 pub use sink::{Sink, append, contents, fillable, gathering, grows};
 pub use source::{AnySource, Source};
 pub use total::{Seed, no_factors, no_terms, reducible, witness_total};

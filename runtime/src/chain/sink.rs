@@ -1,10 +1,10 @@
 //! Where a device puts what a loop pushes or a chain collects, until the host hands it on.
 
 use crate::Array;
-use crate::describe::place::{Target, accessor};
 use crate::describe::shape::Shape;
 use crate::describe::slot::Slot;
 use crate::launch::Launch;
+use crate::place::{Target, accessor};
 use crate::value::Data;
 use offload_compiler::types::Type;
 use std::cell::{RefMut, UnsafeCell};
@@ -15,16 +15,6 @@ use std::sync::{Arc, MutexGuard, RwLockWriteGuard};
 pub struct Sink<T> {
     grow: unsafe fn(*const u8, usize),
     elements: UnsafeCell<Option<Array<T>>>,
-}
-
-/// Gives a sink room for `len` elements.
-///
-/// # Safety
-/// `sink` must be a live [`Sink`] that nothing else uses meanwhile. The caller must then write every
-/// element, or else have the plain loop run.
-pub(crate) unsafe fn grow(sink: *const u8, len: usize) {
-    // SAFETY: the first field of any sink is the function for its own type.
-    unsafe { sink.cast::<unsafe fn(*const u8, usize)>().read()(sink, len) }
 }
 
 // SAFETY: the accessor is made for this type, and leads to the array's elements.

@@ -2,10 +2,10 @@
 //!
 //! An answer is a function, so that a list of them needs no destructor and compiles quickly.
 
-use super::place::{Target, accessor};
 use super::report::{Reports, Stubs};
 use super::shape::Shape;
 use super::slot::{Slot, conjured};
+use crate::place::{Target, accessor};
 use offload_compiler::facts::{Captured, Described, Fact, Reporter};
 use offload_compiler::syntax::Unit;
 use offload_compiler::types::Type;

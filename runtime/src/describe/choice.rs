@@ -3,8 +3,8 @@
 //! No constant tells, so each variant is built once, and its bytes are looked at. The tag is either
 //! the first byte, or lies in the spare values of one variant's `bool` or enum.
 
-use super::place::{Follow, Target, accessor};
 use super::shape::{Shape, structure};
+use crate::place::{Follow, Target, accessor};
 use crate::value::Data;
 use offload_compiler::scalar::Scalar;
 use offload_compiler::types::{

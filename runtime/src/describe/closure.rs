@@ -3,7 +3,7 @@
 use super::answer::{Describe, describer};
 use super::layer::{Layers, More};
 use super::slot::Slot;
-use crate::backend::fork;
+use crate::fork;
 use offload_compiler::facts::Described;
 use offload_compiler::types::Type;
 use std::any::TypeId;

@@ -2,10 +2,10 @@
 
 use super::answer::Answer;
 use super::derived::Variants;
-use super::place::{Target, follow};
 use super::probe::{Probe, levels};
 use super::shape::Shape;
 use super::slot::{Seen, Slot, conjure, never};
+use crate::place::{Target, follow};
 use offload_compiler::facts::{Datum, Fact};
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::syntax::Local;

@@ -3,8 +3,8 @@
 use super::call::Builtin;
 use super::index::{Indexed, Iterable, Listed};
 use super::method::Grid as HasGridMethods;
-use super::place::{Grid, MAX_RANK, Target, accessor};
 use super::shape::{self, Shape, shapes};
+use crate::place::{Grid, MAX_RANK, Target, accessor};
 use crate::value::{Data, values};
 use ndarray::iter::{Lanes, LanesMut};
 use ndarray::{

@@ -4,9 +4,9 @@
 //! off as many as it can, and what is left is opaque.
 
 use super::choice;
-use super::place::{Target, accessor};
 use super::pointer::Pointer;
 use super::shape::opaque;
+use crate::place::{Target, accessor};
 use offload_compiler::types::Type;
 use std::marker::PhantomData;
 use std::sync::Arc;

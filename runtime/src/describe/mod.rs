@@ -19,7 +19,6 @@ pub(crate) mod layer;
 pub(crate) mod method;
 pub(crate) mod object;
 pub(crate) mod operator;
-pub(crate) mod place;
 pub(crate) mod pointer;
 pub(crate) mod probe;
 pub(crate) mod report;

@@ -1,8 +1,8 @@
 //! Panics and prints on the host for a kernel, at the user's own lines and in Rust's own words.
 
-use super::place::Place;
 use super::shown::Arguments;
 use super::slot::{Slot, conjured};
+use crate::place::Place;
 use offload_compiler::Table;
 use offload_compiler::ir::{CheckId, FaultKind, MessageId, Origin, PathId, Symbols};
 use offload_compiler::scalar::{Constant, Scalar};

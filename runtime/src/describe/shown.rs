@@ -1,7 +1,7 @@
 //! Puts the arguments of a message together again from the scalars that a kernel recorded.
 
-use super::place::Place;
 use super::slot::Slot;
+use crate::place::Place;
 use crate::value::Data;
 use offload_compiler::Table;
 use offload_compiler::ir::{PathId, Shown};

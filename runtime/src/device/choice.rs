@@ -1,7 +1,8 @@
 //! Picks the devices that the settings ask for.
 
 use super::Device;
-use crate::backend::{self, Kind, Properties, fork};
+use crate::backend::{self, Kind, Properties};
+use crate::fork;
 use crate::report;
 use crate::settings::{Active, Devices, Settings};
 use offload_compiler::target::Needs;
@@ -9,8 +10,24 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
-/// None means the host. The error is a message for the user.
-pub(crate) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String> {
+/// The devices that loops run on; none means the host. The first call may start the drivers.
+///
+/// # Panics
+/// If the settings name a device that does not exist.
+#[inline]
+pub(crate) fn chosen(settings: &Active) -> &[&'static Device] {
+    if fork::is_stranded() {
+        let takes_the_cpu = matches!(
+            settings.devices,
+            Devices::Automatic | Devices::Native | Devices::Cpu | Devices::All
+        );
+        return if takes_the_cpu && !fork::is_interrupted() { native() } else { &[] };
+    }
+    settings.choice(choose).as_ref().unwrap_or_else(|message| panic!("{message}"))
+}
+
+/// The error is a message for the user.
+pub(super) fn choose(settings: &Settings) -> Result<Vec<&'static Device>, String> {
     match (&settings.devices, backend::native_adapter()) {
         (Devices::Host, _) => return Ok(Vec::new()),
         (Devices::Native, Some(adapter)) => {
@@ -62,7 +79,7 @@ pub(crate) fn native() -> &'static [&'static Device] {
 /// the settings allow, or else all the chosen, which then say what they lack.
 #[inline]
 pub(crate) fn able(settings: &Active, needs: Needs) -> Cow<'_, [&'static Device]> {
-    let chosen = settings.chosen();
+    let chosen = chosen(settings);
     let is_able = |device: &&Device| device.target.lacks(needs).is_none();
     if chosen.iter().all(is_able) {
         return chosen.into();

@@ -3,11 +3,11 @@
 mod choice;
 mod survey;
 
-pub(crate) use choice::{able, choose, native};
+pub(crate) use choice::{able, chosen, native};
 pub use survey::{DeviceReport, devices};
 
 use crate::backend::{self, Adapter, Context, Kind, Lane, Properties, Queue};
-use crate::memory::Pool;
+use crate::report::profile;
 use crate::settings::{self, Profile};
 use offload_compiler::target::{Family, Target};
 use std::cell::Cell;
@@ -37,7 +37,6 @@ pub(crate) struct Device {
     /// Kernels work on host memory in place.
     pub shares_memory: bool,
     pub emulated: bool,
-    pub memory: Pool,
     /// By the thread's seat, by whether they are timed, and by lane.
     queues: [[[OnceLock<&'static Queue>; 3]; 2]; SEATS],
 }
@@ -63,7 +62,6 @@ impl Device {
             target: if emulated && !own.native { as_gpu(own) } else { own.clone() },
             shares_memory: is_cpu && !emulated,
             emulated,
-            memory: Pool::default(),
             queues: Default::default(),
         }));
         HAS_OWN_MEMORY.fetch_or(!device.shares_memory, Ordering::Relaxed);
@@ -83,7 +81,7 @@ impl Device {
         if let Some(queue) = slot.get() {
             return Ok(queue);
         }
-        let queue = Queue::new(&self.context, lane, timed)?;
+        let queue = Queue::new(&self.context, lane, timed.then_some(profile::record))?;
         Ok(slot.get_or_init(|| queue))
     }
 
@@ -156,7 +154,7 @@ impl fmt::Debug for Device {
 /// assert!(!name.is_empty());
 /// ```
 pub fn device_name() -> Option<&'static str> {
-    settings::current().chosen().first().map(|device| device.properties().name.as_str())
+    chosen(&settings::current()).first().map(|device| device.properties().name.as_str())
 }
 
 /// Waits for the loops that any thread has queued.

@@ -33,7 +33,7 @@ pub struct DeviceReport {
 /// }
 /// ```
 pub fn devices() -> DeviceReport {
-    let chosen = super::choose(&settings::current());
+    let chosen = super::choice::choose(&settings::current());
     DeviceReport { adapters: backend::adapters(), chosen }
 }
 

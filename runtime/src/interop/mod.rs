@@ -63,7 +63,7 @@ pub enum Error {
 impl<'a> Session<'a> {
     /// Runs `work` on the device that this thread's loops run on, or on the first of several.
     pub fn run<R>(work: impl FnOnce(&mut Session<'a>) -> Result<R, Error>) -> Result<R, Error> {
-        let first = settings::current().chosen().first().copied();
+        let first = crate::device::chosen(&settings::current()).first().copied();
         let device = first.filter(|device| !device.target.native).ok_or(Error::NoDevice)?;
         let queue = device.queue(Lane::Compute).map_err(Error::of_device)?;
         let result = work(&mut Session { device, queue, lent: Vec::new() });

@@ -3,9 +3,9 @@
 //! A launch sees a copy of each, which the expansion puts back after a device has run the loop.
 
 use super::{Formula, Later, Totals, read};
-use crate::describe::place::Capture;
 use crate::device::Device;
-use crate::launch::Job;
+use crate::job::Job;
+use crate::place::Capture;
 use offload_compiler::compose::Term;
 use offload_compiler::compose::late::{self, Piece, Use, Uses};
 use smallvec::SmallVec;

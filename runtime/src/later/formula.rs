@@ -1,6 +1,6 @@
 //! The value of a scalar, in terms of what loops have left or will leave.
 
-use crate::backlog;
+use crate::holding::pending;
 use crate::memory::{Access, Storage, or_panic};
 use crate::report::{Location, profile};
 use offload_compiler::compose::{self, Term};
@@ -58,7 +58,7 @@ impl Totals {
     #[track_caller]
     fn word(&self, index: usize) -> u64 {
         if self.words.get().is_none() {
-            backlog::flush_current();
+            pending::flush();
         }
         match self.words.get().expect("the loop has run") {
             Words::Host(words) => words[index],

@@ -1,7 +1,7 @@
 //! Gathers the rows of a `Vec<Vec<T>>` and its like into flat arrays, and scatters them again.
 
-use crate::describe::place::{self, Capture, Place, Target, accessor};
-use crate::memory::{self, Access};
+use crate::memory::Access;
+use crate::place::{self, Capture, Place, Target, accessor};
 use offload_compiler::Table;
 use offload_compiler::ir::{Path, PathId, Step};
 use offload_compiler::premise::{self, Holds, Premises, Usage};
@@ -84,7 +84,7 @@ impl<'a> Rows<'a> {
         self.each(wanted.path, &mut |row| {
             if !row.address.is_null() {
                 let bytes = len(row) * size;
-                memory::reach(row, 0..bytes, if is_written { Access::Write } else { Access::Read });
+                place::reach(row, 0..bytes, if is_written { Access::Write } else { Access::Read });
                 pieces.push(Piece { address: row.address, bytes, offset: elements * size });
             }
             elements += len(row).max(pitch);

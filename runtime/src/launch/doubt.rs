@@ -1,11 +1,11 @@
 //! Runs a loop so that the plain loop can take over, if the device cannot tell how that would end.
 
-use super::host::Printer;
+use super::prints;
 use super::snapshot::Snapshot;
-use super::{Job, Outcome, Stop, prints};
 use crate::device::Device;
+use crate::job::{Job, Outcome, Printer, Stop};
 use offload_compiler::interpret::Failure;
-use offload_compiler::ir::{self, CheckId, FaultKind, StmtKind};
+use offload_compiler::ir::{self, FaultKind, StmtKind};
 use offload_compiler::scalar::Constant;
 
 /// How a launch ended.
@@ -24,7 +24,7 @@ pub(super) fn run(
     devices: &[&'static Device],
     printer: &mut Printer,
 ) -> Result<Ending, Stop> {
-    if !may_doubt(job) {
+    if !job.may_doubt() {
         return Ok(conclude(job, prints::run(job, devices, printer)?));
     }
     // Where an atomic update gives a slot, the plain loop may not write what the device did.
@@ -45,12 +45,7 @@ pub(super) fn run(
     Ok(ending)
 }
 
-/// Whether all of a job runs at once, and ends as its outcome says.
-pub(super) fn is_plain(job: &Job) -> bool {
-    job.prepared.line_operands.is_none() && !may_doubt(job)
-}
-
-/// Stores the reductions of such a job.
+/// Stores the reductions of a job that is plain.
 pub(super) fn conclude(job: &Job, outcome: Outcome) -> Ending {
     ending(job, job.conclude(outcome), false)
 }
@@ -64,15 +59,4 @@ fn ending(job: &Job, result: Result<(), Failure>, may_doubt: bool) -> Ending {
         _ if may_doubt => Ending::Doubt,
         _ => Ending::Fault(failure),
     }
-}
-
-#[inline]
-fn may_doubt(job: &Job) -> bool {
-    let nest = job.nest();
-    let is_doubt = |id: CheckId| matches!(nest.symbols.checks[id].kind, FaultKind::Doubt(_));
-    job.proof().checks().iter().any(|&id| is_doubt(id))
-        || ir::any(
-            &nest.epilogue,
-            &mut |stmt| matches!(&stmt.kind, StmtKind::Check(check) if is_doubt(check.id)),
-        )
 }

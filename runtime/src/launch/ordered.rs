@@ -2,22 +2,18 @@
 //!
 //! Only the last pass has effects, so until then the plain loop can take over at any point.
 
+use super::call::{Call, raise_unless_plain, values};
 use super::doubt::{self, Ending};
-use super::prepared::Prepared;
-use super::{Call, Declined, Exit, Job, Places, Plain, raise_unless_plain, values};
-use crate::chain;
-use crate::describe::place::{self, Capture};
-use crate::describe::shape::Shape;
+use super::{Declined, Exit, Plain};
 use crate::device::Device;
+use crate::job::{Job, Prepared};
+use crate::place::{self, Capture, Live, Places};
 use crate::report::explain::Stayed;
 use crate::report::profile;
 use offload_compiler::Id;
-
 use offload_compiler::ir::{Seed, Values};
-use offload_compiler::order::{self, Controls, Passes};
+use offload_compiler::order::{self, Passes};
 use offload_compiler::scalar::Constant;
-use offload_compiler::syntax::CaptureId;
-use offload_compiler::types::Type;
 use std::ops::Range;
 
 /// The operations in the first window of a search: about what a launch costs anyway.
@@ -36,14 +32,9 @@ const LINE: u64 = 128;
 /// A chunk has at least this many operations, against those of loading its running values.
 const LEAST_CHUNK: f64 = 256.0;
 
-pub(super) fn controls(captures: usize) -> Controls {
-    let Type::Pointer { follow, .. } = <Vec<u64>>::__shape() else {
-        unreachable!("a vector leads to its elements")
-    };
-    Controls { first: CaptureId::new(captures), carries: follow }
-}
-
+/// Runs the passes of one loop.
 struct Runner<'a> {
+    /// Those of that loop, which are live.
     captures: &'a [Capture<'a>],
     devices: &'a [&'static Device],
     /// Of one iteration.
@@ -51,59 +42,56 @@ struct Runner<'a> {
     carries: Vec<u64>,
 }
 
-/// # Safety
-/// `captures` must be live, and those of the loop that has these passes and these values.
-pub(super) unsafe fn run(
+/// `live` and `values` are those of the `whole` loop, and the passes are its own.
+pub(super) fn run(
     call: Call,
     (whole, values): (&Prepared, &Values),
     passes: &'static Passes<Prepared>,
-    captures: &[Capture],
+    live: Live,
     devices: &[&'static Device],
 ) -> Result<Exit, Declined> {
+    let captures = live.captures();
     let mut range = whole.range(values);
     let operations = whole.estimator.given(values).operations / (range.end - range.start) as f64;
     let mut runner =
         Runner { captures, devices, operations: operations.max(1.0), carries: Vec::new() };
-    // SAFETY: by this function's contract, which is that of the runner's methods.
-    unsafe {
-        let found = match &passes.search {
-            Some(search) => runner.search(search, range.clone())?,
-            None => None,
-        };
-        let mut exit = found.as_ref().map(|operands| operands[0].bits());
-        match (&passes.seed, found.zip(exit)) {
-            (Some(seed), Some((operands, position))) => {
-                runner.sow(seed, &operands[1..]);
-                range.start += position + 1;
-            }
-            (Some(_), None) => range.end = range.start,
-            (None, Some((_, position))) => range.end = range.start + position,
-            (None, None) => {}
+    let found = match &passes.search {
+        Some(search) => runner.search(search, range.clone())?,
+        None => None,
+    };
+    let mut exit = found.as_ref().map(|operands| operands[0].bits());
+    match (&passes.seed, found.zip(exit)) {
+        (Some(seed), Some((operands, position))) => {
+            runner.sow(seed, &operands[1..]);
+            range.start += position + 1;
         }
-        // An iteration that leaves is half made, so there is no state for a check to compare.
-        let leaves = exit.is_some() && passes.seed.is_none();
-        let work = passes.work.as_ref().filter(|_| !range.is_empty());
-        if call.settings.check && (leaves || work.is_none()) {
-            profile::call(whole.at, Some(profile::Traffic::default()));
-            return Err(Declined::Fault);
-        }
-        runner.make_room(passes, &range)?;
-        match work {
-            Some(work) => {
-                let finish =
-                    |job: &Job, places: &Places| call.finish((whole, job), None, devices, places);
-                exit = exit.or(runner.pass(work, &range, finish)?);
-            }
-            None => profile::call(whole.at, Some(profile::Traffic::default())),
-        }
-        if exit.is_some() && !passes.position_suffices {
-            call.instance.settle(captures);
-        }
-        Ok(exit)
+        (Some(_), None) => range.end = range.start,
+        (None, Some((_, position))) => range.end = range.start + position,
+        (None, None) => {}
     }
+    // An iteration that leaves is half made, so there is no state for a check to compare.
+    let leaves = exit.is_some() && passes.seed.is_none();
+    let work = passes.work.as_ref().filter(|_| !range.is_empty());
+    if call.settings.check && (leaves || work.is_none()) {
+        profile::call(whole.at, Some(profile::Traffic::default()));
+        return Err(Declined::Fault);
+    }
+    runner.make_room(passes, &range)?;
+    match work {
+        Some(work) => {
+            let finish =
+                |job: &Job, places: &Places| call.finish((whole, job), None, devices, places);
+            exit = exit.or(runner.pass(work, &range, finish)?);
+        }
+        None => profile::call(whole.at, Some(profile::Traffic::default())),
+    }
+    if exit.is_some() && !passes.position_suffices {
+        // SAFETY: they are live, and begin with the instance's.
+        unsafe { call.instance.settle(captures) };
+    }
+    Ok(exit)
 }
 
-/// The captures must be live, and those of the loop whose passes the methods are given.
 impl Runner<'_> {
     /// The iterations in a chunk. Only sizes count, since it decides how a float sum rounds.
     fn chunk(&self, range: &Range<u64>) -> u64 {
@@ -113,9 +101,7 @@ impl Runner<'_> {
         len.next_multiple_of(len.next_power_of_two().min(LINE))
     }
 
-    /// # Safety
-    /// See the `impl`.
-    unsafe fn pass<T>(
+    fn pass<T>(
         &mut self,
         pass: &'static Prepared,
         range: &Range<u64>,
@@ -127,18 +113,13 @@ impl Runner<'_> {
         captures.extend(sizes.iter().map(|size| Capture::new(size)));
         captures.push(Capture::new(&raw mut self.carries));
         // SAFETY: these are the loop's captures and then the controls, and all outlive the job.
-        unsafe {
-            let places = place::locate(&pass.nest.symbols.paths, &captures);
-            run(&Job::new(pass, &places, values(pass, &places)?)?, &places)
-        }
+        let places = unsafe { Live::new(&pass.nest, &captures) }.locate();
+        run(&Job::new(pass, &places, values(pass, &places)?)?, &places)
     }
 
     /// Runs a pass without effects, and gives the operands of its exit. A fault is left to the plain
     /// loop, since the pass may have missed an earlier one.
-    ///
-    /// # Safety
-    /// See the `impl`.
-    unsafe fn rehearse(
+    fn rehearse(
         &mut self,
         pass: &'static Prepared,
         range: &Range<u64>,
@@ -153,15 +134,11 @@ impl Runner<'_> {
             }
             Ending::Doubt => Err(Declined::Stayed(Stayed::Doubt, Plain::Alone)),
         };
-        // SAFETY: by this function's contract.
-        unsafe { self.pass(pass, range, run) }
+        self.pass(pass, range, run)
     }
 
     /// The windows grow, so the work is in proportion to the position of the exit.
-    ///
-    /// # Safety
-    /// See the `impl`.
-    unsafe fn search(
+    fn search(
         &mut self,
         search: &'static Prepared,
         mut range: Range<u64>,
@@ -169,8 +146,7 @@ impl Runner<'_> {
         let mut length = ((FIRST_WINDOW / self.operations) as u64).max(FEWEST).next_power_of_two();
         while !range.is_empty() {
             let window = range.start..range.end.min(range.start.saturating_add(length));
-            // SAFETY: by this function's contract.
-            if let Some(operands) = unsafe { self.rehearse(search, &window) }? {
+            if let Some(operands) = self.rehearse(search, &window)? {
                 return Ok(Some(operands));
             }
             (range.start, length) = (window.end, LONGEST.min(length * GROWTH));
@@ -178,9 +154,7 @@ impl Runner<'_> {
         Ok(None)
     }
 
-    /// # Safety
-    /// See the `impl`.
-    unsafe fn sow(&self, seed: &Seed, item: &[Constant]) {
+    fn sow(&self, seed: &Seed, item: &[Constant]) {
         let total = self.captures[seed.capture.index()].address().cast_mut();
         for (&(offset, ty), scalar) in seed.scalars.iter().zip(item) {
             // SAFETY: the accumulator is the expansion's own, and has such a scalar there.
@@ -189,10 +163,8 @@ impl Runner<'_> {
     }
 
     /// Finds where each chunk's running values start, and makes each sink as long as it will be.
-    ///
-    /// # Safety
-    /// See the `impl`. The work must follow, or else the plain loop.
-    unsafe fn make_room(
+    /// The work must follow, or else the plain loop.
+    fn make_room(
         &mut self,
         passes: &'static Passes<Prepared>,
         range: &Range<u64>,
@@ -201,8 +173,7 @@ impl Runner<'_> {
         let totals = passes.totals.as_ref().filter(|_| iterations > 0);
         if let Some(totals) = totals {
             self.carries = vec![0; (iterations.div_ceil(self.chunk(range)) as usize + 1) * width];
-            // SAFETY: by this function's contract.
-            unsafe { self.rehearse(totals, range) }?;
+            self.rehearse(totals, range)?;
             order::carry_over(&passes.carried, &mut self.carries);
         }
         for (column, carried) in passes.carried.iter().enumerate() {
@@ -215,7 +186,7 @@ impl Runner<'_> {
             if let Some(sink) = carried.sink {
                 // SAFETY: the capture is a sink, and the work writes every element.
                 unsafe {
-                    chain::grow(self.captures[sink.index()].address(), len.ok_or(Declined::Fault)?)
+                    place::grow(self.captures[sink.index()].address(), len.ok_or(Declined::Fault)?)
                 };
             }
         }

@@ -3,7 +3,7 @@
 use super::columns::{self, Rows};
 use crate::describe::closure;
 use crate::describe::object::Resolve;
-use crate::describe::place::{self, Capture};
+use crate::place::{self, Capture};
 use offload_compiler::Table;
 use offload_compiler::facts::{Concrete, Described};
 use offload_compiler::ir::{Path, PathId};

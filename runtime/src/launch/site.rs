@@ -1,28 +1,23 @@
 //! A loop in the user's source, and its generic instantiations.
 
 use super::premises::Answers;
-use super::prepared::Prepared;
-use super::{Stop, guard};
-use crate::backend::fork;
-use crate::describe::place::{self, Capture};
-use crate::memory;
+use crate::fork;
+use crate::job::{Prepared, Stop, guard};
+use crate::place::{self, Capture};
 use crate::report::Location;
-use crate::report::explain::Stayed;
+use crate::report::explain::Reported;
 use offload_compiler::Table;
 use offload_compiler::facts::{Captured, Described};
 use offload_compiler::ir::{Path, PathId, Step};
 use offload_compiler::premise::Premises;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, Ordering};
 
 /// The most sets of premises that one loop is compiled for.
 const MOST_VERSIONS: usize = 256;
 
 /// One offloaded loop in the user's source.
 pub struct LoopSite {
-    pub(crate) at: Location,
-    /// A bit for each reason to stay on the host that has been reported.
-    reported: AtomicU8,
+    pub(super) reported: Reported,
     instances: OnceLock<Box<Instance>>,
 }
 
@@ -45,8 +40,7 @@ struct Version {
 
 impl LoopSite {
     pub const fn new(file: &'static str, line: u32) -> LoopSite {
-        let at = Location { file, line };
-        LoopSite { at, reported: AtomicU8::new(0), instances: OnceLock::new() }
+        LoopSite { reported: Reported::new(Location { file, line }), instances: OnceLock::new() }
     }
 
     /// A function may have two addresses, which only prepares its loop twice. Two functions have
@@ -61,12 +55,6 @@ impl LoopSite {
             }
             link = &instance.next;
         }
-    }
-
-    /// Whether this is the first time that the loop has this reason to report.
-    pub(super) fn is_first(&self, why: Stayed) -> bool {
-        let bit = 1 << why as u8;
-        self.reported.fetch_or(bit, Ordering::Relaxed) & bit == 0
     }
 }
 
@@ -109,8 +97,10 @@ impl Instance {
         let boxed =
             |(prepared, premises)| Box::new(Version { premises, prepared, next: OnceLock::new() });
         // It is boxed on the other thread, since a few copies of it would fill a small stack.
-        guard::with_room(|| Ok(boxed(Prepared::new(self.site, &(self.describe)(), answers))))
-            .unwrap_or_else(|stop| boxed((Err(stop), Premises::default())))
+        guard::with_room(|| {
+            Ok(boxed(Prepared::new(&self.site.reported, &(self.describe)(), answers)))
+        })
+        .unwrap_or_else(|stop| boxed((Err(stop), Premises::default())))
     }
 
     /// Brings back what regions hold of the captures, for the plain loop.
@@ -121,7 +111,9 @@ impl Instance {
     pub unsafe fn settle(&self, captures: &[Capture]) {
         match self.closures.get_or_init(|| closures(&(self.describe)())) {
             // SAFETY: by this function's contract.
-            Some(paths) => memory::settle(&unsafe { place::locate(paths, captures) }),
+            Some(paths) => unsafe { place::locate(paths, captures) }
+                .values()
+                .for_each(|place| place.name.settle()),
             None => captures.iter().for_each(|capture| capture.name().settle()),
         }
     }

@@ -1,6 +1,6 @@
 //! A copy of all that a job may write.
 
-use super::{Job, Stop};
+use crate::job::{Job, Stop};
 use crate::memory::{Access, Footprint, Host};
 use offload_compiler::ir::{self, BufferId, StmtKind};
 use std::ops::Range;

@@ -5,7 +5,7 @@
 //! saxpy took eight times as long. So the launch gets a copy of each reference, `Vec` and scalar.
 //! All of this is inlined and folded away, so the originals stay in registers.
 
-use crate::region::Name;
+use crate::holding::Name;
 use std::any::type_name;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;

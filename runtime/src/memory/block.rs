@@ -1,7 +1,8 @@
 //! A pooled device buffer, and the order of the commands that use it.
 
 use super::{Pool, Result, lock};
-use crate::backend::{Buffer, Fence, Queue, fork};
+use crate::backend::{Buffer, Fence, Queue};
+use crate::fork;
 use smallvec::SmallVec;
 use std::ptr;
 use std::sync::Mutex;

@@ -1,6 +1,6 @@
 //! Short ranges at equal distances, which move in one transfer.
 
-use super::{Block, Host, Result};
+use super::{Block, Host, Pool, Result};
 use crate::backend::Queue;
 use crate::device::Device;
 use std::ops::Range;
@@ -50,7 +50,7 @@ impl Column {
             unsafe { host.load(part, row.as_mut_ptr()) };
         }
         block.before_write(queue)?;
-        device.memory.uploaded.add(packed.len());
+        Pool::of(device).uploaded.add(packed.len());
         let result = queue.write_rows(block.buffer(), (offset, self.pitch, width), &packed);
         block.after_write(queue);
         Ok(result?)
@@ -65,7 +65,7 @@ impl Column {
     ) -> Result<()> {
         let (width, mut packed) = (self.first.len(), vec![0; self.bytes()]);
         block.before_read(queue)?;
-        device.memory.downloaded.add(packed.len());
+        Pool::of(device).downloaded.add(packed.len());
         queue.read_rows(block.buffer(), (offset, self.pitch, width), &mut packed)?;
         for (part, row) in self.parts().zip(packed.chunks(width)) {
             // SAFETY: the row is as long as the part.

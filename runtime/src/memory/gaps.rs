@@ -1,7 +1,20 @@
 //! Which bytes of a strided `ndarray` view's span are its own.
 
-use crate::describe::place::Grid;
 use std::ops::Range;
+
+/// The most axes that a grid may have, which is as many as `ndarray` has fixed types for.
+pub(crate) const MAX_RANK: usize = 6;
+
+/// How the elements of an `ndarray` lie in their span. The gaps may belong to someone else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Grid {
+    pub rank: usize,
+    pub extents: [usize; MAX_RANK],
+    /// In elements.
+    pub strides: [isize; MAX_RANK],
+    /// Where in the span the element at index zero lies.
+    pub first: usize,
+}
 
 /// A span with gaps, which may belong to another view, on another thread.
 #[derive(Debug, PartialEq, Eq)]

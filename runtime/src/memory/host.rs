@@ -1,9 +1,8 @@
 //! An array's bytes in host memory.
 
 use super::bulk;
-use super::gaps::Gaps;
+use super::gaps::{Gaps, Grid};
 use super::ranges::{contains, intersection, shifted};
-use crate::describe::place::{Grid, Place};
 use offload_compiler::slab::Rectangle;
 use std::ops::Range;
 use std::sync::Arc;
@@ -33,16 +32,7 @@ impl Host {
         Host { address, bytes, rows: None, gaps: None }
     }
 
-    /// The `bytes` at a place, less the gaps of its grid.
-    ///
-    /// # Safety
-    /// See the type.
-    pub(super) unsafe fn of(place: &Place, bytes: usize) -> Host {
-        // SAFETY: by this function's contract.
-        unsafe { Host::spanning(place.address, bytes, place.len, place.grid.as_deref()) }
-    }
-
-    /// The same, for the `len` elements at an address.
+    /// The `bytes` of `len` elements at an address, less the gaps of their grid.
     ///
     /// # Safety
     /// See the type.

@@ -1,6 +1,6 @@
 //! Where the bytes are, and how they move.
 //!
-//! A launch turns its places into [`Operands`], and takes a [`Lease`] of their footprints on a
+//! A launch has [`Operands`], and takes a [`Lease`] of their footprints on a
 //! device. An operand that belongs to an `Array` or to a region has a [`Storage`], which knows
 //! where each of its bytes is current. Any other is copied in and out by the lease itself.
 //!
@@ -31,17 +31,19 @@ mod usage;
 pub(crate) use block::Block;
 #[cfg(feature = "interop")]
 pub(crate) use exposed::Exposed;
+pub(crate) use gaps::{Grid, MAX_RANK};
 pub(crate) use host::Host;
 pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;
-pub(crate) use operands::{Attached, Operands, fetch, is_on_a_device, is_resident, reach, settle};
+pub(crate) use operands::{Attached, Operands};
 pub(crate) use pattern::Pattern;
-pub(crate) use pool::{Busy, Pool, allocate, limits, rounded};
+pub(crate) use pool::{Busy, allocate, limits, rounded};
 pub(crate) use storage::{Access, Edition, Storage};
 pub(crate) use transfer::{download, upload};
 pub use usage::{Usage, take_usage};
 
 use crate::backend;
+use pool::Pool;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

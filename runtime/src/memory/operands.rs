@@ -1,15 +1,12 @@
-//! Finds the owner of each buffer of a launch: an `Array`, a region, or nobody.
+//! The buffers of a launch, each with its owner: an `Array`, a region, or nobody.
 
 use super::ranges::shifted;
-use super::{ALIGNMENT, Access, Edition, Footprint, Host, Result, Storage, lock, or_panic};
-use crate::describe::place::Place;
+use super::{ALIGNMENT, Access, Edition, Footprint, Host, Result, Storage, lock};
 use crate::device::Device;
-use crate::region::{Entry, Holding, Indexing};
 use crate::report::Location;
 use offload_compiler::Table;
-use offload_compiler::ir::{self, BufferId, Nest, Path, PathId, Step};
+use offload_compiler::ir::{self, BufferId, Nest};
 use offload_compiler::slab::Rectangle;
-use offload_compiler::types::Type;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -41,46 +38,26 @@ pub(super) struct Home {
 }
 
 impl Operands {
-    /// # Safety
-    /// `places` must be those of `nest`. They must stay as they are, unused by anything else, for
-    /// as long as this is used, and those under a region until that settles them.
-    pub unsafe fn new(nest: &Nest, places: &Table<PathId, Place>) -> Operands {
+    /// `find` gives the host memory of each of the nest's arrays, and the storage that it lies in.
+    pub fn new(
+        nest: &Nest,
+        find: impl Fn(&ir::Buffer) -> Option<(Host, Option<Arc<Storage>>)>,
+    ) -> Operands {
         let operand = |buffer: &ir::Buffer| {
-            let (path, bytes, indexing) = match buffer.storage {
-                ir::Storage::Table(ref table) => return Some(constant(table)),
-                ir::Storage::Slice(path) => {
-                    let Place { len, ref grid, .. } = places[path];
-                    let indexing =
-                        if grid.is_some() { Indexing::Other } else { Indexing::Slice(len) };
-                    (path, len * buffer.element.plain_size()?, indexing)
-                }
-                ir::Storage::Inline { path, bytes } => (path, bytes, indexing(buffer, bytes)),
-                _ => return None,
-            };
-            let place = &places[path];
-            // SAFETY: by this function's contract.
-            let host = unsafe { Host::of(place, if place.address.is_null() { 0 } else { bytes }) };
-            let storage = match place.name.holding {
-                _ if host.bytes() == 0 => None,
-                // SAFETY: the place is live, and so is the `Array` whose `Arc` this came from.
-                _ if !place.storage.is_null() => Some(unsafe { Storage::shared(place.storage) }),
-                Some(holding) => {
-                    let is_sized = matches!(buffer.storage, ir::Storage::Inline { .. });
-                    held(holding, &host, (indexing, is_sized), (&nest.symbols.paths, places, path))
-                }
-                None => None,
-            };
+            if let ir::Storage::Table(table) = &buffer.storage {
+                return Some(constant(table));
+            }
+            let (host, storage) = find(buffer)?;
             let home = storage.map(|storage| {
                 let offset = host.address().addr() - storage.address().addr();
                 Home { storage, offset, constant: false }
             });
             Some(Operand { host, home })
         };
-        let origin = nest.root.origin;
         Operands {
             all: nest.symbols.buffers.values().map(operand).collect(),
             divided: false,
-            at: Location { file: nest.symbols.units[origin.unit].file, line: origin.line },
+            at: Location::of(&nest.symbols, nest.root.origin),
         }
     }
 
@@ -235,14 +212,6 @@ pub(super) fn narrow(range: &Range<u64>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
-fn indexing(buffer: &ir::Buffer, bytes: usize) -> Indexing {
-    match buffer.element {
-        Type::Array { len, stride, .. } if len * stride == bytes => Indexing::Slice(len),
-        _ if buffer.element.plain_size() == Some(bytes) => Indexing::Unknown,
-        _ => Indexing::Other,
-    }
-}
-
 /// A constant stays on the devices, since the nest that has it lasts as long as the process.
 fn constant(table: &Arc<[u8]>) -> Operand {
     type Kept = (Arc<[u8]>, Arc<Storage>);
@@ -252,87 +221,4 @@ fn constant(table: &Arc<[u8]>) -> Operand {
     let keep = || (table.clone(), Storage::borrowed(host.clone()));
     let storage = lock(&CONSTANTS).entry(table.as_ptr().addr()).or_insert_with(keep).1.clone();
     Operand { host, home: Some(Home { storage, offset: 0, constant: true }) }
-}
-
-/// The region's storage for `host`, which lies at the end of the path.
-fn held(
-    holding: &Holding,
-    host: &Host,
-    (indexing, is_sized): (Indexing, bool),
-    (paths, places, end): (&Table<PathId, Path>, &Table<PathId, Place>, PathId),
-) -> Option<Arc<Storage>> {
-    if let Some(storage) = holding.find(host) {
-        return Some(storage);
-    }
-    let Some((entries, captured)) = holding.keeper(places[end].name.fields) else {
-        places[end].name.settle();
-        return None;
-    };
-    // A scalar is mostly passed by value, and is not worth an entry that every use must settle.
-    if indexing == Indexing::Unknown && host.bytes() <= size_of::<u64>() {
-        entries.release(|entry| entry.overlaps(host));
-        return None;
-    }
-    let (mut steps, mut route) = (Vec::new(), Vec::new());
-    for path in std::iter::successors(Some(end), |&path| paths[path].parent) {
-        route.push(places[path].address.addr());
-        match &paths[path].step {
-            Step::Capture(_) => break,
-            Step::Project(_, field) | Step::Offset(_, field) => steps.push(field.clone()),
-            Step::Element { .. } | Step::Each { .. } => steps.push("[..]".to_owned()),
-            Step::Follow(_) => {}
-        }
-    }
-    let captured = captured.iter().map(|&field| field.to_owned());
-    let fields: Vec<_> = captured.chain(steps.into_iter().rev()).collect();
-    // Parts of this place that earlier loops used on their own.
-    entries.release(|entry| entry.meets(&fields) && entry.overlaps(host));
-    let storage = Storage::borrowed(host.clone());
-    entries.hold(Entry { fields, route, indexing, is_sized, storage: storage.clone() });
-    Some(storage)
-}
-
-/// Visits every storage that may have bytes at a live place.
-#[inline]
-fn owners(place: &Place, mut visit: impl FnMut(&Storage)) {
-    // SAFETY: a place's storage lives as long as the place does.
-    if let Some(storage) = unsafe { place.storage.as_ref() } {
-        visit(storage);
-    } else if let Some(holding) = place.name.holding {
-        holding.each(&[], visit);
-    }
-}
-
-/// Lets the host read these bytes of a place.
-#[inline]
-pub(crate) fn fetch(place: &Place, range: Range<usize>) {
-    reach(place, range, Access::Read);
-}
-
-/// Lets the host do `access` to these bytes of a place.
-#[inline]
-pub(crate) fn reach(place: &Place, range: Range<usize>, access: Access) {
-    owners(place, |storage| {
-        let part = storage.part_at(&shifted(&range, place.address.addr()));
-        if !part.is_empty() {
-            or_panic(storage.prepare(&part, access));
-        }
-    });
-}
-
-/// Lets the plain loop use its places. An `Array` looks after itself.
-pub(crate) fn settle(places: &Table<PathId, Place>) {
-    places.values().for_each(|place| place.name.settle());
-}
-
-/// Whether an `Array` or a region keeps what lies here on the device between loops.
-pub(crate) fn is_resident(place: &Place) -> bool {
-    !place.storage.is_null() || place.name.holding.is_some()
-}
-
-/// Whether a device has some of the place, or of anything else under its variable.
-pub(crate) fn is_on_a_device(place: &Place) -> bool {
-    let mut found = false;
-    owners(place, |storage| found |= storage.is_on_a_device());
-    found
 }

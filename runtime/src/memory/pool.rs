@@ -6,11 +6,12 @@ use super::usage::Counter;
 use super::{ALIGNMENT, Block, Error, Result, Storage, lock};
 use crate::backend::{Buffer, Queue};
 use crate::device::Device;
+use crate::fork;
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 /// The most freed buffers that are kept.
@@ -22,13 +23,15 @@ const POLL: Duration = Duration::from_micros(200);
 
 /// The memory of one device.
 #[derive(Default)]
-pub(crate) struct Pool {
+pub(super) struct Pool {
     stock: Mutex<Stock>,
     /// Every storage that has a replica here, and some that no longer do.
     tenants: Mutex<Vec<Weak<Storage>>>,
     pub(super) staging: Staging,
     pub(super) uploaded: Counter,
     pub(super) downloaded: Counter,
+    /// That of the device which was opened next.
+    next: OnceLock<Box<Pool>>,
 }
 
 #[derive(Default)]
@@ -91,6 +94,13 @@ impl Stock {
 }
 
 impl Pool {
+    #[inline]
+    pub(super) fn of(device: &Device) -> &'static Pool {
+        static FIRST: OnceLock<Box<Pool>> = OnceLock::new();
+        let follow = |link: &'static OnceLock<Box<Pool>>| &**fork::get_or_init(link, Box::default);
+        (0..device.id).fold(follow(&FIRST), |pool, _| follow(&pool.next))
+    }
+
     pub(super) fn take_back(&self, memory: Memory) {
         let mut stock = lock(&self.stock);
         stock.spare_bytes += memory.buffer.bytes();
@@ -171,7 +181,7 @@ pub(crate) fn allocate(
     queue: &'static Queue,
     bytes: usize,
 ) -> Result<Block> {
-    let (pool, bytes, (largest, limit)) = (&device.memory, rounded(bytes), limits(device));
+    let (pool, bytes, (largest, limit)) = (Pool::of(device), rounded(bytes), limits(device));
     if bytes > largest {
         return Err(Error::Shortage { needed: bytes, limit: largest });
     }

@@ -5,7 +5,7 @@ use super::pool::Busy;
 use super::ranges::{Pieces, Ranges, aligned, contains, hull};
 use super::storage::State;
 use super::{
-    Block, Host, Pattern, Result, Storage, allocate, crew, download, limits, or_panic, upload,
+    Block, Host, Pattern, Pool, Result, Storage, allocate, crew, download, limits, or_panic, upload,
 };
 use crate::backend::{Fence, Lane, Queue};
 use crate::device::Device;
@@ -178,7 +178,7 @@ impl Storage {
         state.replicas.push(Replica { device, block, span, valid });
         drop(state);
         storage.note_use();
-        device.memory.admit(&storage);
+        Pool::of(device).admit(&storage);
         storage
     }
 
@@ -233,7 +233,7 @@ impl Storage {
         let pin = new.pin();
         state.replicas.push(new);
         drop(state);
-        device.memory.admit(self);
+        Pool::of(device).admit(self);
         Ok(pin)
     }
 

@@ -6,7 +6,7 @@ use super::ranges::{Ranges, intersection};
 use super::replica::Replica;
 use super::round_trip::Trips;
 use super::{Host, Pattern, Result, lock, or_panic};
-use crate::backend::fork;
+use crate::fork;
 use crate::report::{explain, profile};
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut, Range};

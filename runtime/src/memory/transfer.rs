@@ -6,7 +6,7 @@
 
 use super::crew::{self, Tickets};
 use super::staging::{Piece, Shape};
-use super::{Block, Host, Result};
+use super::{Block, Host, Pool, Result};
 use crate::backend::Queue;
 use crate::device::Device;
 use std::ops::Range;
@@ -25,7 +25,7 @@ pub(crate) fn upload(
         return Ok(());
     }
     block.before_write(queue)?;
-    device.memory.uploaded.add(range.len());
+    Pool::of(device).uploaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
     let result = if !shape.stages(range.len()) {
         let mut packed = vec![0; if host.is_dense() { 0 } else { range.len() }];
@@ -70,7 +70,7 @@ pub(crate) fn download(
         return Ok(());
     }
     block.before_read(queue)?;
-    device.memory.downloaded.add(range.len());
+    Pool::of(device).downloaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
     if !shape.stages(range.len()) {
         if host.is_dense() {
@@ -92,7 +92,7 @@ pub(crate) fn download(
         };
         let mut arriving = None;
         while let Some(part) = next() {
-            let mut piece = match device.memory.staging.take(queue, shape, false)? {
+            let mut piece = match Pool::of(device).staging.take(queue, shape, false)? {
                 Some(piece) => piece,
                 None => {
                     arriving.take().map_or(Ok(()), empty)?;
@@ -109,7 +109,7 @@ pub(crate) fn download(
 }
 
 fn take(device: &'static Device, queue: &'static Queue, shape: Shape) -> Result<Piece<'static>> {
-    Ok(device.memory.staging.take(queue, shape, true)?.expect("it has waited for one"))
+    Ok(Pool::of(device).staging.take(queue, shape, true)?.expect("it has waited for one"))
 }
 
 /// Runs `work` on some threads, which between them draw each piece of `range` once.

@@ -1,6 +1,7 @@
 //! Counts what a device has allocated and moved, for tests.
 
-use crate::settings;
+use super::Pool;
+use crate::{device, settings};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// What the library has done with one device's memory, in bytes.
@@ -32,7 +33,7 @@ impl Counter {
 /// The usage of each device that loops run on. Its counts start again, with no spare buffers.
 pub fn take_usage() -> Vec<Usage> {
     let settings = settings::current();
-    let pools = settings.chosen().iter().map(|device| &device.memory);
+    let pools = device::chosen(&settings).iter().map(|device| Pool::of(device));
     let usage = pools.map(|pool| {
         let (allocated, peak) = pool.take_usage();
         Usage {

@@ -6,10 +6,10 @@
 //! runs, so nothing but its own callee can take it.
 
 use super::callee::Function;
-use super::kind::{Found, Kind};
+use super::kind::Kind;
 use super::{Name, idle};
 use crate::describe::slot::{Slot, conjured};
-use crate::memory::{Access, Storage};
+use crate::place::lent::{Argument, CURRENT, Call, CallSite, Found, NONE, Passing};
 use crate::report::{self, Location};
 use std::cell::Cell;
 use std::ptr;
@@ -18,55 +18,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 /// A call that takes this many bytes off a device this often is worth a warning.
 const MUCH: usize = 64 << 10;
 const OFTEN: u32 = 5;
-
-thread_local! {
-    static CURRENT: Cell<*const Call<[Argument<'static>]>> =
-        const { Cell::new(NONE) };
-}
-
-const NONE: *const Call<[Argument]> = ptr::null::<Call<[Argument; 0]>>();
-
-/// One call in the user's source.
-pub struct CallSite {
-    at: Location,
-    callee: &'static str,
-    trips: AtomicU32,
-}
-
-/// How an argument is made from its place.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Passing {
-    /// `a`, `&mut *a`, or a method's receiver.
-    Itself,
-    /// `&a`.
-    Shared,
-    /// `&mut a`, through which the callee may replace `a`.
-    Unique,
-    /// `&a[lo..hi]` or `a.as_slice()`.
-    Range,
-    /// `a.view_mut()` and its like.
-    Grid,
-}
-
-pub struct Argument<'a> {
-    /// Among the callee's parameters.
-    pub(super) position: usize,
-    pub(super) name: Name<'a>,
-    pub(super) passing: Passing,
-    pub(super) elements: Option<Found>,
-    /// The argument is made without running any of the user's code.
-    pub(super) is_plain: bool,
-    /// Its `Array` has become a slice for this use, and nothing has been fetched.
-    pub(super) unfetched: Cell<Option<Access>>,
-}
-
-pub struct Call<Arguments: ?Sized> {
-    site: &'static CallSite,
-    is_followed: Cell<bool>,
-    /// The path of the function that it is followed to, unless it calls a method.
-    function: Cell<Option<&'static str>>,
-    pub(super) arguments: Arguments,
-}
 
 impl CallSite {
     pub const fn new(file: &'static str, line: u32, callee: &'static str) -> CallSite {
@@ -113,13 +64,6 @@ impl<'a> Argument<'a> {
             _ => kind.is_plain,
         };
         Argument { position, name, passing, elements, is_plain, unfetched: Cell::new(None) }
-    }
-
-    /// The `Array` that it is made from.
-    #[inline]
-    pub(super) fn array(&self) -> Option<&Storage> {
-        // SAFETY: the array is borrowed for the call.
-        unsafe { self.elements.as_ref()?.storage().as_ref() }
     }
 
     /// The size of the arrays of its region that are on a device.
@@ -282,14 +226,4 @@ pub fn end_call() {
     if let Some(call) = unsafe { take_followed() } {
         call.strayed();
     }
-}
-
-/// Whether an `Array` is becoming a slice for a followed call, so that nothing need be fetched.
-pub(crate) fn is_lending(storage: &Storage, access: Access) -> bool {
-    // SAFETY: a current call is live.
-    let Some(call) = unsafe { CURRENT.get().as_ref() }.filter(|call| call.is_followed.get()) else {
-        return false;
-    };
-    let is_it = |it: &&Argument| it.is_plain && it.array().is_some_and(|it| ptr::eq(it, storage));
-    call.arguments.iter().filter(is_it).map(|it| it.unfetched.set(Some(access))).count() > 0
 }

@@ -1,11 +1,11 @@
 //! The callee's side of a call through which a region reaches. See [`super::call`].
 
-use super::call::{self, Argument, Passing};
-use super::kind::Found;
-use super::loan::{Lender, Loan};
+use super::call;
 use super::{Guard, Holding, Kind};
 use crate::describe::slot::Slot;
+use crate::holding::{Lender, Loan};
 use crate::memory::{Access, Storage};
+use crate::place::lent::{Argument, Call, Found, Passing};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -168,7 +168,7 @@ pub unsafe fn accept<'a, const N: usize>(
 
 /// # Safety
 /// As for [`accept`].
-unsafe fn take_over(name: &str, call: &call::Call<[Argument]>, parameters: &[Parameter]) {
+unsafe fn take_over(name: &str, call: &Call<[Argument]>, parameters: &[Parameter]) {
     if call.callee() != name {
         return call.strayed();
     }

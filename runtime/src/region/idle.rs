@@ -1,7 +1,7 @@
 //! Warns of a region that has no loop of its own, and reaches through none of its calls.
 
 use crate::device;
-use crate::launch::kernels_launched;
+use crate::job::kernels_launched;
 use crate::report::{self, Location};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,11 +1,9 @@
 //! What a call needs to know of the type of an argument or of a parameter.
 
-use super::Indexing;
-use super::loan::Window;
-use crate::describe::place::Target;
 use crate::describe::pointer::Pointer;
 use crate::describe::probe::{Probe, levels};
-use crate::memory::{Host, Storage};
+use crate::place::Target;
+use crate::place::lent::Found;
 use std::mem::needs_drop;
 
 type Find = unsafe fn(*const u8) -> Found;
@@ -31,36 +29,6 @@ impl Kind {
         // SAFETY: a kind's function is only called with the address of a live `T`.
         let find = |address: *const u8| unsafe { T::find(address.cast()) };
         Kind { elements: Some((T::POINTERS, find)), only_refers: !needs_drop::<T>(), ..Kind::OTHER }
-    }
-}
-
-/// Where the elements of a value are.
-pub struct Found {
-    target: Target,
-    element_bytes: usize,
-}
-
-impl Found {
-    /// The `Array` whose elements these are, or null.
-    pub(super) fn storage(&self) -> *const Storage {
-        self.target.storage
-    }
-
-    pub(super) fn is_grid(&self) -> bool {
-        self.target.grid.is_some()
-    }
-
-    /// # Safety
-    /// As for a [`Host`].
-    pub(super) unsafe fn window(&self) -> Window {
-        let Target { address, len, ref grid, .. } = self.target;
-        // SAFETY: by this function's contract.
-        let host =
-            unsafe { Host::spanning(address, len * self.element_bytes, len, grid.as_deref()) };
-        Window {
-            host,
-            indexing: if self.is_grid() { Indexing::Other } else { Indexing::Slice(len) },
-        }
     }
 }
 

@@ -6,42 +6,20 @@
 
 mod call;
 mod callee;
-mod entries;
-mod holding;
 mod idle;
 pub(crate) mod kind;
-mod loan;
 mod swap;
 
-pub(crate) use call::is_lending;
-pub use call::{Argument, Call, CallSite, Passing, end_call, pause_call, resume_call};
+pub use crate::holding::{Holding, Name};
+pub use crate::place::lent::{Argument, Call, CallSite, Passing};
+pub use call::{end_call, pause_call, resume_call};
 pub use callee::{Function, Offloaded, Parameter, Plain, Witness, accept};
-pub(crate) use entries::{Entries, Entry, Indexing};
-pub use holding::Holding;
 pub use idle::Idle;
 pub use kind::Kind;
 pub use swap::{Swapped, swap};
 
-use crate::array::span::Span;
+use crate::holding::Span;
 use std::marker::PhantomData;
-
-/// A place under a variable.
-#[derive(Clone, Copy)]
-pub struct Name<'a> {
-    /// `None` if no region holds the variable.
-    pub holding: Option<&'a Holding>,
-    /// The fields that lead from the variable to the place. Pointers on the way are skipped.
-    pub fields: &'static [&'static str],
-}
-
-impl Name<'_> {
-    /// Gives the place back to the host.
-    #[inline]
-    #[track_caller]
-    pub(crate) fn settle(self) {
-        Guard(self.holding).settle(self.fields);
-    }
-}
 
 /// What host code tells of its uses of a variable. It is `None` for a parameter that no caller
 /// holds, and a value of its own so that the optimiser can take that test out of loops.

@@ -1,8 +1,8 @@
 //! Lets device copies follow their arrays through a swap.
 
-use super::loan::Fields;
-use super::{Entries, Entry, Name};
 use crate::backlog::Backlog;
+use crate::holding::Fields;
+use crate::holding::{Entries, Entry, Name};
 use std::any::type_name_of_val;
 
 /// One side of a swap.

@@ -1,8 +1,8 @@
 //! The settings in force, for the process and for a thread.
 
 use super::{Devices, Failure, Settings};
-use crate::backend::fork;
-use crate::device::{self, Device};
+use crate::fork;
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
@@ -18,7 +18,7 @@ const RECENT: usize = 16;
 #[derive(Debug)]
 pub(crate) struct Active {
     pub(super) settings: Settings,
-    chosen: OnceLock<Result<Vec<&'static Device>, String>>,
+    chosen: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 /// One thread's hold on some settings. Every loop takes one, so that must not write to memory that
@@ -50,23 +50,12 @@ impl Drop for Scope {
 }
 
 impl Active {
-    /// The devices that loops run on; none means the host. The first call may start the drivers.
-    ///
-    /// # Panics
-    /// If the settings name a device that does not exist.
+    /// What `choose` makes of these settings, which is worked out once. It is always the devices:
+    /// their type belongs to a later layer.
     #[inline]
-    pub fn chosen(&self) -> &[&'static Device] {
-        if fork::is_stranded() {
-            let takes_the_cpu = matches!(
-                self.devices,
-                Devices::Automatic | Devices::Native | Devices::Cpu | Devices::All
-            );
-            return if takes_the_cpu && !fork::is_interrupted() { device::native() } else { &[] };
-        }
-        match fork::get_or_init(&self.chosen, || device::choose(&self.settings)) {
-            Ok(devices) => devices,
-            Err(message) => panic!("{message}"),
-        }
+    pub fn choice<T: Any + Send + Sync>(&self, choose: impl FnOnce(&Settings) -> T) -> &T {
+        let choice = fork::get_or_init(&self.chosen, || Box::new(choose(&self.settings)));
+        choice.downcast_ref().expect("there is one kind of choice")
     }
 
     /// Whether nothing asks for the device, so that a loop may stay where it is faster.

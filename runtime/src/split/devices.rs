@@ -6,7 +6,7 @@
 use super::part::{Part, Parts};
 use crate::backend::{Kind, Lane};
 use crate::device::Device;
-use crate::launch::{Job, Outcome, Stop};
+use crate::job::{Job, Outcome, Stop};
 use crate::memory::crew;
 use offload_compiler::slab::{self, Axis, Cutting, Subject};
 

@@ -1,4 +1,4 @@
-//! Runs a loop in slabs: on several devices, through memory that is too small for it, to overlap
+//! Runs a job whole, or in slabs: on several devices, through memory that is too small for it, to overlap
 //! its copies with its kernels, or to stay within a watchdog's time.
 
 mod claims;
@@ -8,18 +8,32 @@ mod pipeline;
 mod stream;
 mod watchdog;
 
-pub(crate) use watchdog::{in_slabs_if_watched, watched_seconds};
+pub(crate) use watchdog::watched_seconds;
 
 use crate::device::Device;
-use crate::launch::{Job, Outcome, Stop};
+use crate::job::{Job, Outcome, Stop};
 use offload_compiler::analysis::Sizes;
 use offload_compiler::slab::Subject;
-use watchdog::run_leased;
+use watchdog::{in_slabs_if_watched, run_leased};
+
+/// Runs every iteration, and leaves the arrays coherent. Lines, the fault and reductions stay in the
+/// outcome.
+pub(crate) fn run(job: &Job, devices: &[&'static Device]) -> Result<Outcome, Stop> {
+    let (_turns, first) = (job.operands.take_turns(), devices[0]);
+    let outcome = match in_slabs(job, devices)? {
+        Some(outcome) => outcome,
+        None => job.run_in_one_piece(first, |queue, lease| {
+            in_slabs_if_watched(job, first, queue, lease)
+        })?,
+    };
+    job.report(&outcome, first);
+    Ok(outcome)
+}
 
 /// Runs the loop in slabs if it must or should be. `None` says that nothing ran, and that it fits
 /// on the first device in one piece.
 #[inline]
-pub(crate) fn run(job: &Job, devices: &[&'static Device]) -> Result<Option<Outcome>, Stop> {
+fn in_slabs(job: &Job, devices: &[&'static Device]) -> Result<Option<Outcome>, Stop> {
     let fit = job.operands.fit(devices[0], &job.plan.footprints);
     if devices.len() == 1 && fit.is_ok() && !pipeline::may_pay(job, devices[0]) {
         return Ok(None);

@@ -1,7 +1,7 @@
 //! One slab, ready to run.
 
 use crate::device::Device;
-use crate::launch::{Job, Stop};
+use crate::job::{Job, Stop};
 use offload_compiler::ir::BufferId;
 use offload_compiler::slab::{Cutting, Recipe, Rectangle};
 

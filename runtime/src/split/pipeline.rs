@@ -2,7 +2,7 @@
 
 use super::stream;
 use crate::device::Device;
-use crate::launch::{Job, Outcome, Stop};
+use crate::job::{Job, Outcome, Stop};
 use crate::memory::Footprint;
 use offload_compiler::ir::BufferId;
 use offload_compiler::slab::{self, Cutting, Streaming, Subject};

@@ -7,7 +7,7 @@ use super::claims::Claims;
 use super::part::{Part, Parts};
 use crate::backend::Lane;
 use crate::device::Device;
-use crate::launch::{Job, Outcome, Stop};
+use crate::job::{Job, Outcome, Stop};
 use crate::memory::crew::{self, Tickets};
 use crate::memory::{self, Attached, Footprint, Moved};
 use offload_compiler::ir::BufferId;

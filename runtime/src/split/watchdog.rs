@@ -5,7 +5,7 @@
 use super::part::Parts;
 use crate::backend::Queue;
 use crate::device::Device;
-use crate::launch::{Job, Outcome, Stop};
+use crate::job::{Job, Outcome, Stop};
 use crate::memory::{Footprint, Lease};
 use offload_compiler::slab::{self, Cutting};
 
@@ -29,7 +29,7 @@ pub(crate) fn watched_seconds(job: &Job, device: &Device) -> f64 {
 
 /// Runs the job on the buffers of its `lease` in launches of about a second, if it takes longer.
 #[inline]
-pub(crate) fn in_slabs_if_watched(
+pub(super) fn in_slabs_if_watched(
     job: &Job,
     device: &'static Device,
     queue: &'static Queue,

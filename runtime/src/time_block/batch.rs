@@ -4,7 +4,7 @@ use super::record::Record;
 use super::{Notice, is_first, resident, streamed};
 use crate::backend::{Buffer, Queue};
 use crate::device::Device;
-use crate::launch::{Plan, Stop, count_kernels};
+use crate::job::{Plan, Stop, count_kernels};
 use crate::memory::{Footprint, Operands};
 use crate::report::{self, Location};
 use crate::settings;

@@ -1,8 +1,8 @@
 //! The fused kernels that have been built.
 
 use crate::device::Device;
-use crate::launch::Stop;
-use crate::launch::build::Built;
+use crate::job::Built;
+use crate::job::Stop;
 use crate::report::Location;
 use offload_compiler::blocking::{Fused, Fusion, Signature};
 use std::collections::HashMap;

@@ -14,10 +14,9 @@ mod regrid;
 mod resident;
 mod streamed;
 
-use crate::backlog::Answer;
 use crate::device::Device;
+use crate::job::{Job, Stop};
 use crate::later::Totals;
-use crate::launch::{Job, Stop};
 use crate::report::{self, Location};
 use crate::split;
 use batch::{Attempt, Batch};
@@ -40,6 +39,9 @@ pub(crate) struct TimeBlock {
     /// Its steps cannot be blocked, so nothing more is recorded.
     stepwise: Cell<bool>,
 }
+
+/// A job that will run later, and the totals that it will have if it reduces.
+pub(crate) struct Recorded(pub Option<Arc<Totals>>);
 
 #[derive(Default)]
 struct Pending {
@@ -102,7 +104,7 @@ impl TimeBlock {
             let _row = wanted.job.enter();
             wanted
                 .totals
-                .deliver(wanted.job.run_whole(&[wanted.device]).map_err(Stop::midway)?.words());
+                .deliver(split::run(&wanted.job, &[wanted.device]).map_err(Stop::midway)?.words());
             next = wanted.records.end;
         }
         run(&pending.records[next..])
@@ -131,23 +133,24 @@ impl TimeBlock {
         }
         records.iter().try_for_each(|Record { job, device, .. }| {
             let _row = job.enter();
-            job.run_whole(&[device]).map(drop)
+            split::run(job, &[device]).map(drop)
         })
     }
 
-    pub fn offer(&self, job: &Job, device: &'static Device) -> Answer {
+    /// `None` if the job is the caller's to run.
+    pub fn offer(&self, job: &Job, device: &'static Device) -> Option<Recorded> {
         if self.stepwise.get() {
-            return Answer::Refused;
+            return None;
         }
         match self.pending.borrow_mut().record(job, device) {
             Ok(totals) => {
                 job.note_call();
-                Answer::Recorded(totals)
+                Some(Recorded(totals))
             }
-            Err(Rejection::RunsNow) => Answer::Refused,
+            Err(Rejection::RunsNow) => None,
             Err(Rejection::Unblockable(why)) => {
                 self.give_up(&why);
-                Answer::Refused
+                None
             }
         }
     }

@@ -1,7 +1,7 @@
 //! A loop that is put off, and whether one may be.
 
 use crate::device::Device;
-use crate::launch::{Job, Plan};
+use crate::job::{Job, Plan};
 use crate::split;
 use offload_compiler::blocking::{Obstacle, Sweep};
 use offload_compiler::ir::{BufferId, Storage};

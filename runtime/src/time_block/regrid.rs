@@ -1,7 +1,7 @@
 //! Turns the loops over flat indices and along edges into stencils over the steps' grid.
 
 use super::record::Record;
-use crate::launch::Plan;
+use crate::job::Plan;
 use offload_compiler::blocking::Regrid;
 use std::sync::Arc;
 

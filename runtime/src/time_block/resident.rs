@@ -3,8 +3,8 @@
 use super::batch::{Attempt, Batch, buffer};
 use super::kernels::{self, Kernel};
 use crate::backend::{Buffer, Lane, Queue};
-use crate::launch::build::Halt;
-use crate::launch::{Stop, count_kernels};
+use crate::job::Halt;
+use crate::job::{Stop, count_kernels};
 use crate::memory::{self, ALIGNMENT, Block, Lease};
 use offload_compiler::Table;
 use offload_compiler::blocking::{self, ArrayId, Fusion, Pass, Sequence, Side};

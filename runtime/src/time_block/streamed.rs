@@ -8,7 +8,7 @@
 use super::batch::{Attempt, Batch, buffer};
 use crate::backend::{Lane, Queue};
 use crate::device::Device;
-use crate::launch::{Plan, Stop};
+use crate::job::{Plan, Stop};
 use crate::memory::{self, ALIGNMENT, Block, Busy, Host, Operands, crew};
 use offload_compiler::Table;
 use offload_compiler::blocking::{ArrayId, Room, Sequence, Waves};

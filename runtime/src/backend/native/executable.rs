@@ -1,7 +1,8 @@
 //! The processor as a device, and machine code in executable memory.
 
 use super::work::{Habit, Work};
-use crate::backend::{Error, Hazard, Kind, Properties, Resources, Result, fork};
+use crate::backend::{Error, Hazard, Kind, Properties, Resources, Result};
+use crate::fork;
 use crate::settings::{self, Failure};
 use memmap2::{Mmap, MmapMut};
 use offload_compiler::kernel::Program;

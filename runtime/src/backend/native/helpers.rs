@@ -1,6 +1,6 @@
 //! The threads that help with a launch: those of rayon's pool.
 
-use crate::backend::fork;
+use crate::fork;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::error::Error;
 use std::sync::{Mutex, OnceLock, PoisonError};

@@ -1,6 +1,7 @@
 //! OpenCL's errors, each with its meaning.
 
-use super::{Hazard, ffi, fork};
+use super::{Hazard, ffi};
+use crate::fork;
 use crate::settings::{self, Failure};
 use std::fmt;
 

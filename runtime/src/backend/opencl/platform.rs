@@ -1,8 +1,8 @@
 //! Lists the devices of every platform, with what they say of themselves.
 
 use super::ffi::*;
-use super::fork;
 use super::{Handle, Hazard, Kind, Properties, environment, hazard, info, signals};
+use crate::fork;
 use crate::stack;
 use offload_compiler::target::{Family, Target};
 use std::ptr;

@@ -4,8 +4,8 @@ use super::error::{check, create, injected, unforked};
 use super::ffi;
 use super::ledger::Page;
 use super::rectangle::Rectangle;
-use super::{Buffer, Command, Context, Event, Handle, Result, Track, fork};
-use crate::report::profile;
+use super::{Buffer, Command, Context, Event, Handle, Result, Track};
+use crate::fork;
 use crate::settings::Failure;
 use crate::{backend, stack};
 use std::ptr::{null, null_mut};
@@ -88,7 +88,7 @@ impl Fence {
 
 impl Queue {
     pub fn new(context: &'static Context, track: &'static Track) -> Result<&'static Queue> {
-        let properties = if track.timed { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        let properties = if track.observer.is_some() { ffi::CL_QUEUE_PROFILING_ENABLE } else { 0 };
         // SAFETY: the device is the context's own.
         let handle = Handle(create("clCreateCommandQueue", |code| unsafe {
             ffi::clCreateCommandQueue(context.handle.0, context.adapter.device.0, properties, code)
@@ -372,7 +372,7 @@ impl Queue {
     ) -> Result<()> {
         match command {
             Some(Command::Upload(0) | Command::Download(0) | Command::Internal(0)) => Ok(()),
-            Some(_) if self.track.timed => self.start(call, command, send).map(drop),
+            Some(_) if self.track.observer.is_some() => self.start(call, command, send).map(drop),
             _ => self.send(call, send).map(|event| self.enter(call, event)),
         }
     }
@@ -384,11 +384,11 @@ impl Queue {
         command: Option<Command>,
         send: impl FnOnce(*mut ffi::cl_event) -> i32,
     ) -> Result<Event> {
-        let moment = self.track.timed.then(std::time::Instant::now);
+        let moment = self.track.observer.map(|observer| (observer, std::time::Instant::now()));
         let event = self.send(call, send)?;
         self.enter(call, event.clone());
-        if let (Some(command), Some(moment)) = (command, moment) {
-            profile::record(self.track, command, moment, backend::Event::OpenCl(event.clone()));
+        if let (Some(command), Some((observer, moment))) = (command, moment) {
+            observer(self.track, command, moment, backend::Event::OpenCl(event.clone()));
         }
         // The command is queued whatever this says, and waiting for it will tell of any failure.
         let _ = self.flush();

@@ -3,8 +3,8 @@
 //! Comparing results would miss a race that happened to end well.
 
 use super::name;
-use crate::launch::Job;
-use crate::launch::host::HostMemory;
+use crate::job::HostMemory;
+use crate::job::Job;
 use crate::report::Location;
 use offload_compiler::Table;
 use offload_compiler::interpret::{self, Memory};

@@ -5,11 +5,13 @@
 mod independence;
 mod tolerance;
 
+use super::call::raise_unless_plain;
 use super::columns::Columns;
 use super::doubt::{self, Ending};
 use super::snapshot::{Part, Snapshot};
-use super::{Job, Places, Stop, raise_unless_plain};
 use crate::device::Device;
+use crate::job::{Job, Stop};
+use crate::place::Places;
 use crate::report::{self, Location};
 use offload_compiler::Table;
 use offload_compiler::ir::{Buffer, BufferId, Storage};

@@ -1,8 +1,8 @@
 //! How far a device's result may lie from the plain loop's.
 
 use super::each_scalar;
-use crate::launch::rounding::Rounding;
-use crate::launch::{Job, Stop};
+use crate::job::Rounding;
+use crate::job::{Job, Stop};
 use crate::memory::Access;
 use offload_compiler::ir::{self, BufferId, StmtKind};
 use offload_compiler::scalar::{Constant, Scalar};

@@ -89,7 +89,7 @@ fn lock() -> MutexGuard<'static, Option<Record>> {
 fn note(change: impl FnOnce(&mut Record)) {
     static AT_EXIT: Once = Once::new();
     let wanted = &settings::current().profile;
-    if *wanted == Profile::Off || backend::fork::is_stranded() {
+    if *wanted == Profile::Off || crate::fork::is_stranded() {
         return;
     }
     AT_EXIT.call_once(report_at_exit);
@@ -187,7 +187,7 @@ impl Record {
 
 fn report_at_exit() {
     extern "C" fn report() {
-        if backend::fork::is_stranded() {
+        if crate::fork::is_stranded() {
             // The record is the parent's.
             return;
         }

@@ -10,12 +10,12 @@ use std::thread;
 const STACK: usize = 256 << 20;
 
 /// Turns a panic into a fallback.
-pub(super) fn contained<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(defect(&*payload)))
 }
 
 /// The same, on a stack of its own: the calling thread's may be small.
-pub(super) fn with_room<T: Send>(work: impl Fn() -> Result<T, Stop> + Sync) -> Result<T, Stop> {
+pub(crate) fn with_room<T: Send>(work: impl Fn() -> Result<T, Stop> + Sync) -> Result<T, Stop> {
     let settings = settings::current().shared();
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("offload compiler".into()).stack_size(STACK);

@@ -1,27 +1,15 @@
 //! The host's own reads and writes of a loop's data, wherever that is current.
 
-use super::Places;
-use crate::describe::place;
 use crate::memory::{Access, Operands};
 use offload_compiler::interpret::Memory;
-use offload_compiler::ir::{BufferId, Input, MessageId, Origin};
+use offload_compiler::ir::{BufferId, MessageId, Origin};
 use offload_compiler::scalar::{Constant, Scalar};
 
-/// # Safety
-/// `places` must be live, and come from the nest that has this input.
-#[inline]
-pub(super) unsafe fn input(input: Input, ty: Scalar, places: &Places) -> Constant {
-    // SAFETY: by this function's contract.
-    input
-        .path()
-        .map_or(Constant::zero(ty), |path| unsafe { place::current(input, ty, &places[path]) })
-}
-
 /// Takes one printed line.
-pub(super) type Printer<'a> = dyn FnMut(MessageId, &[Constant]) + 'a;
+pub(crate) type Printer<'a> = dyn FnMut(MessageId, &[Constant]) + 'a;
 
 /// A job's arrays, for the interpreter.
-pub(super) struct HostMemory<'a, 'p> {
+pub(crate) struct HostMemory<'a, 'p> {
     operands: &'a Operands,
     pub printer: Option<&'a mut Printer<'p>>,
 }

@@ -1,22 +1,48 @@
 //! Who keeps the arrays under one variable: a region of this function, or a caller.
 
-use super::loan::{Fields, Loan};
-use super::{Entries, Entry};
-use crate::array::span::Span;
+mod entries;
+mod loan;
+pub(crate) mod pending;
+mod span;
+
+pub(crate) use entries::{Entries, Entry, Indexing};
+pub(crate) use loan::{Fields, Lender, Loan, Window};
+pub(crate) use span::Span;
+
 use crate::memory::{Host, Storage, or_panic};
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+/// A place under a variable.
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    /// `None` if no region holds the variable.
+    pub holding: Option<&'a Holding>,
+    /// The fields that lead from the variable to the place. Pointers on the way are skipped.
+    pub fields: &'static [&'static str],
+}
+
+impl Name<'_> {
+    /// Gives the place back to the host.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn settle(self) {
+        if let Some(holding) = self.holding {
+            holding.settle(self.fields);
+        }
+    }
+}
+
 /// The arrays under one variable.
 #[derive(Default)]
 pub struct Holding {
-    pub(super) own: Entries,
+    pub(crate) own: Entries,
     /// A region of this function is running, so `own` may take arrays.
-    pub(super) is_open: Cell<bool>,
+    pub(crate) is_open: Cell<bool>,
     /// While a caller keeps the arrays, `own` has none.
-    pub(super) loan: RefCell<Option<Loan>>,
+    pub(crate) loan: RefCell<Option<Loan>>,
     /// Host code may point the variable at other arrays, of which the caller knows nothing.
-    pub(super) rebinds: Cell<bool>,
+    pub(crate) rebinds: Cell<bool>,
 }
 
 impl Holding {
@@ -45,7 +71,7 @@ impl Holding {
     }
 
     #[track_caller]
-    pub(super) fn settle_len(&self, fields: &[&'static str]) {
+    pub(crate) fn settle_len(&self, fields: &[&'static str]) {
         if let Some((entries, fields)) = self.keeper(fields) {
             entries.settle_len(&fields);
         }
@@ -53,7 +79,7 @@ impl Holding {
 
     /// Comes before host code takes a shared reference to the place, which leaves copies valid.
     #[track_caller]
-    pub(super) fn show(&self, fields: &[&'static str]) {
+    pub(crate) fn show(&self, fields: &[&'static str]) {
         match self.keeper(fields) {
             Some((entries, fields)) => entries.each(&fields, |storage| or_panic(storage.show())),
             None => self.settle(fields),
@@ -62,13 +88,13 @@ impl Holding {
 
     /// Whether host code has nothing to wait for, whatever it does to an element.
     #[inline]
-    pub(super) fn is_at_rest(&self) -> bool {
+    pub(crate) fn is_at_rest(&self) -> bool {
         self.loan.borrow().as_ref().map_or(self.own.is_empty(), Loan::is_at_rest)
     }
 
     /// Comes before host code reads or writes what an index selects.
     #[track_caller]
-    pub(super) fn reach(&self, fields: &[&'static str], span: &dyn Fn(usize) -> Option<Span>) {
+    pub(crate) fn reach(&self, fields: &[&'static str], span: &dyn Fn(usize) -> Option<Span>) {
         match &*self.loan.borrow() {
             Some(loan) => loan.reach(fields, span),
             None => self.own.reach(fields, span),
@@ -91,7 +117,7 @@ impl Holding {
     /// Gives the host the structs and fixed arrays at the place. The compiler may read those
     /// through a reference before any hook has run.
     #[track_caller]
-    pub(super) fn settle_sized(&self, fields: &[&'static str]) {
+    pub(crate) fn settle_sized(&self, fields: &[&'static str]) {
         if let Some((entries, fields)) = self.keeper(fields) {
             entries.release(|entry: &Entry| entry.is_sized && entry.meets(&fields));
         }

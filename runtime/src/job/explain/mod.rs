@@ -1,33 +1,18 @@
-//! `OFFLOAD_EXPLAIN`: where each loop ran, how, and why.
+//! `OFFLOAD_EXPLAIN`: how a loop ran on a device, and why.
 
 mod advice;
 mod kernels;
 mod loops;
 
-pub(crate) use advice::fetched;
-
-use super::{Bytes, Location, emit};
+use super::Built;
 use crate::backend::Grid;
 use crate::device::Device;
-use crate::launch::build::Built;
 use crate::memory::Moved;
+use crate::report::{Bytes, Location, emit};
 use offload_compiler::analysis::Proof;
 use offload_compiler::ir::{BufferId, Nest};
 use offload_compiler::schedule::Work;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-
-/// Why the plain loop ran.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stayed {
-    Condition,
-    Chosen,
-    NoDevice,
-    Small,
-    /// The device ran it, and could not tell how the plain loop would end.
-    Doubt,
-    /// A warning has the reason.
-    Fallback,
-}
 
 /// One call that ran on a device.
 pub(crate) struct Run<'a> {
@@ -67,35 +52,6 @@ impl Explained {
     pub fn is_first_fusion(&self) -> bool {
         !self.fused.swap(true, Ordering::Relaxed)
     }
-}
-
-pub(crate) fn stayed(at: Location, why: Stayed) {
-    let why = match why {
-        Stayed::Condition => "its `if` clause is false",
-        Stayed::Chosen => "the settings choose the host",
-        Stayed::NoDevice => "there is no device; `offload::devices()` says what to install",
-        Stayed::Small => {
-            "at this size it does not repay a launch, or has not yet run long enough to repay a \
-             build; naming a device in OFFLOAD_DEVICE overrides this"
-        }
-        Stayed::Doubt => {
-            "with these data, only the plain loop's order can tell how its reduction or atomic \
-             update ends, or where it writes at a running value"
-        }
-        Stayed::Fallback => "it cannot run on the device",
-    };
-    emit(&format!("offload: {at}: ran on the host: {why}"));
-}
-
-pub(crate) fn fused(at: Location, first: Location) {
-    emit(&format!("offload: {at}: ran in one kernel with the loop at line {}", first.line));
-}
-
-/// Says how to offload a chain that stands beside a `for` or a mark.
-pub(crate) fn unmarked_chain(at: Location) {
-    emit(&format!(
-        "offload: {at}: this chain is host code; to offload it, put `#[offload]` on its statement"
-    ));
 }
 
 /// Says that the search has found a schedule which is `gain` times faster.

@@ -18,7 +18,7 @@ const PRICE: Duration = Duration::from_millis(500);
 /// running the same job again builds nothing.
 const PRICE_WHEN_RESUMED: Duration = Duration::from_secs(10);
 
-pub(super) struct Search {
+pub(crate) struct Search {
     candidates: usize,
     best: usize,
     /// The time of one operation with the best, once this run has measured it.
@@ -38,7 +38,7 @@ struct Trial {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Turn {
+pub(crate) enum Turn {
     /// Time this candidate, and report.
     Trial(usize),
     Run(usize),

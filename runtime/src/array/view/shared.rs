@@ -2,8 +2,8 @@
 
 use crate::array::Array;
 use crate::array::part::Part;
-use crate::describe::place::Target;
 use crate::memory::Access;
+use crate::place::Target;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, Index};

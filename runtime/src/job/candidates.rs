@@ -3,10 +3,9 @@
 use super::build::Built;
 use super::rounding::Rounding;
 use super::search::{Search, Turn};
-use super::{Job, Plan, Stop, guard};
+use super::{Job, Plan, Stop, explain, guard};
 use crate::cache::{Key, Kind, Store};
 use crate::device::Device;
-use crate::report::explain;
 use offload_compiler::ir::{BufferId, Nest};
 use offload_compiler::schedule::{self, Placement, Request, Schedule};
 use smallvec::SmallVec;
@@ -19,7 +18,7 @@ use std::time::Duration;
 const SEARCHED: f64 = (1 << 21) as f64;
 
 /// One schedule on one device.
-pub(super) struct Candidate {
+pub(crate) struct Candidate {
     pub schedule: Schedule,
     pub description: Vec<String>,
     built: OnceLock<Result<Built, Stop>>,
@@ -28,7 +27,7 @@ pub(super) struct Candidate {
 }
 
 /// The candidates for launches of about one size.
-pub(super) struct Choice {
+pub(crate) struct Choice {
     pub candidates: Arc<[Arc<Candidate>]>,
     /// The one to use, once that is known.
     settled: OnceLock<usize>,
@@ -39,7 +38,7 @@ pub(super) struct Choice {
 
 /// All that a loop has chosen. It grows with the kinds of schedule, and not with the sizes.
 #[derive(Default)]
-pub(super) struct Catalogue(Mutex<Entries>);
+pub(crate) struct Catalogue(Mutex<Entries>);
 
 #[derive(Default)]
 struct Entries {
@@ -50,7 +49,7 @@ struct Entries {
 
 /// The choices of one plan.
 #[derive(Default)]
-pub(super) struct Choices(Mutex<Vec<(Circumstances, Chosen)>>);
+pub(crate) struct Choices(Mutex<Vec<(Circumstances, Chosen)>>);
 
 type Chosen = Result<Arc<Choice>, Stop>;
 
@@ -91,7 +90,7 @@ impl Candidate {
 }
 
 /// Permission to time one launch for the search.
-pub(super) struct Trial<'a> {
+pub(crate) struct Trial<'a> {
     choice: &'a Choice,
     candidate: usize,
 }
@@ -138,7 +137,7 @@ impl Drop for Trial<'_> {
 }
 
 impl Job {
-    pub(super) fn choice(&self, plan: &Plan, device: &'static Device) -> Chosen {
+    pub(crate) fn choice(&self, plan: &Plan, device: &'static Device) -> Chosen {
         let placement = |buffer: BufferId| Placement {
             alignment: self.operands.alignment(buffer, device).min(16) as u32,
             small: self.operands.largest_buffer(buffer) as u64 <= Placement::SMALL,

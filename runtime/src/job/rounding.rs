@@ -4,7 +4,7 @@ use offload_compiler::ir::{self, Binary, Combine, Nest, Op, StmtKind, Unary};
 use offload_compiler::scalar::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Rounding {
+pub(crate) enum Rounding {
     /// Every place gives the plain loop's bits.
     Exact,
     /// An iteration may round otherwise on a device: in `exp` and its like, under `fast_math`, or

@@ -1,18 +1,11 @@
 //! What a user could change to make a loop faster.
 
 use super::Run;
+use crate::report::explain::{MUCH, OFTEN};
 use crate::report::{Bytes, emit};
-use crate::settings;
 use offload_compiler::ir::{FaultKind, StmtKind};
 use offload_compiler::target::Family;
-use std::collections::BTreeMap;
-use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
-
-/// A transfer is worth a word if it is this large, and has happened this often.
-const MUCH: usize = 64 << 10;
-const OFTEN: u64 = 4;
 
 /// What the first launch shows.
 pub(super) fn of(run: &Run) -> Vec<String> {
@@ -57,25 +50,6 @@ pub(super) fn copies(run: &Run, calls: &AtomicU64) {
             run.at,
             Bytes(bytes as u64),
             names.collect::<Vec<_>>().join("`, `"),
-        ));
-    }
-}
-
-/// Notes that the host code at `caller` has made `bytes` come back from a device.
-pub(crate) fn fetched(caller: &'static Location<'static>, bytes: usize) {
-    static FETCHES: Mutex<BTreeMap<(&str, u32), u64>> = Mutex::new(BTreeMap::new());
-    if bytes < MUCH || !settings::current().explain {
-        return;
-    }
-    let (file, line) = (caller.file(), caller.line());
-    let mut fetches = FETCHES.lock().unwrap_or_else(PoisonError::into_inner);
-    let count = fetches.entry((file, line)).or_default();
-    *count += 1;
-    if *count == OFTEN {
-        emit(&format!(
-            "offload: {file}:{line}: advice: this line brings {} back from the device each time it \
-             runs; index only what it needs, run it less often, or offload it",
-            Bytes(bytes as u64),
         ));
     }
 }

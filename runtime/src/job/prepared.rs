@@ -3,24 +3,29 @@
 use super::candidates::{Catalogue, Choices};
 use super::estimate::Estimator;
 use super::execute::LastLaunches;
+use super::explain::Explained;
 use super::passed::Passed;
 use super::rounding::Rounding;
 use super::worth::Worth;
-use super::{LoopSite, Places, Stop, guard, ordered, prints};
-use crate::backend::fork;
-use crate::memory::{self, Footprint, Operands};
+use super::{Stop, guard, lines};
+use crate::describe::shape::Shape;
+use crate::fork;
+use crate::memory::{Footprint, Operands};
+use crate::place::{self, Places};
 use crate::report::Location;
-use crate::report::explain::Explained;
+use crate::report::explain::Reported;
 use offload_compiler::analysis::{self, Proof, Sizes, Window};
 use offload_compiler::compose::Map;
 use offload_compiler::compose::late::Uses;
 use offload_compiler::facts::Described;
 use offload_compiler::ir::{self, Atom, BufferId, Nest, PathId, Shown, Storage, Values, Var};
-use offload_compiler::order::{self, Passes};
+use offload_compiler::order::{self, Controls, Passes};
 use offload_compiler::premise::{Oracle, Premises};
 use offload_compiler::schedule::{self, Work};
+use offload_compiler::syntax::CaptureId;
 use offload_compiler::target::Needs;
-use offload_compiler::{Table, elaborate, simplify};
+use offload_compiler::types::Type;
+use offload_compiler::{Id, Table, elaborate, simplify};
 use smallvec::SmallVec;
 use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
@@ -33,24 +38,24 @@ const GENERATION: usize = 256;
 
 pub(crate) struct Prepared {
     pub at: Location,
-    pub(super) site: &'static LoopSite,
+    pub(crate) site: &'static Reported,
     pub nest: Nest,
     /// If the loop has an order, these run, and the nest only gives its range and its cost.
-    pub(super) passes: Option<Box<Passes<Prepared>>>,
+    pub(crate) passes: Option<Box<Passes<Prepared>>>,
     /// The values that plans depend on.
     relevant: Vec<Var>,
     /// The places that messages show, which the host reads for itself.
-    pub(super) shown: Vec<PathId>,
+    pub(crate) shown: Vec<PathId>,
     /// The most operands that a printed line has, if the loop prints.
-    pub(super) line_operands: Option<usize>,
-    pub(super) rounding: Rounding,
-    pub(super) needs: Needs,
-    pub(super) estimator: Estimator,
-    pub(super) worth: Worth,
-    pub(super) catalogue: Catalogue,
-    pub(super) explained: Explained,
+    pub(crate) line_operands: Option<usize>,
+    pub(crate) rounding: Rounding,
+    pub(crate) needs: Needs,
+    pub(crate) estimator: Estimator,
+    pub(crate) worth: Worth,
+    pub(crate) catalogue: Catalogue,
+    pub(crate) explained: Explained,
     /// It was put off once, and then the device would not run it.
-    pub(super) has_let_down: AtomicBool,
+    pub(crate) has_let_down: AtomicBool,
     map: OnceLock<Option<Map>>,
     uses: OnceLock<Uses>,
     plans: Mutex<Plans>,
@@ -63,11 +68,11 @@ pub(crate) struct Plan {
     pub window: Option<Window>,
     pub footprints: Table<BufferId, Footprint>,
     pub work: Work,
-    pub(super) choices: Choices,
+    pub(crate) choices: Choices,
     /// For some device, at the least.
-    pub(super) is_built: AtomicBool,
-    pub(super) last_launches: Mutex<Option<LastLaunches>>,
-    pub(super) passed: Passed,
+    pub(crate) is_built: AtomicBool,
+    pub(crate) last_launches: Mutex<Option<LastLaunches>>,
+    pub(crate) passed: Passed,
 }
 
 type Planned = Result<Arc<Plan>, Stop>;
@@ -82,8 +87,8 @@ struct Plans {
 }
 
 impl Prepared {
-    pub(super) fn new(
-        site: &'static LoopSite,
+    pub(crate) fn new(
+        site: &'static Reported,
         described: &Described,
         oracle: &dyn Oracle,
     ) -> (Result<Prepared, Stop>, Premises) {
@@ -93,7 +98,7 @@ impl Prepared {
     }
 
     fn elaborated(
-        site: &'static LoopSite,
+        site: &'static Reported,
         nest: Result<Nest, elaborate::Refusal>,
         captures: usize,
     ) -> Result<Prepared, Stop> {
@@ -105,15 +110,15 @@ impl Prepared {
         })?;
         let prepare = |nest| {
             let mut nest = simplify::simplify(nest);
-            let line_operands = prints::prepare(&mut nest);
+            let line_operands = lines::prepare(&mut nest);
             Prepared::of(site, nest, line_operands)
         };
-        let passes = order::passes(&mut nest, &ordered::controls(captures));
+        let passes = order::passes(&mut nest, &controls(captures));
         let passes = passes.map_err(Stop::Fallback)?.map(|passes| Box::new(passes.map(prepare)));
         Ok(Prepared { passes, ..prepare(nest) })
     }
 
-    fn of(site: &'static LoopSite, nest: Nest, line_operands: Option<usize>) -> Prepared {
+    fn of(site: &'static Reported, nest: Nest, line_operands: Option<usize>) -> Prepared {
         let mut relevant = analysis::relevant(&nest);
         let others = nest.group.iter().chain([&nest.root.start, &nest.root.end]);
         relevant.extend(others.filter_map(|atom| atom.var()));
@@ -143,7 +148,7 @@ impl Prepared {
     }
 
     /// The same loop with a rewritten nest, which is made once for each `key` and never freed.
-    pub(super) fn variant(&self, key: &Key, rewrite: impl FnOnce() -> Nest) -> &'static Prepared {
+    pub(crate) fn variant(&self, key: &Key, rewrite: impl FnOnce() -> Nest) -> &'static Prepared {
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = variants.get(key) {
             return known;
@@ -152,16 +157,16 @@ impl Prepared {
         variants.entry(key.clone()).or_insert(new)
     }
 
-    pub(super) fn map(&self) -> Option<&Map> {
+    pub(crate) fn map(&self) -> Option<&Map> {
         fork::get_or_init(&self.map, || Map::of(&self.nest)).as_ref()
     }
 
-    pub(super) fn uses(&self) -> &Uses {
+    pub(crate) fn uses(&self) -> &Uses {
         fork::get_or_init(&self.uses, || Uses::of(&self.nest))
     }
 
     /// The values of the root's counter.
-    pub(super) fn range(&self, values: &Values) -> Range<u64> {
+    pub(crate) fn range(&self, values: &Values) -> Range<u64> {
         let value = |atom| match atom {
             Atom::Const(constant) => constant.bits(),
             Atom::Var(var) => values[var].expect("the host knows the root's bounds").bits(),
@@ -170,9 +175,9 @@ impl Prepared {
     }
 
     /// The size of the slices that an `Array` or a region may keep on a device.
-    pub(super) fn resident_bytes(&self, places: &Places) -> u64 {
+    pub(crate) fn resident_bytes(&self, places: &Places) -> u64 {
         let bytes = |buffer: &ir::Buffer| match buffer.storage {
-            Storage::Slice(path) if memory::is_resident(&places[path]) => {
+            Storage::Slice(path) if place::is_resident(&places[path]) => {
                 Some((places[path].len * buffer.element.plain_size()?) as u64)
             }
             _ => None,
@@ -180,7 +185,7 @@ impl Prepared {
         self.nest.symbols.buffers.values().filter_map(bytes).sum()
     }
 
-    pub(super) fn plan(
+    pub(crate) fn plan(
         &self,
         values: &Values,
         operands: &Operands,
@@ -227,8 +232,16 @@ impl Prepared {
     }
 }
 
+/// The captures that the passes of a loop with an order have after its own.
+fn controls(captures: usize) -> Controls {
+    let Type::Pointer { follow, .. } = <Vec<u64>>::__shape() else {
+        unreachable!("a vector leads to its elements")
+    };
+    Controls { first: CaptureId::new(captures), carries: follow }
+}
+
 /// All that a value would give to a hash, so two keys are equal only if their values are.
-pub(super) fn key(value: impl Hash) -> Key {
+pub(crate) fn key(value: impl Hash) -> Key {
     struct Words(Key);
     impl Hasher for Words {
         fn write(&mut self, bytes: &[u8]) {

@@ -3,8 +3,8 @@
 use super::View;
 use crate::array::Array;
 use crate::array::part::Part;
-use crate::describe::place::Target;
 use crate::memory::{Access, Pattern};
+use crate::place::Target;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};

@@ -1,7 +1,7 @@
 //! What a parameter has of a caller's arrays, for the length of one call.
 
+use super::Span;
 use super::{Entries, Entry, Indexing};
-use crate::array::span::Span;
 use crate::memory::{Access, Host, Storage};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub(crate) type Fields = SmallVec<[&'static str; 4]>;
 
 #[derive(Clone)]
-pub(super) enum Loan {
+pub(crate) enum Loan {
     /// The parameter leads to the caller's place, so its fields go by the caller's names.
     Place(Lender),
     /// It is a window on the array at the caller's place.
@@ -22,14 +22,14 @@ pub(super) enum Loan {
 
 /// A place in a region that is running further up the stack.
 #[derive(Clone)]
-pub(super) struct Lender {
+pub(crate) struct Lender {
     entries: NonNull<Entries>,
     fields: Fields,
 }
 
 /// The elements of a slice or of a grid.
 #[derive(Clone)]
-pub(super) struct Window {
+pub(crate) struct Window {
     pub host: Host,
     pub indexing: Indexing,
 }

@@ -1,7 +1,7 @@
 //! The arrays that a region keeps under one variable.
 
-use crate::array::span::Span;
-use crate::backlog;
+use super::Span;
+use super::pending;
 use crate::memory::{Access, Host, Storage};
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -128,7 +128,7 @@ impl Entries {
     #[track_caller]
     pub fn release(&self, mut chosen: impl FnMut(&Entry) -> bool) {
         if self.any(&mut chosen) {
-            backlog::flush_current();
+            pending::flush();
         }
         // Every one lets go of its host memory before a failure of any is reported.
         let mut result = Ok(());

@@ -1,11 +1,9 @@
-//! Jobs that were put off: running several as one, and one whose plain loop is past.
+//! One job that stands for several maps.
 
-use super::host::HostMemory;
 use super::prepared::{self, Prepared};
-use super::{Job, Outcome, Stop, guard};
+use super::{Job, guard};
 use crate::device::Device;
-use crate::memory::{Access, Operands};
-use crate::report::{self, explain, profile};
+use crate::memory::Operands;
 use offload_compiler::compose::{self, Map, Member};
 use offload_compiler::interpret;
 use offload_compiler::ir::BufferId;
@@ -22,9 +20,7 @@ type Numbers = SmallVec<[usize; 8]>;
 impl Job {
     /// Its nest as a map, if it can neither fault nor leave anything in doubt.
     fn map(&self) -> Option<&'static Map> {
-        self.prepared
-            .map()
-            .filter(|_| self.proof().checks().is_empty() && super::doubt::is_plain(self))
+        self.prepared.map().filter(|_| self.proof().checks().is_empty() && self.is_plain())
     }
 
     /// Whether the two are maps over one space.
@@ -97,42 +93,6 @@ impl Job {
         };
         self.operands.is_same(buffer, (&other.operands, theirs))
             && layout(self, buffer) == layout(other, theirs)
-    }
-
-    /// Runs a fused job. The reports give all its cost to the first of its `members`.
-    pub fn run_for(&self, members: &[&Job], device: &'static Device) -> Result<Outcome, Stop> {
-        let outcome = self.run_whole(&[device])?;
-        self.note_call();
-        for member in &members[1..] {
-            profile::call(member.at(), Some(profile::Traffic::default()));
-            if self.settings.explain && member.prepared.explained.is_first_fusion() {
-                explain::fused(member.at(), self.at());
-            }
-        }
-        Ok(outcome)
-    }
-
-    /// Runs a job that was put off. If the device turns it down after all, the interpreter stands in
-    /// for the plain loop. That is slow, so the loop is never put off again.
-    pub fn run_late(&self, device: &'static Device) -> Result<(), Stop> {
-        let why = match self.run_whole(&[device]) {
-            Err(Stop::Fallback(why)) if !self.settings.strict => why,
-            result => return result.map(|_| self.note_call()),
-        };
-        self.prepared.has_let_down.store(true, Relaxed);
-        if self.prepared.site.is_first(explain::Stayed::Fallback) {
-            report::warn(Some(self.at()), format_args!("this loop runs on the host: {why}"));
-        }
-        profile::call(self.at(), None);
-        for (buffer, footprint) in self.plan.footprints.iter() {
-            let prepare = |range, access| self.operands.prepare(buffer, range, access);
-            let prepared = prepare(&footprint.read, Access::Read)
-                .and(prepare(&footprint.written, Access::Write));
-            prepared.map_err(|error| Stop::from(error).midway())?;
-        }
-        let ran = interpret::root(self.nest(), &self.values, &mut HostMemory::new(&self.operands));
-        assert!(ran.is_ok(), "its checks are proved");
-        Ok(())
     }
 }
 

@@ -40,7 +40,7 @@ const RETRY_EVERY: u32 = 256;
 const RETRY_FOR: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Host,
     Native,
     /// The devices that the settings choose.
@@ -49,7 +49,7 @@ pub(super) enum Side {
 
 /// What there is besides the host.
 #[derive(Clone, Copy)]
-pub(super) struct Offer<'a> {
+pub(crate) struct Offer<'a> {
     /// Those of the native back end, if there is one.
     pub cores: Option<u32>,
     /// Asking starts the drivers.
@@ -58,13 +58,13 @@ pub(super) struct Offer<'a> {
 
 /// What kind of device a driver has for the loop.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Driver {
+pub(crate) enum Driver {
     None,
     Cpu,
     Other,
 }
 
-pub(super) struct Worth {
+pub(crate) struct Worth {
     /// The time that calls took which a higher side might have shortened.
     spent: AtomicU64,
     /// By the logarithm of the operations, and by side.
@@ -196,7 +196,7 @@ impl Worth {
 
 impl Stopwatch {
     /// Leaves out the time so far, which went to the jobs of other loops.
-    pub(super) fn restarted(self) -> Stopwatch {
+    pub(crate) fn restarted(self) -> Stopwatch {
         Stopwatch { start: Instant::now(), ..self }
     }
 
@@ -209,7 +209,7 @@ impl Stopwatch {
             .for_each(|it| it.worth.record(it.side, it.operations, rate * it.operations));
     }
 
-    pub(super) fn stop(self) {
+    pub(crate) fn stop(self) {
         self.worth.record(self.side, self.operations, self.start.elapsed().as_nanos() as f64);
     }
 }

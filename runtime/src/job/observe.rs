@@ -10,7 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 /// How a loop, or one part of it, ran.
-pub(super) struct Ran {
+pub(crate) struct Ran {
     pub device: &'static Device,
     pub candidate: Arc<Candidate>,
     /// All that there were to choose from.
@@ -21,7 +21,7 @@ pub(super) struct Ran {
 type Candidates = Arc<[Arc<Candidate>]>;
 
 /// Each launch, and which of the program's kernels it ran.
-pub(super) type Grids = SmallVec<[(usize, Grid); 2]>;
+pub(crate) type Grids = SmallVec<[(usize, Grid); 2]>;
 
 /// The schedule of a launch.
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ thread_local! {
     static GIVEN_UP: Cell<u64> = const { Cell::new(0) };
 }
 
-pub(super) fn count_given_up() {
+pub(crate) fn count_given_up() {
     GIVEN_UP.set(GIVEN_UP.get() + 1);
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn count_kernels(kernels: u64) {
     KERNELS.set(KERNELS.get() + kernels);
 }
 
-pub(super) fn note(outcome: &Outcome) {
+pub(crate) fn note(outcome: &Outcome) {
     count_kernels(outcome.kernels);
     if let Some(Ran { candidate, candidates, .. }) = &outcome.ran {
         // A loop may run while its thread's locals are being dropped.

@@ -3,7 +3,7 @@
 use super::build::{self, Built, Halt};
 use super::candidates::Choice;
 use super::observe::{Grids, Ran};
-use super::{Job, Outcome, Plan, Stop, guard, prints};
+use super::{Job, Outcome, Plan, Stop, guard, lines};
 use crate::backend::{Buffer, Queue};
 use crate::device::Device;
 use crate::memory::{self, Lease, Storage};
@@ -21,7 +21,7 @@ pub(crate) type Bindings<'a> = dyn Fn(BufferId) -> Option<(&'a Buffer, i64)> + '
 const ATTEMPTS: usize = 4;
 
 /// A plan's latest launches, which the next call mostly repeats, and all else that they depend on.
-pub(super) struct LastLaunches {
+pub(crate) struct LastLaunches {
     /// The address of a [`Built`], which is never freed.
     program: usize,
     lines: u64,
@@ -31,7 +31,7 @@ pub(super) struct LastLaunches {
 
 /// What the host need not wait to read of a launch that prints nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Trust {
+pub(crate) enum Trust {
     None,
     /// No check will fail.
     Checks,
@@ -87,7 +87,7 @@ impl Job {
         plan: &Plan,
         device: &Device,
     ) -> Result<Arc<kernel::Plan>, Stop> {
-        let (lines, program) = (prints::room_for(self, plan, device), ptr::from_ref(built).addr());
+        let (lines, program) = (lines::room_for(self, plan, device), ptr::from_ref(built).addr());
         let mut last = plan.last_launches.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(last) = &*last
             && (last.program, last.lines, &last.values) == (program, lines, &self.values)
@@ -113,7 +113,7 @@ impl Job {
     }
 
     /// The same, for the whole loop.
-    pub(super) fn run_trusting(
+    pub(crate) fn run_trusting(
         &self,
         trust: Trust,
         device: &'static Device,

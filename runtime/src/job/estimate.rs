@@ -16,7 +16,7 @@ use std::collections::HashMap;
 const GUESSED_ROUNDS: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Estimate {
+pub(crate) struct Estimate {
     /// Simple instructions of the plain loop.
     pub operations: f64,
     pub flops: f64,
@@ -26,14 +26,14 @@ pub(super) struct Estimate {
 
 /// Where the values that the host has come from.
 #[derive(Clone, Copy)]
-pub(super) enum Known<'a, F> {
+pub(crate) enum Known<'a, F> {
     Inputs(F),
     Prologue(&'a Values),
 }
 
 /// A straight-line program. Each step fills the next slot, and its variables number slots.
 #[derive(Default)]
-pub(super) struct Estimator {
+pub(crate) struct Estimator {
     steps: Vec<Step>,
     /// Each comes after the loop around it.
     loops: Vec<Rounds>,

@@ -97,7 +97,7 @@ impl Built {
 
     /// What building another program like it would take. pocl does most of that at the first launch
     /// and when it is asked for the binary.
-    pub(super) fn cost(&self) -> Duration {
+    pub(crate) fn cost(&self) -> Duration {
         if self.device.properties().is_pocl() { 3 * self.took } else { self.took }
     }
 
@@ -180,12 +180,12 @@ impl Built {
 }
 
 impl Scratch {
-    pub(super) fn keep(mut self, id: kernel::ScratchId) -> Block {
+    pub(crate) fn keep(mut self, id: kernel::ScratchId) -> Block {
         self.0.swap_remove(id.index())
     }
 
     /// Waits for the launches, and gives some bytes of one buffer.
-    pub(super) fn read(
+    pub(crate) fn read(
         &self,
         queue: &'static Queue,
         id: kernel::ScratchId,
@@ -197,7 +197,7 @@ impl Scratch {
     }
 }
 
-pub(super) fn grid(launch: &kernel::Launch) -> Grid {
+pub(crate) fn grid(launch: &kernel::Launch) -> Grid {
     let groups = usize::try_from(launch.groups).unwrap_or(usize::MAX);
     Grid { items: groups.saturating_mul(launch.items), group: launch.items }
 }

@@ -1,22 +1,44 @@
-//! One call of a loop, with its values and its arrays.
+//! One call of a loop, with its values and its arrays, and how it runs on one device.
 
-use super::Places;
-use super::execute::Trust;
-use super::host::HostMemory;
-use super::observe::{self, Ran};
-use super::passed::Passed;
-use super::prepared::{self, Plan, Prepared};
-use crate::backend::{self, Lane};
+mod build;
+mod candidates;
+mod estimate;
+mod execute;
+mod explain;
+mod fused;
+pub(crate) mod guard;
+mod host;
+pub(crate) mod lines;
+pub(crate) mod observe;
+mod passed;
+mod prepared;
+mod rounding;
+mod search;
+pub(crate) mod worth;
+
+pub(crate) use build::{Built, Halt};
+pub(crate) use estimate::{Estimate, Known};
+pub(crate) use execute::Bindings;
+pub(crate) use host::{HostMemory, Printer};
+pub(crate) use observe::{count_kernels, kernels_launched};
+pub(crate) use prepared::{Plan, Prepared};
+pub(crate) use rounding::Rounding;
+pub(crate) use worth::Stopwatch;
+
+use crate::backend::{self, Lane, Queue};
 use crate::device::Device;
-use crate::memory::{self, Moved, Operands, Storage};
+use crate::memory::{self, Lease, Moved, Operands, Storage};
+use crate::place::Places;
+use crate::report::Location;
 use crate::report::profile::{self, Traffic};
-use crate::report::{Location, explain};
 use crate::settings::{self, Active, Profile};
-use crate::split;
+use execute::Trust;
+use observe::Ran;
 use offload_compiler::analysis::{Proof, Sizes, Window};
 use offload_compiler::interpret::{self, Failure};
-use offload_compiler::ir::{BufferId, Nest, Values};
+use offload_compiler::ir::{self, BufferId, CheckId, FaultKind, Nest, StmtKind, Values};
 use offload_compiler::kernel::{self, Line, Unsupported};
+use passed::Passed;
 use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,9 +47,9 @@ use std::sync::atomic::Ordering;
 /// It may be used from any thread, and later, for as long as its arrays stay in place.
 #[derive(Clone)]
 pub(crate) struct Job {
-    pub(super) prepared: &'static Prepared,
-    pub(super) settings: Arc<Active>,
-    pub(super) values: Values,
+    pub(crate) prepared: &'static Prepared,
+    pub(crate) settings: Arc<Active>,
+    pub(crate) values: Values,
     pub operands: Operands,
     /// Of the whole loop.
     pub plan: Arc<Plan>,
@@ -37,19 +59,19 @@ pub(crate) struct Job {
 
 /// What some of a loop's iterations left for the host.
 pub(crate) struct Outcome {
-    pub(super) results: kernel::Outcome,
-    pub(super) lines: Vec<Line>,
+    pub(crate) results: kernel::Outcome,
+    pub(crate) lines: Vec<Line>,
     /// There were more lines than room, and `lines` lacks some.
-    pub(super) overflowed: bool,
+    pub(crate) overflowed: bool,
     /// How the first part ran, how many parts there were, and how many kernels.
-    pub(super) ran: Option<Ran>,
-    pub(super) parts: u64,
-    pub(super) kernels: u64,
+    pub(crate) ran: Option<Ran>,
+    pub(crate) parts: u64,
+    pub(crate) kernels: u64,
     pub moved: Moved,
     /// The host has waited for what the kernels report.
-    pub(super) waited: bool,
+    pub(crate) waited: bool,
     /// The reductions are here, and not in `results`.
-    pub(super) totals: Option<Arc<Storage>>,
+    pub(crate) totals: Option<Arc<Storage>>,
 }
 
 /// Why a loop did not run on a device, in words that follow "this loop runs on the host:".
@@ -126,15 +148,9 @@ impl Outcome {
 }
 
 impl Job {
-    /// # Safety
-    /// As for [`Operands::new`].
-    pub(super) unsafe fn new(
-        prepared: &'static Prepared,
-        places: &Places,
-        values: Values,
-    ) -> Result<Job, Stop> {
-        // SAFETY: by this function's contract.
-        let operands = unsafe { Operands::new(&prepared.nest, places) };
+    /// `places` and `values` are those of the prepared nest.
+    pub fn new(prepared: &'static Prepared, places: &Places, values: Values) -> Result<Job, Stop> {
+        let operands = places.operands();
         let plan = prepared.plan(&values, &operands, None)?;
         let settings = settings::current().shared();
         let job = Job { prepared, settings, values, operands, plan, keeps_totals: false };
@@ -217,26 +233,36 @@ impl Job {
         self.nest().symbols.buffers.ids().map(|id| self.operands.bytes(id) as u64).collect()
     }
 
-    /// Runs every iteration, and leaves the arrays coherent. Lines, the fault and reductions stay
-    /// in the outcome.
-    pub fn run_whole(&self, devices: &[&'static Device]) -> Result<Outcome, Stop> {
-        let _turns = self.operands.take_turns();
-        let outcome = match split::run(self, devices)? {
-            Some(outcome) => outcome,
-            None => self.run_in_one_piece(devices[0])?,
-        };
-        observe::note(&outcome);
-        if outcome.waited || outcome.moved.down > 0 || devices[0].shares_memory {
+    /// Tells the reports of a run of every iteration.
+    pub fn report(&self, outcome: &Outcome, first: &Device) {
+        observe::note(outcome);
+        if outcome.waited || outcome.moved.down > 0 || first.shares_memory {
             profile::wait(Some(self.at()));
         }
         if self.settings.explain {
-            self.explain(&outcome);
+            self.explain(outcome);
         }
-        Ok(outcome)
+    }
+
+    /// Whether the device may be unable to tell how the plain loop would end.
+    #[inline]
+    pub fn may_doubt(&self) -> bool {
+        let nest = self.nest();
+        let is_doubt = |id: CheckId| matches!(nest.symbols.checks[id].kind, FaultKind::Doubt(_));
+        self.proof().checks().iter().any(|&id| is_doubt(id))
+            || ir::any(
+                &nest.epilogue,
+                &mut |stmt| matches!(&stmt.kind, StmtKind::Check(check) if is_doubt(check.id)),
+            )
+    }
+
+    /// Whether all of it runs at once, and ends as its outcome says.
+    pub fn is_plain(&self) -> bool {
+        self.prepared.line_operands.is_none() && !self.may_doubt()
     }
 
     /// Builds what the whole loop needs, unless that has been done for some device.
-    pub(super) fn build_once(&self, device: &'static Device) -> Result<(), Stop> {
+    pub(crate) fn build_once(&self, device: &'static Device) -> Result<(), Stop> {
         if !self.plan.is_built.load(Ordering::Relaxed) {
             self.build(&self.plan, device)?;
             self.plan.is_built.store(true, Ordering::Relaxed);
@@ -244,7 +270,12 @@ impl Job {
         Ok(())
     }
 
-    fn run_in_one_piece(&self, device: &'static Device) -> Result<Outcome, Stop> {
+    /// Runs every iteration on buffers that fit. `instead` may run the kernels in its own way.
+    pub fn run_in_one_piece(
+        &self,
+        device: &'static Device,
+        instead: impl FnOnce(&'static Queue, &Lease) -> Result<Option<Outcome>, Stop>,
+    ) -> Result<Outcome, Stop> {
         let queue = device.queue(Lane::Compute)?;
         // A build that fails should not have moved anything.
         self.build_once(device)?;
@@ -259,7 +290,7 @@ impl Job {
             (true, false) => Trust::Checks,
             (true, true) => Trust::ChecksAndTotals,
         };
-        let mut outcome = match split::in_slabs_if_watched(self, device, queue, &lease)? {
+        let mut outcome = match instead(queue, &lease)? {
             Some(outcome) => outcome,
             None => self.run_trusting(trust, device, queue, &lease)?,
         };
@@ -271,7 +302,7 @@ impl Job {
     }
 
     /// Gives the loop's fault, or else stores its reductions.
-    pub(super) fn conclude(&self, outcome: Outcome) -> Result<(), Failure> {
+    pub(crate) fn conclude(&self, outcome: Outcome) -> Result<(), Failure> {
         let kernel::Outcome { reduced, fault } = outcome.results;
         match fault {
             Some(failure) => Err(failure),
@@ -283,7 +314,7 @@ impl Job {
     }
 
     /// Safe Rust never lets a written array overlap another, and the proof relies on that.
-    pub(super) fn refuse_overlap(&self) -> Result<(), Stop> {
+    pub(crate) fn refuse_overlap(&self) -> Result<(), Stop> {
         // Views with gaps may interleave without sharing an element.
         let addresses = |buffer: BufferId, range: &Range<u64>| {
             let host =

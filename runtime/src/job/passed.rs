@@ -12,7 +12,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 const MOST: usize = 16;
 
 #[derive(Default)]
-pub(super) struct Passed {
+pub(crate) struct Passed {
     deciders: OnceLock<Option<Deciders>>,
     /// The oldest comes first.
     known: Mutex<Vec<Data>>,
@@ -20,7 +20,7 @@ pub(super) struct Passed {
 
 /// All that decides a launch's checks, besides its plan.
 #[derive(PartialEq)]
-pub(super) struct Data(SmallVec<[(Edition, usize); 2]>, SmallVec<[Option<Constant>; 4]>);
+pub(crate) struct Data(SmallVec<[(Edition, usize); 2]>, SmallVec<[Option<Constant>; 4]>);
 
 impl Passed {
     /// That of a job whose buffers are leased, if it can be named.

@@ -2,8 +2,16 @@
 //!
 //! Only raw pointers are used on the way, so that a place keeps the right to be written.
 
-use crate::memory::{self, Storage};
-use crate::region::Name;
+pub(crate) mod lent;
+mod live;
+mod owner;
+
+pub(crate) use crate::memory::{Grid, MAX_RANK};
+pub(crate) use live::{Live, Places};
+pub(crate) use owner::{fetch, is_on_a_device, is_resident, reach};
+
+use crate::holding::Name;
+use crate::memory::Storage;
 use offload_compiler::ir::{Input, Path, PathId, Step, Term};
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::types::Accessor;
@@ -44,20 +52,6 @@ impl<'a> Capture<'a> {
     pub(crate) fn name(&self) -> Name<'a> {
         self.name
     }
-}
-
-/// The most axes that a grid may have, which is as many as `ndarray` has fixed types for.
-pub(crate) const MAX_RANK: usize = 6;
-
-/// How the elements of an `ndarray` lie in their span. The gaps may belong to someone else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Grid {
-    pub rank: usize,
-    pub extents: [usize; MAX_RANK],
-    /// In elements.
-    pub strides: [isize; MAX_RANK],
-    /// Where in the span the element at index zero lies.
-    pub first: usize,
 }
 
 /// Where one step leads.
@@ -186,7 +180,7 @@ pub(crate) unsafe fn evaluate(
 #[inline]
 pub(crate) unsafe fn current(input: Input, ty: Scalar, place: &Place) -> Constant {
     if let Input::Scalar(_, offset) = input {
-        memory::fetch(place, offset..offset + ty.size());
+        fetch(place, offset..offset + ty.size());
     }
     // SAFETY: by this function's contract, and the scalar has just been made current.
     unsafe { read(input, ty, place) }
@@ -259,4 +253,14 @@ unsafe fn read(input: Input, ty: Scalar, place: &Place) -> Constant {
         Input::First(_) => grid.map_or(0, |grid| grid.first as i128),
     };
     Constant::integer(ty, integer)
+}
+
+/// Gives a sink room for `len` elements.
+///
+/// # Safety
+/// `sink` must be a live `Sink` that nothing else uses meanwhile. The caller must then write every
+/// element, or else have the plain loop run.
+pub(crate) unsafe fn grow(sink: *const u8, len: usize) {
+    // SAFETY: the first field of any sink is the function for its own type.
+    unsafe { sink.cast::<unsafe fn(*const u8, usize)>().read()(sink, len) }
 }

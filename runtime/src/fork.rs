@@ -17,12 +17,12 @@ static FORKS: AtomicUsize = AtomicUsize::new(0);
 /// How many forks lie between this process and the one that first used the library.
 #[cfg(feature = "native")]
 #[inline]
-pub(super) fn generation() -> usize {
+pub(crate) fn generation() -> usize {
     FORKS.load(Ordering::Relaxed)
 }
 
 /// Drivers run for as long as the process does.
-pub(super) fn note_drivers() {
+pub(crate) fn note_drivers() {
     watch();
     HAS_DRIVERS.store(true, Ordering::SeqCst);
 }
