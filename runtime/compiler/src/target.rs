@@ -82,6 +82,11 @@ impl Needs {
 }
 
 impl Target {
+    /// The most items in a group. Every kernel's grid has one axis.
+    pub fn most_items(&self) -> usize {
+        self.max_group.min(self.max_items[0])
+    }
+
     /// What keeps the device from giving a loop's exact results, in words that follow "the device".
     #[inline]
     pub fn lacks(&self, needs: Needs) -> Option<&'static str> {

@@ -88,10 +88,6 @@ impl<F: Fn() -> Type + Copy> Callee for Constructor<F> {
     }
 }
 
-pub fn constructor<F: Fn() -> Type + Copy>(shape: F) -> Constructor<F> {
-    Constructor(shape)
-}
-
 /// What a call of a name in capitals means, by the type of that name. A routine's companion has its
 /// own method for it.
 pub trait Builds: Sized {

@@ -1,7 +1,7 @@
 //! What decides whether the checks that remain in a nest hold.
 
 use super::Proof;
-use crate::ir::{BufferId, Nest, StmtKind, Storage, Var, retain, walk, walk_mut};
+use crate::ir::{BufferId, Nest, StmtKind, Var, retain, walk, walk_mut};
 use crate::simplify;
 use std::collections::BTreeSet;
 
@@ -37,9 +37,7 @@ impl Deciders {
         });
         walk(&slice.root.body, &mut |stmt| _ = stmt.defines().map(|var| vars.remove(&var)));
         vars.remove(&nest.root.counter);
-        buffers.retain(|&id| {
-            matches!(nest.symbols.buffers[id].storage, Storage::Slice(_) | Storage::Inline { .. })
-        });
+        buffers.retain(|&id| nest.symbols.buffers[id].is_captured());
         let is_steady = buffers.iter().all(|&id| proof.footprint(id).written.is_empty());
         is_steady.then(|| Deciders { buffers: Vec::from_iter(buffers), vars: Vec::from_iter(vars) })
     }

@@ -13,8 +13,7 @@ use super::stencil::{MAX_AXES, Stencil};
 use super::{Sequence, Stage, ceil_div, hull, length};
 use crate::compose;
 use crate::ir::{
-    Atom, Block, Builder, Comparison, For, Label, Op, Origin, StmtKind, Symbols, Var, WorkItem,
-    walk_mut,
+    Atom, Block, Builder, Comparison, Label, Op, Origin, StmtKind, Symbols, Var, WorkItem,
 };
 use crate::scalar::Scalar;
 use crate::schedule::cpu::Inner;
@@ -371,15 +370,9 @@ impl Writer<'_> {
         compose::drop_checks(&mut root.body);
         let names = labels.iter().flat_map(|_| ["first", "end"]);
         let bound: Vec<Var> = names.map(|name| symbols.named(name, Scalar::U64)).collect();
-        let narrow = |each: &mut For| {
+        root.walk_loops(|each| {
             if let Some(axis) = labels.iter().position(|&label| label == each.label) {
                 (each.start, each.end) = (bound[2 * axis].into(), bound[2 * axis + 1].into());
-            }
-        };
-        narrow(&mut root);
-        walk_mut(&mut root.body, &mut |stmt| {
-            if let StmtKind::For(each) = &mut stmt.kind {
-                narrow(each);
             }
         });
         let body = inner.apply(&mut symbols, root, nest.fast_math);

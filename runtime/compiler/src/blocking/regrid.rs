@@ -4,7 +4,7 @@ use super::stencil::units;
 use super::sweep::{self, Axis, NEAR};
 use super::{ceil_div, length};
 use crate::analysis::{Proof, Sizes, Touch};
-use crate::compose::{drop_checks, iteration};
+use crate::compose::drop_checks;
 use crate::ir::*;
 use crate::scalar::Constant;
 use std::collections::HashSet;
@@ -136,7 +136,7 @@ fn unflatten(nest: &Nest, values: &Values, (axis, first): (&Axis, i64), grid: &[
 
 fn spread(nest: &mut Nest, numbers: &[Var], is_whole: bool, divisions: &[(Var, Binary)]) {
     let (flat, origin) = (nest.root.counter, nest.root.origin);
-    let mut body = iteration(&mut nest.symbols, &mut nest.root);
+    let mut body = nest.root.take_round(&mut nest.symbols);
     let mut b = Builder::new(&mut nest.symbols, origin);
     let numbers: Vec<Atom> = numbers.iter().map(|&number| number.into()).collect();
     let &[start, end, more, less, from, to, ref lengths @ ..] = &numbers[..] else {
@@ -186,7 +186,7 @@ fn keep_stores(nest: &mut Nest, kept: &Range<usize>) {
     retain(&mut nest.root.body, &mut |stmt| {
         stored(&nest.symbols, stmt).is_none() || numbers.next().is_some_and(|it| kept.contains(&it))
     });
-    crate::emit::prune(&mut nest.root.body);
+    prune(&mut nest.root.body);
 }
 
 /// The runs of stores to one cell, if each run can be a loop of its own. The axes are parallel, so

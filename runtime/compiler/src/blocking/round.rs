@@ -7,11 +7,12 @@ use super::stencil::{Point, Rings, Stencil, Tap, join};
 use super::{ArrayId, Sequence, Stage};
 use crate::Table;
 use crate::ir::{
-    Address, Atom, Block, BufferId, Builder, Import, Op, StmtKind, Storage, Symbols, Var, walk,
+    Address, Atom, Block, BufferId, Builder, Import, Op, StmtKind, Storage, Symbols, Var,
 };
 use crate::kernel::Module;
 use crate::scalar::{Constant, Scalar};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::schedule::restructure::Effects;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr;
 
@@ -53,13 +54,9 @@ impl Period {
         let repeats = |&period: &usize| all.iter().zip(&all[period..]).all(|(a, b)| alike(a, b));
         let stages = (1..=all.len().min(MAX_PERIOD)).find(repeats)?;
         let varying = |phase: usize| {
-            let (first, mut used) = (&all[phase], BTreeSet::new());
-            used.extend(
-                [first.nest.root.start, first.nest.root.end].into_iter().filter_map(Atom::var),
-            );
-            walk(&first.nest.root.body, &mut |stmt| {
-                stmt.for_each_operand(|atom| used.extend(atom.var()))
-            });
+            let first = &all[phase];
+            let (root, mut used) = (&first.nest.root, Effects::of(&first.nest.root.body).free);
+            used.extend([root.start, root.end].into_iter().filter_map(Atom::var));
             let later = || all[phase..].iter().step_by(stages);
             let varies = |&var: &Var| later().any(|stage| stage.values[var] != first.values[var]);
             used.into_iter().filter(varies).collect()
@@ -230,7 +227,7 @@ impl<G: Ord> Draft<G> {
         let buffer = |(id, buffer): (BufferId, &crate::ir::Buffer)| match text.slots.get(id) {
             Some(Some(slot)) => slot.input(),
             // No access to it is ever reached.
-            _ if matches!(buffer.storage, Storage::Slice(_) | Storage::Inline { .. }) => {
+            _ if buffer.is_captured() => {
                 let storage = Storage::Table([0; 8].into());
                 into.buffers.push(crate::ir::Buffer { storage, ..buffer.clone() })
             }
@@ -241,13 +238,7 @@ impl<G: Ord> Draft<G> {
         let import = Import::new(into, from);
         let vars = |var| import.var(var);
 
-        let mut free = BTreeSet::new();
-        walk(block, &mut |stmt| stmt.for_each_operand(|atom| free.extend(atom.var())));
-        walk(block, &mut |stmt| {
-            if let Some(var) = stmt.defines() {
-                free.remove(&var);
-            }
-        });
+        let free = Effects::of(block).free;
         for var in
             free.into_iter().filter(|var| !bound.contains(var) && !text.varying.contains(var))
         {

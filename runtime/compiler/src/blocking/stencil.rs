@@ -7,7 +7,7 @@ use super::sweep::{Axis, NEAR};
 use super::unroll::{self, Trips};
 use super::{hull, length};
 use crate::analysis::{Interval, Proof, Sizes, Touch, analyse};
-use crate::ir::{Atom, BufferId, For, Label, Nest, StmtKind, Values, walk_mut};
+use crate::ir::{Atom, BufferId, Label, Nest, Values};
 use crate::scalar::{Constant, Scalar};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -204,19 +204,13 @@ impl Subject<'_> {
 
     fn prove(&self, zone: Zone, margin: i64) -> Option<Proof> {
         let (mut nest, cells) = (self.nest.clone(), lines(&self.cells, zone));
-        let narrow = |each: &mut For| {
+        nest.root.walk_loops(|each| {
             let Some((at, _)) = numbered(self.axes).find(|(_, it)| it.label == each.label) else {
                 return;
             };
             let inset = if length(&cells[at]) > 1 { margin } else { 0 };
             [each.start, each.end] = [cells[at].start + inset, cells[at].end - inset]
                 .map(|cell| Constant::u64((cell - self.shift[at]) as u64).into());
-        };
-        narrow(&mut nest.root);
-        walk_mut(&mut nest.root.body, &mut |stmt| {
-            if let StmtKind::For(each) = &mut stmt.kind {
-                narrow(each);
-            }
         });
         analyse(&nest, self.values, self.sizes, None).ok()
     }

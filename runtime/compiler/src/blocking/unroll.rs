@@ -2,9 +2,7 @@
 
 use super::sweep::Axis;
 use crate::analysis::Proof;
-use crate::compose::iteration;
-use crate::ir::{Block, Label, Nest, Renamer, Stmt, StmtKind, Symbols};
-use crate::scalar::Constant;
+use crate::ir::{Block, Label, Nest, Stmt, StmtKind, Symbols};
 use std::ops::Range;
 
 /// A body that would be longer than this is left alone.
@@ -47,14 +45,10 @@ pub fn unrolled(nest: &Nest, trips: &Trips) -> Nest {
 fn expand(symbols: &mut Symbols, block: &mut Block, trips: &Trips) {
     for stmt in block {
         stmt.blocks_mut().for_each(|inner| expand(symbols, inner, trips));
-        let StmtKind::For(each) = &mut stmt.kind else { continue };
-        let Some((_, counters)) = trips.iter().find(|trips| trips.0 == each.label) else {
-            continue;
-        };
-        let body = iteration(symbols, each);
-        let copy = |counter| {
-            Renamer::replacing(each.counter, Constant::u64(counter)).block(symbols, &body)
-        };
-        stmt.kind = StmtKind::Labelled(each.label, counters.clone().flat_map(copy).collect());
+        if let StmtKind::For(each) = &stmt.kind
+            && let Some((_, counters)) = trips.iter().find(|trips| trips.0 == each.label)
+        {
+            stmt.kind = each.unrolled(symbols, counters.clone());
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! Each iteration runs the members' bodies in order. That is right if the members cannot fault, and
 //! the ordinary analysis then finds every loop of the fused nest parallel: [`is_legal`].
 
-use super::{drop_checks, iteration, only_loop};
+use super::{drop_checks, only_loop};
 use crate::analysis::{self, Proof};
 use crate::ir::*;
 use crate::scalar::Scalar;
@@ -47,7 +47,7 @@ impl Map {
             body.extend(before.take_while(|stmt| stmt.label().is_none()));
             loops.push(std::mem::replace(&mut each, inner));
         }
-        body.extend(iteration(&mut symbols, &mut each));
+        body.extend(each.take_round(&mut symbols));
         loops.push(each);
 
         let (mut used, mut arrays) = (BTreeSet::new(), BTreeSet::new());
@@ -78,9 +78,7 @@ impl Map {
         let (relevant, host) =
             (analysis::relevant(nest), used.iter().filter(|it| !defined.contains(it)));
         let scalars = host.map(|var| (*var, relevant.contains(var))).collect();
-        let is_array = |&id: &BufferId| {
-            matches!(symbols.buffers[id].storage, Storage::Slice(_) | Storage::Inline { .. })
-        };
+        let is_array = |&id: &BufferId| symbols.buffers[id].is_captured();
         let arrays = arrays.into_iter().filter(is_array).collect();
         Some(Map { symbols, fast_math: nest.fast_math, loops, body, scalars, arrays })
     }

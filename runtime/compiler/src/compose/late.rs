@@ -217,6 +217,6 @@ pub fn without_reductions(nest: &Nest) -> Nest {
     let mut nest = Nest { epilogue: Block::new(), ..nest.clone() };
     nest.symbols.reductions = Default::default();
     retain(&mut nest.root.body, &mut |stmt| !matches!(stmt.kind, StmtKind::Accumulate(..)));
-    crate::emit::prune(&mut nest.root.body);
+    prune(&mut nest.root.body);
     nest
 }

@@ -9,7 +9,7 @@ pub mod late;
 pub use formula::{Term, evaluate};
 pub use fusion::{Map, Member, array_of, fuse, is_legal, scalar_of};
 
-use crate::ir::{Block, For, Stmt, StmtKind, Symbols, retain, walk, walk_mut};
+use crate::ir::{Block, For, StmtKind, prune, remove_checks};
 
 /// The loop that is all of `each`'s body, but for values and for checks, which are all proved.
 pub fn only_loop(each: &For) -> Option<&For> {
@@ -23,26 +23,8 @@ pub fn only_loop(each: &For) -> Option<&For> {
     }
 }
 
-/// Takes the body of `each`, as a block that makes sense without the loop.
-pub fn iteration(symbols: &mut Symbols, each: &mut For) -> Block {
-    let continues =
-        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Continue(label) if label == each.label);
-    let (mut body, mut jumps) = (std::mem::take(&mut each.body), false);
-    walk(&body, &mut |stmt| jumps |= continues(stmt));
-    if !jumps {
-        return body;
-    }
-    let round = symbols.labels.push(None);
-    walk_mut(&mut body, &mut |stmt| {
-        if continues(stmt) {
-            stmt.kind = StmtKind::Break(round);
-        }
-    });
-    vec![Stmt::new(StmtKind::Labelled(round, body), each.origin)]
-}
-
 /// Drops the checks, which are all proved, and what only they used.
 pub fn drop_checks(block: &mut Block) {
-    retain(block, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
-    crate::emit::prune(block);
+    remove_checks(block);
+    prune(block);
 }

@@ -63,16 +63,7 @@ impl Trace {
         let other = |a, b| (a == held && !self.taints(b)).then_some(b);
         match *self.definition(result)? {
             Op::Binary(op, a, b) => {
-                let combine = match op {
-                    Binary::Add | Binary::Sub => Combine::Add,
-                    Binary::Mul => Combine::Mul,
-                    Binary::And => Combine::And,
-                    Binary::Or => Combine::Or,
-                    Binary::Xor => Combine::Xor,
-                    Binary::Min => Combine::Min,
-                    Binary::Max => Combine::Max,
-                    _ => return None,
-                };
+                let combine = if op == Binary::Sub { Combine::Add } else { Combine::of(op)? };
                 let checked =
                     self.checks_overflow && matches!(combine, Combine::Add | Combine::Mul);
                 let value = other(a, b).or(other(b, a).filter(|_| op != Binary::Sub))?;

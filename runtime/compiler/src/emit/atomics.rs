@@ -1,7 +1,7 @@
 //! Atomic updates of every type, and the update of the fault record.
 
 use super::Writer;
-use super::expression::{Expr, comparison};
+use super::expression::Expr;
 use super::types::stored;
 use crate::ir::{Address, Atom, Combine, Comparison};
 use crate::kernel::fault_layout;
@@ -112,7 +112,7 @@ fn combined(combine: Combine, ty: Scalar, held: Expr, value: Expr) -> String {
         Combine::Max if ty.is_float() => return format!("fmax({held}, {value})"),
         Combine::Min => return format!("min({held}, {value})"),
         Combine::Max => return format!("max({held}, {value})"),
-        Combine::Replace(op) => return format!("{value} {} {held} ? value : held", comparison(op)),
+        Combine::Replace(op) => return format!("{value} {} {held} ? value : held", op.sign()),
         Combine::Add => "+",
         Combine::Mul => "*",
         Combine::And => "&",

@@ -30,8 +30,7 @@ pub fn exchanged(symbols: &Symbols, body: &[Stmt]) -> BTreeSet<BufferId> {
     walk(body, &mut |stmt| {
         stretch += usize::from(is_barrier(stmt));
         let Some(Address { buffer, .. }) = stmt.address() else { return };
-        let given =
-            matches!(symbols.buffers[buffer].storage, Storage::Slice(_) | Storage::Inline { .. });
+        let given = symbols.buffers[buffer].is_captured();
         exchanged.extend(
             (given && *first.entry(buffer).or_insert(stretch) != stretch).then_some(buffer),
         );

@@ -92,7 +92,7 @@ impl Writer<'_> {
                 integer_binary(op, ty, lanes, self.exact.contains(&var), of(a), of(b))
             }
             Op::Compare(op, a, b) => {
-                mask(Expr::infix(of(a), comparison(op), of(b)), self.symbols.ty(a), lanes)
+                mask(Expr::infix(of(a), op.sign(), of(b)), self.symbols.ty(a), lanes)
             }
             Op::Overflows(_, a, b) => {
                 let ty = self.symbols.ty(a);
@@ -156,17 +156,6 @@ fn as_lane(ty: Scalar, value: Expr) -> String {
 /// A comparison of vectors gives integers as wide as its operands.
 fn mask(compared: Expr, operands: Scalar, lanes: u8) -> Expr {
     if lanes == 1 { compared } else { compared.convert(operands.signed(), Scalar::I32, lanes) }
-}
-
-pub fn comparison(op: Comparison) -> &'static str {
-    match op {
-        Comparison::Eq => "==",
-        Comparison::Ne => "!=",
-        Comparison::Lt => "<",
-        Comparison::Le => "<=",
-        Comparison::Gt => ">",
-        Comparison::Ge => ">=",
-    }
 }
 
 /// The type in which arithmetic on `ty` wraps, and is not promoted to a signed type.

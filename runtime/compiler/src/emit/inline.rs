@@ -56,18 +56,13 @@ pub fn inlined(symbols: &Symbols, body: &Block) -> HashSet<Var> {
 /// The `i32` addresses and the arithmetic that leads to them. As plain `int` arithmetic, which may
 /// not wrap, a driver folds their constant terms into the instructions.
 pub fn index_arithmetic(symbols: &Symbols, body: &Block) -> HashSet<Var> {
-    let (mut definitions, mut open) = (HashMap::new(), Vec::new());
-    walk(body, &mut |stmt| {
-        open.extend(stmt.address().map(|address| address.index));
-        if let StmtKind::Let(var, op) = &stmt.kind {
-            definitions.insert(*var, op);
-        }
-    });
+    let (definitions, mut open) = (definitions(body), Vec::new());
+    walk(body, &mut |stmt| open.extend(stmt.address().map(|address| address.index)));
     let mut exact = HashSet::new();
     while let Some(atom) = open.pop() {
         let Some(var) = atom.var().filter(|_| symbols.ty(atom) == Scalar::I32) else { continue };
         if let Some(op @ (Op::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..) | Op::Copy(_))) =
-            definitions.get(&var)
+            definitions.get(&atom)
             && exact.insert(var)
         {
             open.extend(op.operands());

@@ -12,7 +12,6 @@ mod memory;
 mod names;
 mod narrow;
 mod power;
-mod prune;
 mod quirks;
 mod seams;
 mod statement;
@@ -26,7 +25,6 @@ pub(crate) use legalize::legalize;
 pub(crate) use memory::private_bytes;
 pub(crate) use names::kernel_name;
 pub(crate) use power::is_simple_power;
-pub(crate) use prune::prune;
 
 use crate::ir::*;
 use crate::kernel::{Entry, Parameter, Program};

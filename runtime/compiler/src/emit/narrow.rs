@@ -5,7 +5,7 @@
 //! narrows any operation that it can, so these are done on words whose origin it cannot see.
 
 use super::Writer;
-use super::expression::{Expr, comparison, integer_binary, unary};
+use super::expression::{Expr, integer_binary, unary};
 use super::types::name;
 use crate::ir::*;
 use crate::scalar::Scalar;
@@ -24,7 +24,7 @@ impl Writer<'_> {
             Op::Compare(Comparison::Eq | Comparison::Ne, ..) => return None,
             Op::Compare(how, a, b) if self.is_narrow(self.symbols.ty(a)) => {
                 let [a, b] = [a, b].map(|it| self.hidden_word(it, lanes));
-                return Some(Expr::infix(a, comparison(how), b));
+                return Some(Expr::infix(a, how.sign(), b));
             }
             Op::Binary(op @ (Binary::Min | Binary::Max), a, b) if self.is_narrow(ty) => {
                 let [a, b] = [a, b].map(|it| self.hidden_word(it, lanes));

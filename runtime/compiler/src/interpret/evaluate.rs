@@ -188,17 +188,11 @@ pub fn cast(a: Constant, ty: Scalar) -> Constant {
 
 /// What a place holds after an update with `value`.
 pub fn combine(how: Combine, held: Constant, value: Constant) -> Constant {
-    let op = match how {
-        Combine::Add => Binary::Add,
-        Combine::Mul => Binary::Mul,
-        Combine::And => Binary::And,
-        Combine::Or => Binary::Or,
-        Combine::Xor => Binary::Xor,
-        Combine::Min => Binary::Min,
-        Combine::Max => Binary::Max,
-        Combine::Replace(op) => return if compare(op, value, held) { value } else { held },
-    };
-    binary(op, held, value)
+    match how.operation() {
+        Ok(op) => binary(op, held, value),
+        Err(comparison) if compare(comparison, value, held) => value,
+        Err(_) => held,
+    }
 }
 
 /// What no updates combine to.

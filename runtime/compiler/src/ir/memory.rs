@@ -24,6 +24,22 @@ impl Buffer {
         matches!(self.storage, Storage::Private { .. })
     }
 
+    /// Whether it is the program's own memory: a slice, or inline data.
+    pub fn is_captured(&self) -> bool {
+        matches!(self.storage, Storage::Slice(_) | Storage::Inline { .. })
+    }
+
+    /// Its bytes, unless only a launch knows them.
+    pub fn fixed_bytes(&self) -> Option<usize> {
+        match &self.storage {
+            Storage::Inline { bytes, .. }
+            | Storage::Private { bytes }
+            | Storage::Local { bytes } => Some(*bytes),
+            Storage::Table(bytes) => Some(bytes.len()),
+            Storage::Slice(_) | Storage::Scratch => None,
+        }
+    }
+
     /// The bytes in one step of an address.
     pub fn unit(&self) -> usize {
         self.uniform.map_or(1, Scalar::size)

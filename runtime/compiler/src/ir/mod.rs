@@ -12,6 +12,7 @@
 //! - A nest is scalar. Lanes, work-items, barriers and local memory appear only in kernels.
 
 mod build;
+mod dead;
 mod display;
 mod fold;
 mod import;
@@ -19,12 +20,14 @@ mod memory;
 mod op;
 mod order;
 mod rename;
+mod rounds;
 mod stmt;
 mod validate;
 mod walk;
 
 pub use crate::syntax::Comparison;
 pub use build::Builder;
+pub use dead::{Need, keep, keep_needed, prune};
 pub use display::Listing;
 pub use fold::fold;
 pub use import::Import;
@@ -34,7 +37,7 @@ pub use order::*;
 pub use rename::Renamer;
 pub use stmt::*;
 pub use validate::{validate, validate_kernel};
-pub use walk::{any, retain, walk, walk_mut};
+pub use walk::{any, definitions, remove_checks, retain, size, walk, walk_mut};
 
 use crate::Table;
 use crate::facts::Reporter;

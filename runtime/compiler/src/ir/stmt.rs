@@ -1,8 +1,8 @@
 //! Statements.
 
 use super::{
-    Address, Atom, BufferId, Cell, CheckId, Comparison, Label, MessageId, Op, Origin, PathId,
-    ReductionId, Var,
+    Address, Atom, Binary, BufferId, Cell, CheckId, Comparison, Label, MessageId, Op, Origin,
+    PathId, ReductionId, Var,
 };
 use crate::scalar::Scalar;
 use crate::syntax::{Arithmetic, Report};
@@ -185,6 +185,28 @@ pub enum Combine {
     Max,
     /// `if value OP held { held = value }`: a NaN neither replaces nor is replaced.
     Replace(Comparison),
+}
+
+impl Combine {
+    /// The one that `op` is. A difference is none, though it may be part of a sum.
+    pub fn of(op: Binary) -> Option<Combine> {
+        use Combine::*;
+        [Add, Mul, And, Or, Xor, Min, Max].into_iter().find(|how| how.operation() == Ok(op))
+    }
+
+    /// Its operation on the held value and the new one, or else the comparison of a `Replace`.
+    pub fn operation(self) -> Result<Binary, Comparison> {
+        Ok(match self {
+            Combine::Add => Binary::Add,
+            Combine::Mul => Binary::Mul,
+            Combine::And => Binary::And,
+            Combine::Or => Binary::Or,
+            Combine::Xor => Binary::Xor,
+            Combine::Min => Binary::Min,
+            Combine::Max => Binary::Max,
+            Combine::Replace(comparison) => return Err(comparison),
+        })
+    }
 }
 
 /// A reduction to scalars. It starts from the identity, and the epilogue adds the value from

@@ -1,6 +1,7 @@
 //! Ways to visit and rewrite operations, statements and blocks.
 
-use super::{Address, Atom, Block, Label, Op, Origin, Stmt, StmtKind, Var};
+use super::{Address, Atom, Block, For, Label, Op, Origin, Stmt, StmtKind, Var};
+use std::collections::HashMap;
 
 /// Lists the operands once, for shared and for unique references.
 macro_rules! operands {
@@ -186,6 +187,18 @@ impl Stmt {
     }
 }
 
+impl For {
+    /// Visits this loop, and then every `for` inside it.
+    pub fn walk_loops(&mut self, mut visit: impl FnMut(&mut For)) {
+        visit(self);
+        walk_mut(&mut self.body, &mut |stmt| {
+            if let StmtKind::For(each) = &mut stmt.kind {
+                visit(each);
+            }
+        });
+    }
+}
+
 /// Visits every statement of `block` at any depth, each before those inside it.
 pub fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
@@ -219,4 +232,25 @@ pub fn retain(block: &mut Block, keep: &mut impl FnMut(&Stmt) -> bool) {
         }
         kept
     });
+}
+
+/// Removes the checks, at any depth, and leaves what they used.
+pub fn remove_checks(block: &mut Block) {
+    retain(block, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+}
+
+/// The number of statements, at any depth.
+pub fn size(block: &[Stmt]) -> usize {
+    block.iter().map(|stmt| 1 + stmt.blocks().map(|inner| size(inner)).sum::<usize>()).sum()
+}
+
+/// The operation of each `Let`, at any depth.
+pub fn definitions(block: &[Stmt]) -> HashMap<Atom, &Op> {
+    let mut ops = HashMap::new();
+    walk(block, &mut |stmt| {
+        if let StmtKind::Let(var, op) = &stmt.kind {
+            ops.insert(Atom::from(*var), op);
+        }
+    });
+    ops
 }

@@ -94,7 +94,7 @@ impl Module {
         let arena = arena.then(|| self.reserve("private_arrays", Scalar::U8, Role::Arena));
         let mut entries = Vec::new();
         for (index, kernel) in kernels.iter_mut().enumerate() {
-            emit::prune(&mut kernel.body);
+            prune(&mut kernel.body);
             if !target.nvidia {
                 shuffle::through_local_memory(&mut self.symbols, &mut kernel.body, kernel.items);
             }

@@ -140,7 +140,7 @@ impl Processor {
             Op::Binary(Binary::Pow, ..) => !fast_math,
             _ => false,
         });
-        emit::prune(&mut body);
+        prune(&mut body);
         body
     }
 

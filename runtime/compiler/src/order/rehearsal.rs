@@ -55,9 +55,7 @@ fn fence(nest: &mut Nest) {
                     });
                     b.mul(len, units(buffer.element.plain_size().unwrap_or(0)))
                 }
-                Storage::Inline { bytes, .. } | Storage::Private { bytes } => units(*bytes),
-                Storage::Table(bytes) => units(bytes.len()),
-                Storage::Local { .. } | Storage::Scratch => unreachable!("only kernels have these"),
+                _ => units(buffer.fixed_bytes().expect("only kernels have scratch memory")),
             };
             let holds = b.compare(Comparison::Lt, index, size);
             b.check(FaultKind::Doubt(Doubt::Astray), holds, Vec::new());

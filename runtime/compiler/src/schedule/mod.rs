@@ -191,18 +191,12 @@ fn prepare(nest: &Nest, checks: &[CheckId], window: Option<Label>) -> (Nest, Opt
         StmtKind::Check(check) => checks.binary_search(&check.id).is_ok(),
         _ => true,
     });
-    crate::emit::prune(&mut nest.root.body);
+    prune(&mut nest.root.body);
     let Some(label) = window else { return (nest, None) };
     let bounds = ["window_start", "window_end"].map(|name| nest.symbols.named(name, Scalar::U64));
-    let narrow = |each: &mut For| {
+    nest.root.walk_loops(|each| {
         if each.label == label {
             [each.start, each.end] = bounds.map(Atom::from);
-        }
-    };
-    narrow(&mut nest.root);
-    walk_mut(&mut nest.root.body, &mut |stmt| {
-        if let StmtKind::For(each) = &mut stmt.kind {
-            narrow(each);
         }
     });
     (nest, Some(bounds))

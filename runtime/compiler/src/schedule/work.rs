@@ -24,7 +24,7 @@ pub fn work(nest: &Nest, proof: &Proof) -> Work {
     let mut work = block(&nest.symbols, &nest.root.body, proof);
     work.repeat(proof.max_trips(nest.root.label) as f64);
     for (id, buffer) in nest.symbols.buffers.iter() {
-        if matches!(buffer.storage, Storage::Slice(_) | Storage::Inline { .. }) {
+        if buffer.is_captured() {
             let footprint = proof.footprint(id);
             work.bytes += footprint.read.end - footprint.read.start;
             work.bytes += footprint.written.end - footprint.written.start;

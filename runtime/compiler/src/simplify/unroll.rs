@@ -2,7 +2,6 @@
 //! and the tables' entries become constants that the analysis can see.
 
 use crate::ir::*;
-use crate::scalar::Constant;
 
 /// Room for the 27 neighbours of a cell in three dimensions.
 const MOST_TRIPS: i128 = 32;
@@ -24,7 +23,14 @@ fn unroll_within(symbols: &mut Symbols, block: &mut Block, budget: &mut usize) {
             && let Some(size) = unrolled_size(symbols, each).filter(|size| size <= budget)
         {
             *budget -= size;
-            stmt.kind = StmtKind::Labelled(each.label, rounds(symbols, each));
+            let [start, end] = [each.start, each.end].map(|it| it.integer().unwrap_or(0) as u64);
+            stmt.kind = each.unrolled(symbols, start..end);
+            // Each copy of a check is proved on its own.
+            walk_mut(std::slice::from_mut(&mut stmt), &mut |stmt| {
+                if let StmtKind::Check(check) = &mut stmt.kind {
+                    check.id = symbols.checks.push(symbols.checks[check.id].clone());
+                }
+            });
         }
         block.push(stmt);
     }
@@ -55,26 +61,4 @@ fn may_be_short(outer: &For, inner: &For) -> bool {
     let is_local =
         |var| var == outer.counter || any(&outer.body, &mut |s| s.defines() == Some(var));
     end.integer().is_some_and(|end| end <= MOST_TRIPS) || end.var().is_some_and(is_local)
-}
-
-/// A copy of the body for each round, in a block that its `continue` leaves.
-fn rounds(symbols: &mut Symbols, each: &For) -> Block {
-    let counters = each.start.integer().unwrap_or(0)..each.end.integer().unwrap_or(0);
-    let round = |counter| {
-        let label = symbols.labels.push(None);
-        let mut renamer = Renamer::replacing(each.counter, Constant::u64(counter as u64));
-        let mut body = renamer.block(symbols, &each.body);
-        walk_mut(&mut body, &mut |stmt| match &mut stmt.kind {
-            StmtKind::Continue(target) if *target == each.label => {
-                stmt.kind = StmtKind::Break(label)
-            }
-            // Each copy of a check is proved on its own.
-            StmtKind::Check(check) => {
-                check.id = symbols.checks.push(symbols.checks[check.id].clone())
-            }
-            _ => {}
-        });
-        Stmt::new(StmtKind::Labelled(label, body), each.origin)
-    };
-    counters.map(round).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::Subject;
 use crate::analysis::{Proof, Window};
-use crate::ir::{Atom, For, Label, Nest, Op, Stmt, StmtKind, Storage, Values, any, walk};
+use crate::ir::{Atom, For, Label, Nest, Op, Stmt, StmtKind, Values, any, walk};
 use std::ops::Range;
 
 /// A loop, and the places at which it is cut.
@@ -100,9 +100,7 @@ fn keeps_order(nest: &Nest, proof: &Proof) -> bool {
 /// Counts the statements that change a result, or read what the nest changes.
 fn effects(Subject { nest, proof, .. }: Subject, block: &[Stmt]) -> usize {
     let is_output = |buffer| {
-        let storage = &nest.symbols.buffers[buffer].storage;
-        matches!(storage, Storage::Slice(_) | Storage::Inline { .. })
-            && !proof.footprint(buffer).written.is_empty()
+        nest.symbols.buffers[buffer].is_captured() && !proof.footprint(buffer).written.is_empty()
     };
     let mut count = 0;
     walk(block, &mut |stmt| {

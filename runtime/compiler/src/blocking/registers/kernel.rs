@@ -101,7 +101,7 @@ impl Patch<'_> {
         loop {
             counters.insert(each.label, each.counter);
             if counters.len() == stage.form.axes.len() {
-                block.extend(compose::iteration(&mut nest.symbols, &mut each));
+                block.extend(each.take_round(&mut nest.symbols));
                 break;
             }
             let at = each.body.iter().position(|stmt| matches!(stmt.kind, StmtKind::For(_)));

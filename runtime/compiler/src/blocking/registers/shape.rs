@@ -95,7 +95,7 @@ impl Shape {
         let axes = stages[0].form.axes.len();
         let group = GROUPS[axes - 1];
         if stages.iter().any(|stage| stage.form.axes.len() != axes)
-            || target.max_group.min(target.max_items[0]) < group.iter().product::<i64>() as usize
+            || target.most_items() < group.iter().product::<i64>() as usize
         {
             return None;
         }

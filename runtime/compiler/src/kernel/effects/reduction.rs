@@ -16,20 +16,13 @@ const TOTAL_ITEMS: usize = 256;
 
 /// `held` combined with `value`.
 pub fn combine(b: &mut Builder, how: Combine, held: Atom, value: Atom) -> Atom {
-    let op = match how {
-        Combine::Add => Binary::Add,
-        Combine::Mul => Binary::Mul,
-        Combine::And => Binary::And,
-        Combine::Or => Binary::Or,
-        Combine::Xor => Binary::Xor,
-        Combine::Min => Binary::Min,
-        Combine::Max => Binary::Max,
-        Combine::Replace(comparison) => {
+    match how.operation() {
+        Ok(op) => b.binary(op, held, value),
+        Err(comparison) => {
             let replaces = b.compare(comparison, value, held);
-            return b.select(replaces, value, held);
+            b.select(replaces, value, held)
         }
-    };
-    b.binary(op, held, value)
+    }
 }
 
 pub(super) fn lower(module: &mut Module, target: &Target, lowered: &mut Lowered) {
@@ -62,7 +55,7 @@ pub(super) fn lower(module: &mut Module, target: &Target, lowered: &mut Lowered)
     // A GPU has thousands of groups, and another kernel costs less than fetching their records.
     if target.family == Family::Gpu {
         let totals = module.reserve("totals", Scalar::U64, Role::Totals);
-        let items = TOTAL_ITEMS.min(target.max_group).min(target.max_items[0]);
+        let items = TOTAL_ITEMS.min(target.most_items());
         let mut b = Builder::new(&mut module.symbols, Origin::NONE);
         let held = Accumulators::declare(&mut b);
         held.gather(&mut b, items, partials, before.into());

@@ -57,8 +57,7 @@ pub fn choose(symbols: &Symbols, space: &Space, proof: &Proof, mut room: u64) ->
     });
     let bins = |(buffer, how): (BufferId, Option<(Combine, Scalar)>)| {
         let (combine, ty) = how?;
-        let Buffer { storage, uniform, .. } = &symbols.buffers[buffer];
-        if *uniform != Some(ty) || !matches!(storage, Storage::Slice(_) | Storage::Inline { .. }) {
+        if symbols.buffers[buffer].uniform != Some(ty) || !symbols.buffers[buffer].is_captured() {
             return None;
         }
         let bytes = proof.footprint(buffer).touched().end.max(256).next_power_of_two();

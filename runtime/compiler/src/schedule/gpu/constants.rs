@@ -23,9 +23,7 @@ pub fn choose(draft: &Draft, spaces: &[Space]) -> Vec<BufferId> {
     let arguments = (request.target.constant_arguments as usize).saturating_sub(tables);
     let room = request.target.constant_bytes / 2 / Placement::SMALL;
     let small = |&(buffer, suits): &(BufferId, bool)| {
-        let storage = &symbols.buffers[buffer].storage;
-        let given = matches!(storage, Storage::Slice(_) | Storage::Inline { .. });
-        suits && given && request.placement(buffer).small
+        suits && symbols.buffers[buffer].is_captured() && request.placement(buffer).small
     };
     let chosen = suits.into_iter().filter(small).map(|(buffer, _)| buffer);
     chosen.take(arguments.min(room as usize)).collect()

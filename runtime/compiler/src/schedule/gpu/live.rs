@@ -5,7 +5,7 @@
 
 use super::sweep::Tile;
 use crate::ir::*;
-use crate::schedule::restructure::{Effects, slice};
+use crate::schedule::restructure::Effects;
 use crate::schedule::structure::{Forms, Space};
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
@@ -30,12 +30,7 @@ pub fn limits(
     each: &For,
     trips: u64,
 ) -> Vec<Limit> {
-    let mut ops = HashMap::new();
-    walk(&space.body, &mut |stmt| {
-        if let StmtKind::Let(var, op) = &stmt.kind {
-            ops.insert(Atom::from(*var), op);
-        }
-    });
+    let ops = definitions(&space.body);
     let Some(y) = space.y().filter(|_| trips < 1 << BITS) else { return Vec::new() };
     let of_rounds = each.body.iter().filter_map(|stmt| match stmt.kind {
         StmtKind::Let(..) => None,
@@ -66,10 +61,7 @@ pub fn limits(
             Op::Compare(Comparison::Gt | Comparison::Ge, a, b) => (b, a),
             _ => return None,
         };
-        let is_sum = |atom: Atom| {
-            let range = if symbols.ty(atom).is_signed() { Forms::range } else { Forms::natural };
-            !forms.is_loaded(atom) && range(forms, atom).is_some()
-        };
+        let is_sum = |it| !forms.is_loaded(it) && forms.ordered(symbols.ty(it), it).is_some();
         let trend =
             |counter| Some(forms.step(greater, counter)?.cmp(&forms.step(lesser, counter)?));
         let axes = [trend(space.x().counter)?, trend(y.counter)?];
@@ -139,15 +131,8 @@ impl Batches<'_> {
             let last = b.sub(tile.trips[axis], tile.number(1));
             point[axis] = b.min(far, last);
         }
-        let all: Block = space
-            .body
-            .iter()
-            .flat_map(|stmt| match stmt.label() == Some(each.label) {
-                true => each.body.clone(),
-                false => vec![stmt.clone()],
-            })
-            .collect();
-        let (lets, mut renamer) = (slice(&all, &[limit.test.into()]), tile.renamer(b, &point));
+        let (lets, mut renamer) =
+            (space.slice(each, &[limit.test.into()]), tile.renamer(b, &point));
         let [zero, one, bits, top] = [0, 1, BITS.into(), 1 << (BITS - 1)].map(|n| b.like(count, n));
         let found = b.declare(zero);
         b.for_each(zero, bits, |b, bit| {

@@ -7,7 +7,7 @@ use super::jam::Jam;
 use super::reuse::Reuse;
 use crate::ir::*;
 use crate::scalar::Scalar;
-use crate::schedule::restructure::{Effects, prune};
+use crate::schedule::restructure::Effects;
 
 /// The items of a warp along x and along y, and the rounds of one instruction.
 pub const WARP: [u64; 2] = [4, 8];

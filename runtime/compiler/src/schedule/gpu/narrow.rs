@@ -39,7 +39,7 @@ pub fn apply(draft: &mut Draft, spaces: &mut [Space]) -> bool {
             }
             b.block.push(stmt);
         });
-        crate::schedule::restructure::prune(&mut space.body);
+        prune(&mut space.body);
     }
     !was.is_empty()
 }
@@ -84,8 +84,7 @@ fn survey(
                 )
         );
         let suits = |atom: Atom| {
-            fits(atom)
-                && (wraps_alike || symbols.ty(atom).is_signed() || forms.natural(atom).is_some())
+            fits(atom) && (wraps_alike || forms.ordered(symbols.ty(atom), atom).is_some())
         };
         (wraps_alike || keeps_sign)
             && stmt.operands().into_iter().filter(|&atom| is_wide(symbols.ty(atom))).all(suits)

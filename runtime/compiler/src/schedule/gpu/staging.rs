@@ -11,7 +11,6 @@ use super::reuse::Side;
 use super::sweep::{Tile, digits};
 use crate::ir::*;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::restructure::{prune, slice};
 use crate::schedule::structure::Space;
 
 /// One side of a tile, in one kernel.
@@ -143,8 +142,6 @@ impl Pipeline<'_> {
 
     fn stage<'a>(&self, b: &mut Builder, panel: &'a Panel, each: &For) -> Stage<'a> {
         let Panel { side, span, .. } = *panel;
-        let before = self.space.body.iter().take_while(|stmt| stmt.label() != Some(each.label));
-        let all: Block = before.chain(&each.body).cloned().collect();
         let values: Vec<Atom> = side.values.iter().map(|&var| var.into()).collect();
         let len = (2 * self.depth * side.pitch(span)) as usize;
         let locals = values.iter().map(|&var| b.symbols.local("panel", b.ty(var), len)).collect();
@@ -163,7 +160,7 @@ impl Pipeline<'_> {
             Fetch { round, offset, cells: side.loads.iter().map(&mut cell).collect() }
         };
         let fetches = (0..span * self.depth / side.lanes / self.items).map(fetch).collect();
-        Stage { panel, lets: slice(&all, &values), locals, fetches }
+        Stage { panel, lets: self.space.slice(each, &values), locals, fetches }
     }
 
     /// A renamer for one lane of a fetch. What hangs over the edge repeats the last points inside.

@@ -1,6 +1,6 @@
 //! Finds the axes of a nest, and splits an imperfect nest into stages that have more of them.
 
-use super::{Axis, Distribute, Effects, Freedom, Stage, is_smooth, prune};
+use super::{Axis, Distribute, Effects, Freedom, Stage, is_smooth};
 use crate::ir::*;
 use std::collections::BTreeSet;
 
@@ -23,32 +23,8 @@ pub fn stages(
 }
 
 /// Takes a loop apart. A `Continue` of it becomes a jump to the end of the body.
-pub fn peel(symbols: &mut Symbols, each: For) -> (Axis, Block) {
-    let For { label, counter, start, end, body, origin, .. } = each;
-    (Axis { label, counter, start, end }, without_continue(symbols, label, body, origin))
-}
-
-/// The `body` of the loop `label`, with a labelled block to leave in place of each `Continue`.
-pub fn without_continue(
-    symbols: &mut Symbols,
-    label: Label,
-    mut body: Block,
-    origin: Origin,
-) -> Block {
-    let continues = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Continue(to) if to == label);
-    let Some(first) =
-        body.iter().position(|stmt| any(std::slice::from_ref(stmt), &mut |s| continues(s)))
-    else {
-        return body;
-    };
-    let (round, mut rest) = (symbols.labels.push(None), body.split_off(first));
-    walk_mut(&mut rest, &mut |stmt| {
-        if continues(stmt) {
-            stmt.kind = StmtKind::Break(round);
-        }
-    });
-    body.push(Stmt::new(StmtKind::Labelled(round, rest), origin));
-    body
+pub fn peel(symbols: &mut Symbols, mut each: For) -> (Axis, Block) {
+    (Axis::of(&each), each.take_round(symbols))
 }
 
 struct Splitter<'a> {

@@ -26,15 +26,11 @@ impl Freedom {
     pub fn of(nest: &Nest, proof: &Proof) -> Freedom {
         let mut freedom = Freedom::default();
         freedom.parallel.insert(nest.root.label);
-        let mut definitions = HashMap::new();
-        walk(&nest.root.body, &mut |stmt| {
-            if let StmtKind::Let(var, op) = &stmt.kind {
-                definitions.insert(*var, op);
-                if is_steady(&nest.symbols, proof, *var, op) {
-                    freedom.steady.insert(*var);
-                }
-            }
-        });
+        let definitions = definitions(&nest.root.body);
+        let steady = |(atom, op): (&Atom, &&Op)| {
+            atom.var().filter(|&var| is_steady(&nest.symbols, proof, var, op))
+        };
+        freedom.steady.extend(definitions.iter().filter_map(steady));
         let host = Effects::of(&nest.root.body).free;
         let host = |var| var != nest.root.counter && host.contains(&var);
         walk(&nest.root.body, &mut |stmt| {
@@ -168,7 +164,7 @@ fn is_steady(symbols: &Symbols, proof: &Proof, var: Var, op: &Op) -> bool {
 fn twin(
     nest: &Nest,
     proof: &Proof,
-    definitions: &HashMap<Var, &Op>,
+    definitions: &HashMap<Atom, &Op>,
     host: &impl Fn(Var) -> bool,
     bound: Var,
 ) -> Option<Var> {
@@ -179,7 +175,7 @@ fn twin(
         if host(var) && same_type && proof.interval(var) == Some(value) {
             return Some(var);
         }
-        if let Some(op) = definitions.get(&var).filter(|_| seen.insert(var)) {
+        if let Some(op) = definitions.get(&var.into()).filter(|_| seen.insert(var)) {
             op.for_each_operand(|atom| pending.extend(atom.var()));
         }
     }

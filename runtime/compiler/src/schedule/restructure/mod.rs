@@ -11,12 +11,12 @@ mod jam;
 mod promote;
 mod slice;
 
-pub use distribute::{peel, without_continue};
+pub use distribute::peel;
 pub use effects::Effects;
 pub use freedom::Freedom;
 pub use interchange::order_axes;
 pub use jam::jam;
-pub use slice::{is_smooth, keep_needed, prune, slice, take_invariants};
+pub use slice::{is_smooth, slice, take_invariants};
 
 use crate::ir::{Atom, Block, For, Label, Symbols, Var};
 

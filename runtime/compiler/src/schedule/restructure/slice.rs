@@ -2,7 +2,7 @@
 
 use super::Effects;
 use crate::ir::*;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 /// The outermost `Let`s of `block` that `wanted` are computed from, in order.
 pub fn slice(block: &[Stmt], wanted: &[Atom]) -> Block {
@@ -18,52 +18,6 @@ pub fn slice(block: &[Stmt], wanted: &[Atom]) -> Block {
     kept
 }
 
-/// Leaves only the checks and jumps of `block`, and what they, `vars` and `cells` depend on. A store
-/// stays if something that stays loads from its buffer.
-pub fn keep_needed(block: &mut Block, vars: BTreeSet<Var>, cells: BTreeSet<Cell>) {
-    let (mut needs, mut all) = (Needs { vars, cells, buffers: BTreeSet::new() }, Vec::new());
-    walk(block, &mut |stmt| all.push(stmt));
-    let mut before = None;
-    while before.replace(needs.clone()).as_ref() != Some(&needs) {
-        for stmt in all.iter().rev() {
-            if needs.include(stmt) {
-                stmt.for_each_operand(|atom| needs.vars.extend(atom.var()));
-                needs.buffers.extend(stmt.address().map(|address| address.buffer));
-                if let StmtKind::Let(_, Op::Read(cell)) = stmt.kind {
-                    needs.cells.insert(cell);
-                }
-            }
-        }
-    }
-    retain(block, &mut |stmt| needs.include(stmt));
-}
-
-#[derive(Clone, PartialEq)]
-struct Needs {
-    vars: BTreeSet<Var>,
-    cells: BTreeSet<Cell>,
-    buffers: BTreeSet<BufferId>,
-}
-
-impl Needs {
-    fn include(&self, stmt: &Stmt) -> bool {
-        match stmt.kind {
-            StmtKind::Let(var, _) | StmtKind::Atomic { old: Some(var), .. }
-                if self.vars.contains(&var) =>
-            {
-                true
-            }
-            StmtKind::Declare(cell, _) | StmtKind::Write(cell, _) => self.cells.contains(&cell),
-            StmtKind::Allocate(buffer) => self.buffers.contains(&buffer),
-            StmtKind::Store(address, _) | StmtKind::Atomic { address, .. } => {
-                self.buffers.contains(&address.buffer)
-            }
-            StmtKind::Check(_) | StmtKind::Break(_) | StmtKind::Continue(_) => true,
-            _ => stmt.blocks().flatten().any(|inner| self.include(inner)),
-        }
-    }
-}
-
 /// Whether a loop's bounds, which `lets` compute, change so smoothly with the outer indices that a
 /// box around them is not much larger than they are.
 pub fn is_smooth(lets: &[Stmt], each: &For) -> bool {
@@ -74,23 +28,6 @@ pub fn is_smooth(lets: &[Stmt], each: &For) -> bool {
         StmtKind::Let(_, Op::Select(_, a, b)) => a.integer() == Some(0) || b.integer() == Some(0),
         _ => matches!(stmt.kind, StmtKind::Let(_, Op::Copy(_) | Op::Cast(_))),
     })
-}
-
-/// Removes the `Let`s, at any depth, that nothing in `block` uses.
-pub fn prune(block: &mut Block) {
-    fn sweep(block: &mut Block, used: &mut HashSet<Var>) {
-        block.reverse();
-        block.retain_mut(|stmt| {
-            if matches!(&stmt.kind, StmtKind::Let(var, _) if !used.contains(var)) {
-                return false;
-            }
-            stmt.blocks_mut().for_each(|inner| sweep(inner, used));
-            stmt.for_each_operand(|atom| used.extend(atom.var()));
-            true
-        });
-        block.reverse();
-    }
-    sweep(block, &mut HashSet::new());
 }
 
 /// Takes out of a loop's `body` the `Let`s that every iteration reaches, with the same result.

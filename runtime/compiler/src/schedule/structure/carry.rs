@@ -114,17 +114,13 @@ fn combined(body: &[Stmt], cell: Cell) -> Option<Combine> {
             StmtKind::Let(_, Op::Copy(_)) => None,
             StmtKind::Let(_, Op::Select(c, x, y)) if !is(c) && is(x) && is(y) => None,
             StmtKind::Let(_, Op::MulAdd(x, y, _)) if !is(x) && !is(y) => Some(Combine::Add),
-            StmtKind::Let(_, Op::Binary(op, x, y)) if is(x) != is(y) => Some(match op {
-                Binary::Add => Combine::Add,
-                Binary::Sub if is(x) => Combine::Add,
-                Binary::Mul => Combine::Mul,
-                Binary::And => Combine::And,
-                Binary::Or => Combine::Or,
-                Binary::Xor => Combine::Xor,
-                Binary::Min => Combine::Min,
-                Binary::Max => Combine::Max,
-                _ => return pure = false,
-            }),
+            StmtKind::Let(_, Op::Binary(Binary::Sub, x, y)) if is(x) && !is(y) => {
+                Some(Combine::Add)
+            }
+            StmtKind::Let(_, Op::Binary(op, x, y)) if is(x) != is(y) => match Combine::of(op) {
+                None => return pure = false,
+                how => how,
+            },
             _ => return pure = false,
         };
         ways.extend(way);

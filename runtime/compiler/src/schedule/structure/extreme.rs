@@ -24,7 +24,7 @@ impl Extreme {
         if !escapes.is_empty() {
             return Vec::new();
         }
-        let (mut ops, mut uses) = (HashMap::new(), HashMap::<Atom, usize>::new());
+        let (ops, mut uses) = (definitions(body), HashMap::<Atom, usize>::new());
         let mut accesses = HashMap::<Cell, usize>::new();
         walk(body, &mut |stmt| {
             stmt.for_each_operand(|atom| *uses.entry(atom).or_default() += 1);
@@ -35,20 +35,17 @@ impl Extreme {
         // For each condition, the cells that it replaces.
         let mut selected: Vec<(Atom, Vec<Replaced>)> = Vec::new();
         for stmt in body {
-            match &stmt.kind {
-                StmtKind::Let(var, op) => _ = ops.insert(Atom::from(*var), op),
-                StmtKind::Write(cell, value) if carried.contains(cell) && accesses[cell] == 2 => {
-                    if let Some(&&Op::Select(condition, new, old)) = ops.get(value)
-                        && ops.get(&old) == Some(&&Op::Read(*cell))
-                        && uses[value] == 1
-                    {
-                        let known = selected.iter().position(|(other, _)| *other == condition);
-                        let position = known.unwrap_or(selected.len());
-                        selected.resize(selected.len().max(position + 1), (condition, Vec::new()));
-                        selected[position].1.push((*cell, old, new));
-                    }
+            if let StmtKind::Write(cell, value) = stmt.kind
+                && carried.contains(&cell)
+                && accesses[&cell] == 2
+                && let Some(&&Op::Select(condition, new, old)) = ops.get(&value)
+                && ops.get(&old) == Some(&&Op::Read(cell))
+                && uses[&value] == 1
+            {
+                match selected.iter_mut().find(|(other, _)| *other == condition) {
+                    Some((_, cells)) => cells.push((cell, old, new)),
+                    None => selected.push((condition, vec![(cell, old, new)])),
                 }
-                _ => {}
             }
         }
         let extreme = |(condition, mut cells): (Atom, Vec<Replaced>)| {

@@ -82,14 +82,12 @@ impl Forms {
 
     /// Also knows the range of a cell that takes only values which have one.
     pub fn with_cells(symbols: &Symbols, space: &Space, given: &Given) -> Forms {
-        let (forms, mut ops, mut pending) =
-            (Forms::new(symbols, space, given), HashMap::new(), Vec::new());
-        walk(&space.body, &mut |stmt| match &stmt.kind {
-            StmtKind::Let(var, op) => _ = ops.insert(Atom::from(*var), op),
-            &StmtKind::Declare(cell, value) | &StmtKind::Write(cell, value) => {
-                pending.push((cell, value))
+        let (forms, ops) = (Forms::new(symbols, space, given), definitions(&space.body));
+        let mut pending = Vec::new();
+        walk(&space.body, &mut |stmt| {
+            if let StmtKind::Declare(cell, value) | StmtKind::Write(cell, value) = stmt.kind {
+                pending.push((cell, value));
             }
-            _ => {}
         });
         let (mut hulls, mut seen) = (HashMap::<Cell, Option<Interval>>::new(), HashSet::new());
         while let Some((cell, value)) = pending.pop() {
@@ -143,6 +141,11 @@ impl Forms {
     /// The range of a number that is never negative, and so means the same in either signedness.
     pub fn natural(&self, atom: impl Into<Atom>) -> Option<Interval> {
         self.range(atom).filter(|range| range.low >= 0)
+    }
+
+    /// The range of a number, if it is ordered as a comparison in `ty` orders it.
+    pub fn ordered(&self, ty: Scalar, atom: Atom) -> Option<Interval> {
+        if ty.is_signed() { self.range(atom) } else { self.natural(atom) }
     }
 
     /// The range of `a - b`.
@@ -300,14 +303,13 @@ impl Forms {
 
     /// The range of an operation that is no sum.
     fn bound(&self, ty: Scalar, op: &Op) -> Option<Interval> {
-        let ordered = |atom| if ty.is_signed() { self.range(atom) } else { self.natural(atom) };
         let up_to = |high| Some(Interval { low: 0, high });
         match *op {
             Op::Read(cell) => self.cells.get(&cell).copied(),
             Op::Select(_, a, b) => Some(self.range(a)?.hull(self.range(b)?)),
             Op::Binary(op @ (Binary::Min | Binary::Max), a, b) => {
                 let pick = if op == Binary::Min { i128::min } else { i128::max };
-                match (ordered(a), ordered(b)) {
+                match (self.ordered(ty, a), self.ordered(ty, b)) {
                     (Some(a), Some(b)) => {
                         Some(Interval { low: pick(a.low, b.low), high: pick(a.high, b.high) })
                     }

@@ -1,7 +1,7 @@
 //! Parts a loop's body by what must wait for the rounds before.
 
 use crate::ir::*;
-use crate::schedule::restructure::{Effects, keep_needed};
+use crate::schedule::restructure::Effects;
 use std::collections::BTreeSet;
 
 /// Running each in turn is running the body.
@@ -103,7 +103,7 @@ impl Phases {
     /// The part of the chain that updates `cells`, without its checks.
     pub fn gains(&self, cells: &[Cell]) -> Block {
         let mut gains = self.chain.clone();
-        retain(&mut gains, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+        remove_checks(&mut gains);
         keep_needed(&mut gains, BTreeSet::new(), cells.iter().copied().collect());
         gains
     }

@@ -3,6 +3,7 @@
 use crate::ir::*;
 use crate::kernel::{Gate, Given};
 pub use crate::schedule::restructure::Axis;
+use crate::schedule::restructure::slice;
 
 /// `body`, once for each point of a box. Neighbours on the last axis are neighbours in memory,
 /// unless the space is ordered: its axes are then in the plain loop's order.
@@ -52,6 +53,15 @@ impl Space {
     /// Another space that runs under the same conditions.
     pub fn with(&self, axes: Vec<Axis>, body: Block) -> Space {
         Space { axes, body, ordered: self.ordered, gate: self.gate }
+    }
+
+    /// What computes `wanted`, of the outermost `Let`s of the body and of its loop `each`.
+    pub fn slice(&self, each: &For, wanted: &[Atom]) -> Block {
+        let opened = self.body.iter().flat_map(|stmt| match stmt.label() == Some(each.label) {
+            true => &each.body[..],
+            false => std::slice::from_ref(stmt),
+        });
+        slice(&opened.cloned().collect::<Block>(), wanted)
     }
 
     /// The outermost loops of the body, and their positions in it.

@@ -10,7 +10,7 @@ use crate::ir::*;
 use crate::kernel::{Gate, rewrite};
 use crate::scalar::Constant;
 use crate::schedule::keeps_order;
-use crate::schedule::restructure::{Effects, keep_needed};
+use crate::schedule::restructure::Effects;
 use crate::schedule::stride::{Stride, Strides};
 use crate::schedule::structure::{Draft, Forms, Refusal, Space};
 use crate::target::Family;
@@ -32,7 +32,7 @@ pub fn screen(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
     let forms = draft.forms(&screen);
     screen.body = at_ends(draft, &forms, &finder.body);
     screen.body = draft.copy(&mut Renamer::default(), &screen.body);
-    crate::emit::prune(&mut screen.body);
+    prune(&mut screen.body);
     let cheap = 8.0 * draft.weight(&screen) <= draft.weight(space);
     if !cheap || draft.weight(&screen) * space.points(&draft.given()) > LONGEST {
         return None;
@@ -43,7 +43,7 @@ pub fn screen(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
         _ => {}
     });
     let mut work = Space { ordered: false, gate: Some(Gate::NoFault), ..space.clone() };
-    retain(&mut work.body, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+    remove_checks(&mut work.body);
     Some(vec![screen, finder, work])
 }
 
@@ -65,7 +65,7 @@ fn finder(draft: &mut Draft, space: &Space) -> Option<Space> {
         return None;
     }
     let mut others = space.body.clone();
-    retain(&mut others, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+    remove_checks(&mut others);
     if keeps_order(&others) {
         return draft.refuse(Refusal::Ordered);
     }
@@ -108,7 +108,7 @@ fn at_ends(draft: &mut Draft, forms: &Forms, block: &[Stmt]) -> Block {
         let rounds = [each.start, b.sub(each.end, Constant::u64(1))];
         b.when(runs, |b| {
             for &round in &rounds[..ends] {
-                let copy = Renamer::replacing(each.counter, round).block(b.symbols, &each.body);
+                let copy = each.round(b.symbols, round);
                 b.block.extend(copy);
             }
         });
@@ -122,17 +122,11 @@ fn ends(draft: &Draft, forms: &Forms, each: &For) -> Option<usize> {
     if !Effects::of(&each.body).free.contains(&each.counter) {
         return Some(1);
     }
-    let (mut ops, mut size) = (HashMap::new(), 0);
-    walk(&each.body, &mut |stmt| {
-        size += 1;
-        if let StmtKind::Let(var, op) = &stmt.kind {
-            ops.insert(Atom::from(*var), op);
-        }
-    });
+    let ops = definitions(&each.body);
     let strides = Strides::along(&draft.symbols, &each.body, each.counter, &draft.freedom);
     let fixed = |atom: Atom| !forms.depends(atom, each.counter);
     let straight = |atom: Atom| {
-        let in_order = draft.symbols.ty(atom).is_signed() || forms.natural(atom).is_some();
+        let in_order = forms.ordered(draft.symbols.ty(atom), atom).is_some();
         fixed(atom) || in_order && forms.step(atom, each.counter).is_some()
     };
     // From one index below a length to another, such a stride is too short to go round 64 bits.
@@ -164,7 +158,7 @@ fn ends(draft: &Draft, forms: &Forms, each: &For) -> Option<usize> {
         StmtKind::Let(..) => false,
         _ => !stmt.operands().into_iter().all(fixed),
     });
-    (!bends && size < 256).then_some(2)
+    (!bends && size(&each.body) < 256).then_some(2)
 }
 
 /// Keeps a space within its memory and its time, whatever its checks say.

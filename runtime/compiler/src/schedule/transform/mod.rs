@@ -25,11 +25,11 @@ mod warm;
 pub use mask::mask;
 pub use values::number_values;
 
-use super::restructure::{peel, prune};
+use super::restructure::peel;
 use super::structure::{Draft, Space};
 use super::{Request, keeps_order};
 use crate::emit::{Fusion, fuse};
-use crate::ir::{Label, Nest, Renamer};
+use crate::ir::{Label, Nest, Renamer, prune};
 use crate::kernel::Given;
 use std::fmt;
 
@@ -122,7 +122,7 @@ impl<'a> Variant<'a> {
             self.spaces.extend(replacement.unwrap_or_else(|| vec![space]));
         }
         if made {
-            self.spaces.iter_mut().for_each(|space| crate::emit::prune(&mut space.body));
+            self.spaces.iter_mut().for_each(|space| prune(&mut space.body));
             self.transforms.push(transform);
         }
         made

@@ -28,12 +28,11 @@ impl Safety {
         for id in buffers {
             let buffer = &draft.symbols.buffers[id];
             let unit = Constant::u64(buffer.unit() as u64);
-            let whole = |bytes: usize| [0, bytes as u64].map(|bytes| Constant::u64(bytes).into());
-            let bytes = match &buffer.storage {
-                Storage::Private { bytes } => whole(*bytes),
-                Storage::Table(bytes) => whole(bytes.len()),
-                Storage::Scratch => whole(0),
-                _ => [Derived::Start(id), Derived::End(id)].map(|how| draft.derive(how)),
+            let bytes = match buffer.is_captured() {
+                true => [Derived::Start(id), Derived::End(id)].map(|how| draft.derive(how)),
+                false => {
+                    [0, buffer.fixed_bytes().unwrap_or(0) as u64].map(|it| Constant::u64(it).into())
+                }
             };
             let [start, mut end] = bytes.map(|bytes| draft.host(Binary::Div, bytes, unit));
             end = draft.scratch_len(id).unwrap_or(end);

@@ -31,7 +31,7 @@ fn drop_constants(symbols: &mut Symbols, body: &mut Block) {
         StmtKind::Check(check) if check.holds.integer() == Some(1) => {}
         kind => b.push(kind),
     });
-    crate::emit::prune(body);
+    prune(body);
 }
 
 /// Folds the operations that the ranges of a space settle, and counts them.
@@ -58,9 +58,8 @@ pub fn fold_ranges(draft: &mut Draft, space: &mut Space) -> usize {
 
 fn settled(forms: &Forms, symbols: &Symbols, ty: Scalar, op: &Op) -> Option<Op> {
     let gap = |a: Atom, b: Atom| {
-        let comparable =
-            symbols.ty(a).is_signed() || forms.natural(a).and(forms.natural(b)).is_some();
-        forms.gap(a, b).filter(|_| comparable && symbols.ty(a).is_integer())
+        let ty = Some(symbols.ty(a)).filter(|ty| ty.is_integer())?;
+        forms.ordered(ty, a).and(forms.ordered(ty, b)).and(forms.gap(a, b))
     };
     match *op {
         Op::Binary(pick @ (Binary::Min | Binary::Max), a, b) => {

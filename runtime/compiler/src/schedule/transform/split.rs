@@ -7,7 +7,7 @@ use crate::interpret::identity;
 use crate::ir::*;
 use crate::kernel::combine;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::restructure::{Effects, keep_needed};
+use crate::schedule::restructure::Effects;
 use crate::schedule::structure::{Axis, Carry, Draft, Fold, Sharing, Space};
 
 pub fn apply(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
@@ -15,7 +15,7 @@ pub fn apply(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
     for (_, each) in space.loops().filter(|_| !space.ordered) {
         spaces.extend(cut(draft, &mut rest, each).into_iter().flatten());
     }
-    crate::emit::prune(&mut rest.body);
+    prune(&mut rest.body);
     (!spaces.is_empty()).then(|| {
         spaces.into_iter().chain((!Effects::of(&rest.body).is_idle()).then_some(rest)).collect()
     })
@@ -131,7 +131,7 @@ impl Chunk {
         let (mut b, mut kept, mut own, mut each) =
             (draft.builder(), Vec::new(), Renamer::default(), each.clone());
         b.block = before.to_vec();
-        retain(&mut b.block, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+        remove_checks(&mut b.block);
         for fold in folds {
             match fold {
                 &Fold::Combine(cell, how) => {

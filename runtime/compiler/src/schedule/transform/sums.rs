@@ -19,7 +19,7 @@ pub fn apply(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
     let mut found = Found::default();
     extract(draft, space, space.axes.clone(), Block::new(), &mut rest.body, &mut found);
     rest.body.extend(found.handing_over);
-    crate::emit::prune(&mut rest.body);
+    prune(&mut rest.body);
     let rest = (!Effects::of(&rest.body).is_idle()).then_some(rest);
     (!found.spaces.is_empty()).then(|| rest.into_iter().chain(found.spaces).collect())
 }

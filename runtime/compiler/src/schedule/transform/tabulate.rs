@@ -3,7 +3,7 @@
 //! The distances from each point to each centre are such sums. As a table they can be tiled.
 
 use crate::ir::*;
-use crate::schedule::restructure::{Effects, keep_needed};
+use crate::schedule::restructure::Effects;
 use crate::schedule::structure::{Axis, Draft, Phases, Sharing, Space};
 use std::collections::BTreeSet;
 
@@ -36,7 +36,7 @@ fn tabulate(draft: &mut Draft, space: &Space, position: usize, each: &For) -> Op
     let sums: Vec<_> =
         declared.filter(|cell| needs.read.contains(cell) || needs.written.contains(cell)).collect();
     let mut body = space.body[..position].to_vec();
-    retain(&mut body, &mut |stmt| !matches!(stmt.kind, StmtKind::Check(_)));
+    remove_checks(&mut body);
     body.extend_from_slice(&terms);
     keep_needed(&mut body, BTreeSet::new(), sums.iter().copied().collect());
     let mut table = space.with(space.axes.iter().copied().chain([Axis::of(each)]).collect(), body);

@@ -46,8 +46,8 @@ fn unrolled(draft: &mut Draft, block: Block, short: u64) -> Block {
 }
 
 fn copies(draft: &mut Draft, each: &For, short: u64) -> Option<Block> {
-    let (Effects { loaded, stored, escapes, .. }, mut size) = (Effects::of(&each.body), 1);
-    walk(&each.body, &mut |_| size += 1);
+    let Effects { loaded, stored, escapes, .. } = Effects::of(&each.body);
+    let size = 1 + size(&each.body);
     let stays = any(&each.body, &mut |inner| {
         matches!(inner.kind, StmtKind::Allocate(_)) || inner.label().is_some()
     });
@@ -69,7 +69,7 @@ fn copies(draft: &mut Draft, each: &For, short: u64) -> Option<Block> {
 fn rounds(b: &mut Builder, each: &For, first: Atom, count: u64) {
     for round in 0..count {
         let counter = b.add(first, b.like(first, round.into()));
-        let copy = Renamer::replacing(each.counter, counter).block(b.symbols, &each.body);
+        let copy = each.round(b.symbols, counter);
         b.block.extend(copy);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::ir::*;
 use crate::scalar::Scalar;
-use crate::schedule::restructure::{Effects, prune};
+use crate::schedule::restructure::Effects;
 use std::collections::HashMap;
 
 pub fn number_values(symbols: &Symbols, body: &mut Block) {

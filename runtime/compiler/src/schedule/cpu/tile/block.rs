@@ -6,7 +6,7 @@ use crate::ir::*;
 use crate::scalar::{Constant, Scalar};
 use crate::schedule::cpu::chunk::end_of_chunk;
 use crate::schedule::cpu::vector::{self, Vectors};
-use crate::schedule::restructure::{Axis, Effects, Freedom, jam, prune, slice};
+use crate::schedule::restructure::{Axis, Effects, Freedom, jam, slice};
 use crate::schedule::stride::{Stride, Strides};
 
 /// The three directions of a block, as positions in its arrays.

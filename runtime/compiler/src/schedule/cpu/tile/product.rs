@@ -5,7 +5,7 @@
 
 use crate::ir::*;
 use crate::kernel::rewrite;
-use crate::schedule::restructure::{Effects, Freedom, prune, slice};
+use crate::schedule::restructure::{Effects, Freedom, slice};
 use crate::schedule::stride::Strides;
 use crate::schedule::structure::Space;
 use std::collections::{BTreeSet, HashMap};

@@ -7,7 +7,7 @@
 use crate::ir::*;
 use crate::scalar::Constant;
 use crate::schedule::cpu::sample::Sample;
-use crate::schedule::restructure::{Effects, Freedom, prune};
+use crate::schedule::restructure::{Effects, Freedom};
 use crate::schedule::stride::{Stride, Strides};
 use std::collections::HashSet;
 

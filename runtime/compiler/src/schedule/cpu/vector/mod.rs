@@ -21,7 +21,7 @@ pub use patience::endless_loops;
 
 use crate::ir::*;
 use crate::scalar::Scalar;
-use crate::schedule::restructure::{Effects, Freedom, without_continue};
+use crate::schedule::restructure::{Effects, Freedom};
 use crate::schedule::stride::Strides;
 use crate::schedule::structure::{Extreme, Timed};
 use chain::{Chain, chains};
@@ -100,7 +100,7 @@ pub fn vectorise(
     let extremes = Extreme::all(&each.body);
     let timed = |extreme: Extreme| extreme.timed(b, &mut each, Scalar::U64);
     let extremes: Vec<_> = extremes.into_iter().map(timed).collect();
-    each.body = without_continue(b.symbols, each.label, each.body, each.origin);
+    each.body = each.take_round(b.symbols);
     let (mut body, same) = assume(b.symbols, &each.body, &how.guesses);
     if !how.endless.is_empty() {
         patience::limit(b.symbols, &mut body, &how.endless);

@@ -33,8 +33,7 @@ pub(super) fn group_clause(request: &Request) -> Result<Option<[u64; 2]>, Unsupp
     let mut sizes =
         request.nest.group.iter().map(|atom| value(atom).map_or(1, |value| value.bits()));
     let (x, y) = (sizes.next().unwrap_or(1), sizes.fold(1, u64::saturating_mul));
-    let (items, most) =
-        (x.saturating_mul(y), request.target.max_group.min(request.target.max_items[0]));
+    let (items, most) = (x.saturating_mul(y), request.target.most_items());
     if items == 0 || items > most as u64 {
         return Err(Unsupported::new(format!(
             "`group` asks for {items} items, and a group on this device has from 1 to {most}"
@@ -77,8 +76,7 @@ impl Setting<'_> {
         if self.space.ordered {
             return Vec::new();
         }
-        let mut size = 0;
-        walk(&self.space.body, &mut |_| size += 1);
+        let size = size(&self.space.body) as u64;
         let start = i128::from(self.space.x().start(&self.given));
         let aligned = self.aligned_run();
         // Single points gain from starting on a line as well, where rows are short.

@@ -184,7 +184,7 @@ impl Setting<'_> {
             refusals.push(Refusal::PrivateArrays);
         } else if tunes {
             shapes.extend(self.jammed_grids());
-            if rolled {
+            if rolled && self.allows_spares() {
                 shapes.extend(self.tiles());
                 shapes.extend(self.teams(refusals));
             }
@@ -300,8 +300,16 @@ impl Setting<'_> {
         self.request.target.runs_on_cpu && (endless || polls(&self.space.body, self.polled))
     }
 
+    /// Whether a spare item can run the body on made-up values: it must end, and need no answers.
+    fn allows_spares(&self) -> bool {
+        let mut hinders = |stmt: &Stmt| {
+            matches!(stmt.kind, StmtKind::Loop(..) | StmtKind::Atomic { old: Some(_), .. })
+        };
+        !self.space.ordered && !any(&self.space.body, &mut hinders)
+    }
+
     fn most_items(&self) -> u64 {
-        self.request.target.max_group.min(self.request.target.max_items[0]).max(1) as u64
+        self.request.target.most_items().max(1) as u64
     }
 }
 

@@ -25,15 +25,7 @@ const LEVEL: f64 = 6.0;
 impl Setting<'_> {
     pub(super) fn teams(&self, refusals: &mut Vec<Refusal>) -> Vec<(f64, Shape)> {
         let (request, mut loops) = (self.draft.request, BTreeMap::new());
-        // A spare member runs on made-up values, so it must end and need no answers.
-        let unsuited = any(&self.space.body, &mut |stmt| {
-            matches!(stmt.kind, StmtKind::Loop(..) | StmtKind::Atomic { old: Some(_), .. })
-        });
-        if self.space.ordered
-            || unsuited
-            || !self.cast(&self.space.body, &mut loops, refusals)
-            || loops.is_empty()
-        {
+        if !self.cast(&self.space.body, &mut loops, refusals) || loops.is_empty() {
             return Vec::new();
         }
         let (mut rounds, mut regular, mut relays) = (0.0, true, false);

@@ -33,12 +33,7 @@ const STATEMENTS: u64 = 16_000;
 impl Setting<'_> {
     pub(super) fn tiles(&self) -> Vec<(f64, Shape)> {
         let Setting { request, symbols, space, forms, ref given, .. } = *self;
-        // A point over the edge runs on made-up values, so it must end and need no answers.
-        let unsuited = any(&space.body, &mut |stmt| {
-            matches!(stmt.kind, StmtKind::Loop(..) | StmtKind::Atomic { old: Some(_), .. })
-        });
-        let found = Reuse::find(request, symbols, space, forms, given);
-        let Some((mut reuse, each)) = found.filter(|_| !space.ordered && !unsuited) else {
+        let Some((mut reuse, each)) = Reuse::find(request, symbols, space, forms, given) else {
             return Vec::new();
         };
         let sum = matrix::sum(symbols, &reuse, each).filter(|_| request.target.matrix_units);
@@ -49,10 +44,12 @@ impl Setting<'_> {
             true => Accesses::new(self.draft, space, forms, [(x.start(given).into(), run), (0, 1)]),
             false => Accesses::default(),
         };
-        let mut limits =
-            live::limits(symbols, space, forms, each, given.trips(each.start, each.end));
-        // The loop's barriers may then be skipped, which pocl miscompiles.
-        limits.retain(|_| !request.target.runs_on_cpu);
+        let trips = given.trips(each.start, each.end);
+        // With limits the loop's barriers may be skipped, which pocl miscompiles.
+        let limits = match request.target.runs_on_cpu {
+            true => Vec::new(),
+            false => live::limits(symbols, space, forms, each, trips),
+        };
         let cells = Effects::of(&each.body).written;
         let words: u64 = cells.iter().map(|&c| symbols.cells[c].ty.size().div_ceil(4) as u64).sum();
         let (mut size, mut arithmetic) = (0, 0.0);
@@ -71,7 +68,7 @@ impl Setting<'_> {
             let local =
                 sides().map(|(side, span)| side.local_bytes(symbols, span, depth)).sum::<u64>();
             local + 8 * blocking.items() <= request.target.local_bytes
-                && depth <= given.trips(each.start, each.end)
+                && depth <= trips
                 && blocking.items() <= self.most_items()
                 && sides().all(|(side, span)| side.divides(span, depth, blocking.items()))
                 && columns * rows * words <= REGISTERS
@@ -101,7 +98,7 @@ impl Setting<'_> {
                 resident: false,
                 accesses: accesses.clone(),
                 overhangs: sides.any(|(axis, span)| !axis.trips(given).is_multiple_of(span)),
-                remainder: !given.trips(each.start, each.end).is_multiple_of(blocking.depth),
+                remainder: !trips.is_multiple_of(blocking.depth),
             };
             (cost * self.waste(&tiles.cut(space), 224.0), tiles)
         };
@@ -113,21 +110,23 @@ impl Setting<'_> {
         let mut blockings: Vec<_> = BLOCKINGS.into_iter().filter_map(deepest).collect();
         blockings.dedup();
         let mut all: Vec<_> = blockings.into_iter().map(priced).collect();
-        // The loop over tiles takes registers, which a round with more than a product needs.
-        let light = all.iter().filter(|_| arithmetic <= 1.0);
-        all.extend(Vec::from_iter(light.filter_map(|(cost, tiles)| self.resident(*cost, tiles))));
+        let resident =
+            all.iter().filter_map(|(cost, tiles)| self.resident(*cost, tiles, arithmetic));
+        all.extend(Vec::from_iter(resident));
         all.into_iter().map(|(cost, tiles)| (cost, Shape::Tiles(tiles))).collect()
     }
 
     /// The device gives a last half wave of tiles to half of its units, two to each. Groups that stay
     /// spread it over all of them.
-    fn resident(&self, cost: f64, tiles: &Tiles) -> Option<(f64, Tiles)> {
+    fn resident(&self, cost: f64, tiles: &Tiles, arithmetic: f64) -> Option<(f64, Tiles)> {
         let units = f64::from(self.request.target.compute_units);
         let count = self.tile_count(&tiles.cut(self.space));
         let each = (count / units).ceil();
         let pays = (3.0..=11.0).contains(&each) && each % 2.0 == 1.0;
-        let suits =
-            [BLOCKINGS[0], BLOCKINGS[3]].contains(&tiles.blocking) && tiles.limits.is_empty();
+        // The loop over tiles takes registers, which a round with more than a product needs.
+        let suits = arithmetic <= 1.0
+            && [BLOCKINGS[0], BLOCKINGS[3]].contains(&tiles.blocking)
+            && tiles.limits.is_empty();
         // A group alone on its unit is a little slower.
         let cost = if pays { cost * (each + 0.2) / (each + 1.0) } else { cost };
         (suits && count >= 3.0 && self.draft.wants(pays))

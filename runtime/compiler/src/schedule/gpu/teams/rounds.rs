@@ -7,7 +7,7 @@ use super::Member;
 use crate::ir::*;
 use crate::scalar::Constant;
 use crate::schedule::gpu::access::{plain_access, wide_lanes};
-use crate::schedule::restructure::{Effects, without_continue};
+use crate::schedule::restructure::Effects;
 use crate::schedule::structure::{Carry, Draft, Phases};
 use crate::schedule::transform::mask;
 
@@ -44,7 +44,7 @@ fn number(value: u64) -> Atom {
 
 impl Member<'_> {
     pub(super) fn share(&self, draft: &mut Draft, each: &For, carry: &Carry) -> Block {
-        let body = without_continue(&mut draft.symbols, each.label, each.body.clone(), each.origin);
+        let body = each.clone().take_round(&mut draft.symbols);
         let relays = matches!(carry, Carry::InOrder(_));
         let deal = Deal { member: self, counter: each.counter, phases: Phases::of(&body), carry };
         let (size, mut statements) = (self.teams.size, 0);

@@ -1,6 +1,6 @@
 //! Gives an extreme's key a cell of its own, and leaves that cell no other use.
 
-use super::{definitions, sole_writes, with_body};
+use super::{sole_writes, with_body};
 use crate::ir::*;
 use crate::schedule::restructure::{Effects, slice};
 use crate::schedule::structure::{Draft, Forms, Space};

@@ -90,15 +90,6 @@ fn with_body(each: &For, body: Block) -> Option<Block> {
         .then(|| vec![Stmt::new(StmtKind::For(For { body, ..each.clone() }), Origin::NONE)])
 }
 
-/// The operation of each outermost variable.
-fn definitions(block: &[Stmt]) -> HashMap<Atom, &Op> {
-    fn definition(stmt: &Stmt) -> Option<(Atom, &Op)> {
-        let StmtKind::Let(var, op) = &stmt.kind else { return None };
-        Some(((*var).into(), op))
-    }
-    block.iter().filter_map(definition).collect()
-}
-
 /// The cells that each round writes once, and their new values.
 fn sole_writes(body: &[Stmt]) -> Vec<(Cell, Atom)> {
     let mut counts = HashMap::<Cell, usize>::new();
