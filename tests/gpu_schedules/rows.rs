@@ -67,6 +67,33 @@ fn the_first_greatest_is_found_by_its_position() {
 }
 
 #[test]
+fn one_loop_may_look_up_three_extremes() {
+    #[offload]
+    fn positions(y: &mut [[usize; 3]], x: &[f32], n: usize) {
+        for (y, row) in y.iter_mut().zip(x.chunks_exact(n)) {
+            let (mut least, mut greatest, mut widest) = (0, 0, 0);
+            for j in 0..n {
+                if row[j] < row[least] {
+                    least = j;
+                }
+                if row[j] > row[greatest] {
+                    greatest = j;
+                }
+                if row[j].abs() > row[widest].abs() {
+                    widest = j;
+                }
+            }
+            *y = [least, greatest, widest];
+        }
+    }
+    every_candidate(&[Made(Extremes), Teams], || {
+        let mut y = vec![[0; 3]; 3];
+        positions(&mut y, &awkward(3, 40), 40);
+        y
+    });
+}
+
+#[test]
 fn the_standard_searches_are_extremes() {
     macro_rules! search {
         ($x:expr, |$row:ident| $best:expr) => {{

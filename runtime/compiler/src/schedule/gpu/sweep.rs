@@ -11,11 +11,21 @@ pub struct Sweep {
     pub narrow: bool,
     /// The most groups. Without a limit each has one tile.
     pub limit: Option<u64>,
-    /// A group takes every so many tiles, which keeps all groups close together in memory.
-    /// Otherwise its tiles follow each other.
-    pub interleaved: bool,
+    pub deal: Deal,
     /// There are too many points to wait for once one has faulted.
     pub endless: bool,
+}
+
+/// Which tiles a group takes, where there is a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Deal {
+    /// They follow each other.
+    Consecutive,
+    /// Every so many, which keeps all groups close together in memory. The groups are as few as
+    /// finish in the same number of rounds.
+    Interleaved,
+    /// Every so many, among as many groups as the limit allows: those that run at once.
+    Resident,
 }
 
 /// The size of a tile, and of the group that covers it.
@@ -93,7 +103,7 @@ impl Sweep {
             if self.limit.is_none() {
                 return one(b, group);
             }
-            if self.interleaved {
+            if self.deal != Deal::Consecutive {
                 let groups = b.op(ty, Op::WorkItem(WorkItem::Groups, 0));
                 let left = b.sub(tiles, group);
                 let further = b.sub(left, b.like(left, 1));
@@ -118,14 +128,13 @@ impl Sweep {
         } else {
             tile.section(&mut b, body);
         }
-        let barriers = cut.barriers;
         let mut kernel = Kernel::new(b.finish(), cut.items, move |given, extras| {
             let count =
                 axes.iter().map(|axis| axis.give(given, extras)).fold(1, u64::saturating_mul);
             let each = count.div_ceil(self.limit.unwrap_or(u64::MAX)).max(1);
             extras.extend([(rounds, each), (tiles, count)]);
             match self.limit {
-                Some(limit) if self.interleaved && barriers => count.min(limit),
+                Some(limit) if self.deal == Deal::Resident => count.min(limit),
                 _ => count.div_ceil(each),
             }
         });

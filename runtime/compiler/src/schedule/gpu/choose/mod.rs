@@ -7,7 +7,7 @@ mod grids;
 mod teams;
 mod tiles;
 
-use super::sweep::{Cut, Sweep};
+use super::sweep::{Cut, Deal, Sweep};
 use super::teams::Role;
 use super::tiles::GROUPS;
 use super::{Plan, Shape, Stage, bins, constants, narrow};
@@ -228,11 +228,16 @@ impl Setting<'_> {
         {
             only.copies = bins::BANKS;
         }
+        let deal = match &shape {
+            _ if target.family == Family::Cpu || self.space.ordered => Deal::Consecutive,
+            Shape::Tiles(tiles) if tiles.resident => Deal::Resident,
+            _ => Deal::Interleaved,
+        };
         let mut limit = if target.family == Family::Cpu {
             Some(16 * units)
         } else if self.space.gate == Some(Gate::Suspicion) {
             Some(4 * units)
-        } else if matches!(&shape, Shape::Tiles(tiles) if tiles.resident) {
+        } else if deal == Deal::Resident {
             Some(GROUPS * units)
         } else if !bins.is_empty() {
             Some(24 * units)
@@ -245,12 +250,11 @@ impl Setting<'_> {
             let room = (ARENA_BYTES / (self.private_bytes() * cut.items as u64)).max(1);
             limit = Some(limit.map_or(room, |limit| limit.min(room)));
         }
-        let interleaved = target.family == Family::Gpu && !self.space.ordered;
         let longest = self.space.axes.iter().map(|axis| axis.trips(&self.given) as f64);
         let narrow = longest.fold(tiles, f64::max) < narrow::LIMIT as f64;
         Stage {
             axes: self.space.axes.iter().map(|axis| axis.label).collect(),
-            sweep: Sweep { narrow, limit, interleaved, endless: points >= ENDLESS },
+            sweep: Sweep { narrow, limit, deal, endless: points >= ENDLESS },
             shape,
             bins,
             spills: self.spills(),

@@ -30,40 +30,40 @@ pub fn apply(draft: &mut Draft, space: &Space) -> Option<Vec<Space>> {
     });
     for label in labels.into_iter().rev() {
         let (mut trial, mut changed) = (draft.clone(), best.as_ref().unwrap_or(space).clone());
-        // A loop may look for the least and the greatest at once, and each has its key.
-        for step in [
-            first_round,
-            replacing,
-            outcomes::merge,
-            key::select,
-            key::keep,
-            key::keep,
-            key::check_against_first,
-        ] as [Step; 7]
-        {
-            let Some(mut block) =
-                find(&changed, label).and_then(|each| step(&mut trial, &changed, &each))
-            else {
-                continue;
-            };
-            rewrite(&mut trial.symbols, &mut changed.body, &mut |b, stmt| match stmt.label()
-                == Some(label)
-            {
-                true => b.block.append(&mut block),
-                false => b.block.push(stmt),
-            });
-            // The first round's branches must be gone before its cells' values are known.
-            for _ in 0..2 {
-                number_values(&trial.symbols, &mut changed.body);
-                fold_ranges(&mut trial, &mut changed);
-            }
+        let mut take = |step: Step| take_step(&mut trial, &mut changed, label, step);
+        for step in [first_round, replacing, outcomes::merge, key::select] as [Step; 4] {
+            take(step);
         }
+        // A loop may look for several extremes at once, and each has its key.
+        while take(key::keep) {}
+        take(key::check_against_first);
         if find(&changed, label).is_some_and(|each| folds(&trial, &each)) {
             changed.ordered = keeps_order(&changed.body);
             (*draft, best) = (trial, Some(changed));
         }
     }
     best.map(|best| vec![best])
+}
+
+/// Says whether the step applied to the loop.
+fn take_step(draft: &mut Draft, space: &mut Space, label: Label, step: Step) -> bool {
+    let Some(mut block) = find(space, label).and_then(|each| step(draft, space, &each)) else {
+        return false;
+    };
+    rewrite(
+        &mut draft.symbols,
+        &mut space.body,
+        &mut |b, stmt| match stmt.label() == Some(label) {
+            true => b.block.append(&mut block),
+            false => b.block.push(stmt),
+        },
+    );
+    // The first round's branches must be gone before its cells' values are known.
+    for _ in 0..2 {
+        number_values(&draft.symbols, &mut space.body);
+        fold_ranges(draft, space);
+    }
+    true
 }
 
 fn is_search(draft: &Draft, each: &For) -> bool {
