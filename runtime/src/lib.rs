@@ -20,9 +20,9 @@
 //!
 //! | to | use |
 //! |---|---|
-//! | offload a loop, or keep its arrays on the device within a function | [`macro@offload`] |
+//! | offload a loop or a chain, or keep arrays on the device through a block and its calls | [`macro@offload`] |
 //! | use your own structs and enums in a loop | [`macro@Value`] |
-//! | keep data on the device across functions | [`Array`], [`View`], [`ViewMut`] |
+//! | keep data on the device wherever it goes | [`Array`], [`View`], [`ViewMut`] |
 //! | draw the same random numbers on every device | [`Random`] |
 //! | choose a device, or see what ran and why | [`Settings`], [`devices`] |
 //!
