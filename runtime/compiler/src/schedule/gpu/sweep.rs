@@ -11,14 +11,14 @@ pub struct Sweep {
     pub narrow: bool,
     /// The most groups. Without a limit each has one tile.
     pub limit: Option<u64>,
-    pub deal: Deal,
+    pub allotment: Allotment,
     /// There are too many points to wait for once one has faulted.
     pub endless: bool,
 }
 
 /// Which tiles a group takes, where there is a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Deal {
+pub enum Allotment {
     /// They follow each other.
     Consecutive,
     /// Every so many, which keeps all groups close together in memory. The groups are as few as
@@ -103,7 +103,7 @@ impl Sweep {
             if self.limit.is_none() {
                 return one(b, group);
             }
-            if self.deal != Deal::Consecutive {
+            if self.allotment != Allotment::Consecutive {
                 let groups = b.op(ty, Op::WorkItem(WorkItem::Groups, 0));
                 let left = b.sub(tiles, group);
                 let further = b.sub(left, b.like(left, 1));
@@ -134,7 +134,7 @@ impl Sweep {
             let each = count.div_ceil(self.limit.unwrap_or(u64::MAX)).max(1);
             extras.extend([(rounds, each), (tiles, count)]);
             match self.limit {
-                Some(limit) if self.deal == Deal::Resident => count.min(limit),
+                Some(limit) if self.allotment == Allotment::Resident => count.min(limit),
                 _ => count.div_ceil(each),
             }
         });

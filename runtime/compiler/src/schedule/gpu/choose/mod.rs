@@ -7,7 +7,7 @@ mod grids;
 mod teams;
 mod tiles;
 
-use super::sweep::{Cut, Deal, Sweep};
+use super::sweep::{Allotment, Cut, Sweep};
 use super::teams::Role;
 use super::tiles::GROUPS;
 use super::{Plan, Shape, Stage, bins, constants, narrow};
@@ -228,16 +228,16 @@ impl Setting<'_> {
         {
             only.copies = bins::BANKS;
         }
-        let deal = match &shape {
-            _ if target.family == Family::Cpu || self.space.ordered => Deal::Consecutive,
-            Shape::Tiles(tiles) if tiles.resident => Deal::Resident,
-            _ => Deal::Interleaved,
+        let allotment = match &shape {
+            _ if target.family == Family::Cpu || self.space.ordered => Allotment::Consecutive,
+            Shape::Tiles(tiles) if tiles.resident => Allotment::Resident,
+            _ => Allotment::Interleaved,
         };
         let mut limit = if target.family == Family::Cpu {
             Some(16 * units)
         } else if self.space.gate == Some(Gate::Suspicion) {
             Some(4 * units)
-        } else if deal == Deal::Resident {
+        } else if allotment == Allotment::Resident {
             Some(GROUPS * units)
         } else if !bins.is_empty() {
             Some(24 * units)
@@ -254,7 +254,7 @@ impl Setting<'_> {
         let narrow = longest.fold(tiles, f64::max) < narrow::LIMIT as f64;
         Stage {
             axes: self.space.axes.iter().map(|axis| axis.label).collect(),
-            sweep: Sweep { narrow, limit, deal, endless: points >= ENDLESS },
+            sweep: Sweep { narrow, limit, allotment, endless: points >= ENDLESS },
             shape,
             bins,
             spills: self.spills(),
