@@ -185,3 +185,21 @@ fn among_loops_that_a_region_defers() {
         (levels, x)
     });
 }
+
+/// Several threads copy these, into memory that an earlier launch has used.
+#[test]
+fn megabytes_of_rows() {
+    #[offload]
+    fn run(from: &[Vec<i64>], to: &mut [Vec<i64>]) {
+        for (from, to) in from.iter().zip(to) {
+            to.iter_mut().zip(from).for_each(|(x, y)| *x += 2 * y);
+        }
+    }
+    let (long, short) = (rows([400_001, 0, 333_333, 400_000]), rows([300_000, 5, 0, 350_001]));
+    agree(|| {
+        let (mut a, mut b) = (long.clone(), short.clone());
+        run(&short, &mut a);
+        run(&a, &mut b);
+        (a, b)
+    });
+}

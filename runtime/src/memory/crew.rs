@@ -61,7 +61,7 @@ pub(crate) fn run_with_copying<R: Send>(
 }
 
 /// Has some threads call `work` with one part each of a range of host memory that they write.
-pub(super) fn in_parts(range: &Range<usize>, work: impl Fn(Range<usize>) + Sync) {
+pub(crate) fn in_parts(range: &Range<usize>, work: impl Fn(Range<usize>) + Sync) {
     /// Writing this many bytes repays the start of a thread.
     const PART: usize = 4 << 20;
     let threads = (range.len() / PART).clamp(1, copiers());

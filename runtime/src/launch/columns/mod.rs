@@ -1,12 +1,15 @@
 //! Gathers the rows of a `Vec<Vec<T>>` and its like into flat arrays, and scatters them again.
 
-use crate::memory::Access;
+mod room;
+
+use crate::memory::{Access, crew};
 use crate::place::{self, Capture, Place, Target, accessor};
 use offload_compiler::Table;
 use offload_compiler::ir::{Path, PathId, Step};
 use offload_compiler::premise::{self, Holds, Premises, Usage};
 use offload_compiler::types::Accessor;
-use std::cell::UnsafeCell;
+use room::Room;
+use std::ops::Range;
 
 /// The places at the end of paths that lead through every element of a list.
 #[derive(Clone, Copy)]
@@ -89,7 +92,7 @@ impl<'a> Rows<'a> {
             }
             elements += len(row).max(pitch);
         });
-        Column { pieces, is_written, ..Column::new(elements, elements * size) }
+        Column { pieces, usage: wanted.usage, ..Column::new(elements, elements * size) }
     }
 
     fn column(self, wanted: &premise::Column) -> Column {
@@ -121,25 +124,44 @@ struct Piece {
     offset: usize,
 }
 
+// SAFETY: it is only an address, and the threads that copy take different bytes of it.
+unsafe impl Sync for Piece {}
+
 struct Column {
-    memory: Vec<UnsafeCell<u128>>,
+    room: Room,
     len: usize,
+    /// In the order of their offsets.
     pieces: Vec<Piece>,
-    is_written: bool,
+    /// What the loop does with the rows' data, of which a table has none.
+    usage: Usage,
 }
 
 impl Column {
     fn new(len: usize, bytes: usize) -> Column {
-        // Zeroed pages cost nothing until they are used.
-        let zeros =
-            Box::into_raw(vec![0u128; bytes.div_ceil(size_of::<u128>())].into_boxed_slice());
-        // SAFETY: an `UnsafeCell` has the layout of what it holds.
-        let memory = unsafe { Box::from_raw(zeros as *mut [UnsafeCell<u128>]) }.into_vec();
-        Column { memory, len, pieces: Vec::new(), is_written: false }
+        Column { room: Room::new(bytes), len, pieces: Vec::new(), usage: Usage::Unused }
     }
 
     fn start(&self) -> *mut u8 {
-        UnsafeCell::raw_get(self.memory.as_ptr()).cast()
+        self.room.start()
+    }
+
+    /// Has a crew visit each run of the column's bytes once, with its address in a row, if it has one.
+    fn each_run(&self, visit: impl Fn(*mut u8, Option<*mut u8>, usize) + Sync) {
+        crew::in_parts(&(0..self.room.bytes()), |Range { start: mut at, end }| {
+            let first = self.pieces.partition_point(|piece| piece.offset + piece.bytes <= at);
+            let mut run_to = |stop: usize, piece: Option<&Piece>| {
+                if at < stop {
+                    let in_row = piece.map(|piece| piece.address.wrapping_add(at - piece.offset));
+                    visit(self.start().wrapping_add(at), in_row, stop - at);
+                    at = stop;
+                }
+            };
+            for piece in self.pieces[first..].iter().take_while(|piece| piece.offset < end) {
+                run_to(piece.offset, None);
+                run_to(end.min(piece.offset + piece.bytes), Some(piece));
+            }
+            run_to(end, None);
+        });
     }
 }
 
@@ -172,30 +194,24 @@ impl Columns {
     }
 
     pub fn gather(&self) {
-        for column in &self.0 {
-            for piece in &column.pieces {
-                // SAFETY: by the contract of `new` the row is live, and the column has room for it.
-                unsafe {
-                    column
-                        .start()
-                        .add(piece.offset)
-                        .copy_from_nonoverlapping(piece.address, piece.bytes)
-                };
-            }
+        for column in self.0.iter().filter(|column| column.usage != Usage::Unused) {
+            // SAFETY: by the contract of `new` the row is live, and the run lies in the column.
+            column.each_run(|at, in_row, len| unsafe {
+                match in_row {
+                    Some(in_row) => at.copy_from_nonoverlapping(in_row, len),
+                    None => at.write_bytes(0, len),
+                }
+            });
         }
     }
 
     /// Comes after a device has run the loop.
     pub fn scatter(&self) {
-        for column in self.0.iter().filter(|column| column.is_written) {
-            for piece in &column.pieces {
+        for column in self.0.iter().filter(|column| column.usage == Usage::Written) {
+            column.each_run(|at, in_row, len| {
                 // SAFETY: as above. The plain loop may write one row, and so it may write any.
-                unsafe {
-                    piece
-                        .address
-                        .copy_from_nonoverlapping(column.start().add(piece.offset), piece.bytes)
-                };
-            }
+                in_row.inspect(|in_row| unsafe { in_row.copy_from_nonoverlapping(at, len) });
+            });
         }
     }
 }
