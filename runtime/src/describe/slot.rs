@@ -56,16 +56,17 @@ pub fn snapshot<T>(place: &T) -> MaybeUninit<T> {
     unsafe { std::ptr::from_ref(place).cast::<MaybeUninit<T>>().read() }
 }
 
-/// The one value of a closure that captures nothing but slots, or `None` if it captures more.
-pub(crate) fn conjure<F: Copy>() -> Option<F> {
+/// The one value of a closure that captures nothing but slots.
+pub(crate) fn conjured<F: Copy>() -> F {
+    assert!(size_of::<F>() == 0, "the closure captures only slots");
     // SAFETY: a closure is inhabited, and one without size has no bits to get wrong. Only closures
     // that the macro wrote come here, and they guard no invariant by being hard to make.
-    (size_of::<F>() == 0).then(|| unsafe { std::mem::zeroed() })
+    unsafe { std::mem::zeroed() }
 }
 
-/// As [`conjure`], for a closure in which the macro mentions no variable of the user's.
-pub(crate) fn conjured<F: Copy>() -> F {
-    conjure().expect("the closure captures only slots")
+/// As [`conjured`], or `None` if the closure captures a variable of the user's.
+pub(crate) fn conjure<F: Copy>() -> Option<F> {
+    if size_of::<F>() == 0 { Some(conjured()) } else { None }
 }
 
 /// Gives a slot the type of a place that no reference may be taken to.

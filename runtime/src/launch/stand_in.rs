@@ -3,7 +3,8 @@
 //! Once a variable's address has gone to unknown code, LLVM must assume that every store may change
 //! it. It then loads a slice's pointer and length anew in each iteration, and vectorises nothing:
 //! saxpy took eight times as long. So the launch gets a copy of each reference, `Vec` and scalar.
-//! All of this is inlined and folded away, so the originals stay in registers.
+//! All of this is inlined and folded away, so the originals stay in registers. A debug build
+//! folds nothing, and would spend most of a loop's compile time on the inlined code.
 
 use crate::holding::Name;
 use std::any::type_name;
@@ -35,7 +36,8 @@ impl<T> StandIn<T> {
     ///
     /// # Safety
     /// `place` and `room` must stay live while this and its address are used.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn new(place: *const T, room: &Room, held: Option<Name>) -> StandIn<T> {
         let fits = size_of::<T>() <= size_of::<Words>() && align_of::<T>() <= align_of::<Words>();
         let is_scalar = is_scalar::<T>() && held.is_none_or(|name| name.fields.is_empty());
@@ -63,7 +65,8 @@ impl<T> StandIn<T> {
     }
 
     /// After a launch: gives a scalar what a reduction or an atomic update made of its copy.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn put_back(&self) {
         // SAFETY: both are live, and a scalar has no padding. One that has changed is one that the
         // plain loop would have written.
@@ -76,7 +79,8 @@ impl<T> StandIn<T> {
     }
 
     /// After the plain loop: lets `OFFLOAD_CHECK` see what that made of a scalar.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn refresh(&self) {
         if self.is_scalar {
             // SAFETY: both are live.

@@ -160,10 +160,23 @@ pub unsafe fn accept<'a, const N: usize>(
     // SAFETY: by this function's contract, the call is this function's, or else it has strayed.
     unsafe {
         let Some(call) = call::take_followed() else { return [Guard(None); N] };
-        let parameters = parameters();
-        take_over(name, call, &parameters);
-        parameters.map(|it| Guard(Some(it.holding).filter(|it| it.loan.borrow().is_some())))
+        guards(name, call, parameters())
     }
+}
+
+/// It is apart from [`accept`], so that it is not compiled again for each function.
+///
+/// # Safety
+/// As for [`accept`].
+#[inline]
+unsafe fn guards<'a, const N: usize>(
+    name: &str,
+    call: &Call<[Argument]>,
+    parameters: [Parameter<'a>; N],
+) -> [Guard<'a>; N] {
+    // SAFETY: by this function's contract.
+    unsafe { take_over(name, call, &parameters) };
+    parameters.map(|it| Guard(Some(it.holding).filter(|it| it.loan.borrow().is_some())))
 }
 
 /// # Safety
