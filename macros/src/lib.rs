@@ -30,6 +30,7 @@ mod place;
 mod routine;
 mod rustc;
 mod scope;
+mod search;
 mod size;
 
 use proc_macro::TokenStream;

@@ -47,7 +47,7 @@ pub fn located(hidden: &Ident, at: Span) -> Ident {
     ident
 }
 
-/// The sibling of a method that is a routine. Where it is missing, rustc's error shows this name.
+/// The sibling of a method that is a routine. Where it is missing, rustc's notes show this name.
 pub fn companion(method: &Ident) -> Ident {
     format_ident!("__{}_needs_offload_routine", method.unraw(), span = method.span())
 }
@@ -74,6 +74,13 @@ pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
 /// A name without its `r#`.
 pub fn plain(ident: &Ident) -> String {
     ident.unraw().to_string()
+}
+
+pub const PRIMITIVES: &str =
+    "bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f16 bf16 f32 f64 char str";
+
+pub fn is_among(list: &str, name: &Ident) -> bool {
+    list.split_whitespace().any(|word| name == word)
 }
 
 pub fn is_capitalised(ident: &Ident) -> bool {

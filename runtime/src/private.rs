@@ -42,7 +42,9 @@ pub use offload_compiler::types::{Derives, Operand, Type};
 
 /// The traits behind the questions of [`crate::describe::probe`].
 pub mod probes {
-    pub use crate::describe::constant::{OfInstance as _, OfOwnType as _};
+    pub use crate::describe::constant::{
+        HasDefault as _, NoDefault as _, OfInstance as _, OfOwnType as _,
+    };
     pub use crate::describe::derived::{Clones as _, ClonesByCopy as _, NeverClones as _};
     pub use crate::describe::derived::{
         Equates as _, Incomparable as _, NotOverloaded as _, Orders as _, Overloaded as _,
@@ -58,7 +60,8 @@ pub mod probes {
         Casts as _, Converts as _, DeclaredLeft as _, DeclaredRight as _, Generic as _, Known as _,
     };
     pub use crate::describe::operator::{
-        ConvertedError as _, NoError as _, OtherError as _, SameError as _, WiderError as _,
+        ConvertedError as _, NoError as _, OtherError as _, OwnConversion as _, SameError as _,
+        WiderError as _,
     };
     pub use crate::describe::probe::{
         Copied as _, Dereferences as _, NoReference as _, OnePointer as _, Opaque as _,
@@ -75,9 +78,13 @@ pub mod probes {
     };
 }
 
-/// A macro of the user's with one of these names clashes with this glob, and so is found out.
-pub mod standard_macros {
+/// An item of the user's with one of these names clashes with this glob, and so is found out.
+pub mod standard_names {
     pub use log::{debug, error, info, trace, warn};
+    #[cfg(feature = "ndarray")]
+    pub use ndarray::s;
+    pub use std::cmp::Ord;
+    pub use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Sub};
     pub use std::{
         assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, eprint,
         eprintln, matches, panic, print, println, todo, unimplemented, unreachable, vec,

@@ -1,5 +1,6 @@
-//! The loops of `cases/refusals.rs`, each changed as its error says. They run on the device.
+//! The loops of `cases` whose types or calls are refused, each changed as its error says.
 
+use ndarray::{Array1, Array2, s};
 use offload::offload;
 use offload_tests::agree;
 use std::collections::HashMap;
@@ -16,22 +17,17 @@ fn filled<T: Clone + From<u8> + PartialEq + std::fmt::Debug>(fill: impl Fn(&mut 
 #[test]
 fn standard_method() {
     #[offload(routine)]
-    fn retain(values: &mut Vec<u32>, keep: impl Fn(&u32) -> bool) {
-        let mut kept = 0;
-        for k in 0..values.len() {
-            if keep(&values[k]) {
-                values[kept] = values[k];
-                kept += 1;
-            }
-        }
-        values.truncate(kept);
+    fn rotate_left(values: &mut [u32], by: usize) {
+        values[..by].reverse();
+        values[by..].reverse();
+        values.reverse();
     }
     #[offload]
     fn run(x: &[u32], out: &mut [u32]) {
         for (row, out) in x.chunks(4).zip(out) {
             let mut copy = row.to_vec();
-            retain(&mut copy, |&x| x > 1);
-            *out = copy.len() as u32;
+            rotate_left(&mut copy, 1);
+            *out = copy[0];
         }
     }
     filled(|out| run(&[1, 1, 2, 2, 3, 4, 3, 3, 5], out));
@@ -40,13 +36,13 @@ fn standard_method() {
 #[test]
 fn standard_function_and_foreign_method() {
     #[offload]
-    fn run(a: &ndarray::Array2<f32>, out: &mut [f32]) {
-        let (size, sum) = (size_of::<u64>(), a.sum());
+    fn run(a: &Array2<f32>, out: &mut [f32]) {
+        let (size, spread) = (size_of::<u64>(), a.std(0.0));
         for x in out {
-            *x = size as f32 / sum;
+            *x = size as f32 + spread;
         }
     }
-    filled(|out| run(&ndarray::Array2::ones((2, 3)), out));
+    filled(|out| run(&Array2::ones((2, 3)), out));
 }
 
 #[test]
@@ -116,4 +112,117 @@ fn escaping() {
         x.iter().map(|&x| [x; 2]).collect()
     }
     agree(|| run(&[1, 2, 3]));
+}
+
+#[test]
+fn own_items() {
+    struct Pair<T>(T, T);
+    #[offload(routine)]
+    impl<T: Copy> Pair<T> {
+        fn twice(x: T) -> Pair<T> {
+            Pair(x, x)
+        }
+    }
+    #[offload(routine)]
+    trait Scale {
+        fn of(&self, x: u32) -> u32;
+    }
+    #[derive(Clone, offload::Value)]
+    struct Settings {
+        step: u32,
+    }
+    #[offload(routine)]
+    impl Scale for Settings {
+        fn of(&self, x: u32) -> u32 {
+            self.step * x
+        }
+    }
+    #[offload]
+    fn run(scale: &dyn Scale, settings: &Settings, out: &mut [u32]) {
+        for x in out {
+            let pair = Pair::twice(*x);
+            *x = scale.of(pair.0 + pair.1) + settings.clone().step;
+        }
+    }
+    filled(|out| run(&Settings { step: 3 }, &Settings { step: 5 }, out));
+}
+
+#[test]
+fn boxed_pointer_and_collection() {
+    #[offload]
+    fn run(x: &[u32], out: &mut [u32]) {
+        for i in 0..out.len() {
+            let (unboxed, mut seen) = (x[i] + 1, Vec::new());
+            seen.push(unboxed);
+            out[i] = seen[0];
+        }
+    }
+    filled(|out| run(&[4, 5, 6], out));
+}
+
+#[test]
+fn new_array_and_stepped() {
+    #[offload]
+    fn run(a: &Array2<u32>, x: &Array1<u32>, out: &mut [u32]) {
+        let even = a.slice(s![.., ..;2]);
+        for i in 0..out.len() {
+            out[i] = a.row(i).dot(x) + even.slice(s![i, ..]).sum();
+        }
+    }
+    filled(|out| run(&Array2::eye(3), &Array1::ones(3), out));
+}
+
+#[test]
+fn values() {
+    struct Borrowing<'a>(&'a u32);
+    struct Labelled {
+        _label: String,
+        count: u32,
+    }
+    #[derive(Clone, Copy, offload::Value)]
+    struct Unpacked(u8, u32);
+    #[derive(Clone, Copy, offload::Value)]
+    struct Only;
+    #[derive(Clone, Copy, offload::Value)]
+    #[repr(u16)]
+    enum Renumbered {
+        Nothing,
+        Something(u32) = 255,
+    }
+    #[offload]
+    fn run(
+        by: &Borrowing,
+        labelled: &[Labelled],
+        all: &[(Unpacked, Only, Renumbered)],
+        out: &mut [u32],
+    ) {
+        for i in 0..out.len() {
+            if let (Unpacked(small, large), Only, Renumbered::Something(x)) = all[i] {
+                out[i] = by.0 * x + labelled[i].count + u32::from(small) + large;
+            }
+        }
+    }
+    let labelled = [1, 2, 3].map(|count| Labelled { _label: count.to_string(), count });
+    let all = [Renumbered::Something(4), Renumbered::Nothing, Renumbered::Something(5)];
+    filled(|out| run(&Borrowing(&2), &labelled, &all.map(|it| (Unpacked(1, 2), Only, it)), out));
+}
+
+#[test]
+fn routines() {
+    #[offload(routine)]
+    fn factorial(n: u32) -> u32 {
+        (1..=n).product()
+    }
+    #[offload(routine)]
+    fn named(x: u8) -> u8 {
+        x
+    }
+    #[offload]
+    fn run(bytes: &[u8], out: &mut [u32]) {
+        for i in 0..out.len() {
+            let pair: [u8; 2] = bytes[i..i + 2].try_into().unwrap();
+            out[i] = factorial(pair[1].into()) + u32::from(named(b"text"[i]));
+        }
+    }
+    filled(|out| run(&[1, 2, 3, 4], out));
 }

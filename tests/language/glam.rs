@@ -97,6 +97,7 @@ fn directions() {
                 flat.rotate(a.xy()),
                 flat.extend(t).zyx(),
                 a.extend(t),
+                (flat.yyx(), wide.zxzy(), a.extend(t).wzyx(), wide.yzz(), c.zz()),
             ),
             (
                 a.as_ivec3(),
@@ -126,6 +127,9 @@ fn directions() {
                 Mat2::from_angle(t),
             ),
             (Mat3::from_rotation_x(t), Mat4::from_rotation_y(t), Mat3A::from_rotation_z(t)),
+            (a.rotate_x(t), b.rotate_y(t), c.rotate_z(t), Mat4::from_axis_angle(c.normalize(), t)),
+            [b, a, -a].map(|to| Quat::from_rotation_arc(a.normalize(), to.normalize())),
+            (turn.to_axis_angle(), Quat::IDENTITY.to_scaled_axis()),
         )
     }));
 }
@@ -152,6 +156,15 @@ fn integers() {
                 a == b,
                 a.as_vec3(),
                 cell / 2 + UVec3::X,
+                (
+                    a.manhattan_distance(b),
+                    cell.chebyshev_distance(UVec3::splat(2)),
+                    cell.saturating_sub(UVec3::ONE),
+                ),
+                (
+                    a.wrapping_mul(IVec3::MAX).wrapping_add(b).wrapping_sub(c),
+                    a.saturating_mul(IVec3::MAX).saturating_add(b),
+                ),
             ),
         )
     }));

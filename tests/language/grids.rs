@@ -1,8 +1,8 @@
 //! `ndarray` arrays and views.
 
-use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView3, ArrayViewMut2, s};
+use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, ArrayView3, ArrayViewMut2, Axis, s};
 use offload::offload;
-use offload_tests::{agree, modes, on_host, panic_of};
+use offload_tests::{agree, modes, on_host, panic_of, same_panic};
 
 #[offload]
 fn project(cube: ArrayView3<i32>, weights: ArrayView1<i32>, mut out: ArrayViewMut2<i32>) {
@@ -43,4 +43,63 @@ fn each_axis_has_its_own_bound() {
         assert!(panic.message.contains("out of bounds"), "{}", panic.message);
         assert_eq!(panic.line, line);
     }
+}
+
+/// Their sum rounds differently in every order.
+fn uneven(len: usize) -> Array1<f32> {
+    Array1::from_shape_fn(len, |k| ((k * k) as f32).sin() * (1 + k % 5 * 30) as f32 / 40.0)
+}
+
+#[test]
+fn totals_round_as_ndarray_does() {
+    #[offload]
+    fn of_rows(a: ArrayView2<f32>, x: ArrayView1<f32>) -> Vec<[f32; 4]> {
+        a.outer_iter()
+            .map(|row| [row.sum(), row.dot(&x), row.mean().unwrap_or(7.0), row.product()])
+            .collect()
+    }
+    #[offload]
+    fn of_planes(cube: ArrayView3<f32>) -> Vec<f32> {
+        cube.axis_iter(Axis(0)).map(|plane| plane.sum()).collect()
+    }
+    let cube = uneven(3 * 21 * 21).into_shape_with_order((3, 21, 21)).unwrap();
+    let (a, x) = (cube.index_axis(Axis(0), 1), uneven(21));
+    agree(|| {
+        let rows = [a, a.t(), a.slice(s![.., ..;-1]), a.slice(s![.., ..5]), a.slice(s![.., ..0])];
+        let planes = [s![.., .., ..], s![.., ..;-1, ..], s![.., 2.., 1..], s![.., .., ..;2]];
+        (
+            rows.map(|a| of_rows(a, x.slice(s![..a.ncols()]))),
+            planes.map(|part| of_planes(cube.slice(part))),
+            of_planes(cube.view().permuted_axes([0, 2, 1])),
+        )
+    });
+    same_panic(|| of_rows(a, x.slice(s![1..])));
+}
+
+#[test]
+fn slices_and_whole_rows() {
+    #[offload]
+    fn run(a: &Array2<f32>, out: &mut Array2<f32>, reach: usize) {
+        for i in 1..a.nrows() - 1 {
+            for j in 1..a.ncols() - 1 {
+                out[[i, j]] = a.slice(s![i - 1..=i + reach, j - 1..j + 2]).sum()
+                    - a.slice(s![-1, ..-2]).sum();
+            }
+        }
+        for (i, mut row) in out.outer_iter_mut().enumerate() {
+            row += &a.row(i);
+            row /= a.row(i).fold(1.0, |most: f32, x| most.max(*x));
+            row.scaled_add(0.3, &a.row(0));
+            row.slice_mut(s![..2]).assign(&a.slice(s![..2, i]));
+            row.as_slice_mut().unwrap().reverse();
+        }
+    }
+    let a = uneven(9 * 12).into_shape_with_order((9, 12)).unwrap();
+    let attempt = |reach| {
+        let mut out = Array2::ones((9, 12));
+        run(&a, &mut out, reach);
+        out
+    };
+    agree(|| attempt(1));
+    same_panic(|| attempt(2));
 }

@@ -19,11 +19,13 @@ mod integers;
 mod iterators;
 mod limits;
 mod lists;
+mod molecules;
 mod reductions;
 mod references;
 mod scratch;
 mod values;
 mod wide;
+mod world;
 mod zips;
 
 /// Requires a strict launch to panic with `reason`.

@@ -131,3 +131,36 @@ fn unchecked_indices() {
         out
     });
 }
+
+#[test]
+fn ends_of_slices_and_defaults() {
+    #[derive(Clone, Debug, PartialEq, offload::Value)]
+    struct Odd(u8, Option<u16>);
+    impl Default for Odd {
+        fn default() -> Odd {
+            Odd(7, Some(9))
+        }
+    }
+    #[offload]
+    fn run(rows: &[Vec<u8>], odds: &mut [Odd]) -> Vec<(Odd, [bool; 2], u8)> {
+        let mut out = Vec::new();
+        for (row, odd) in rows.iter().zip(odds) {
+            let mut copy = row.to_vec();
+            copy.retain(|&x| x != 1);
+            if let Some((last, rest)) = copy.split_last_mut() {
+                *last += rest.split_first_mut().map_or(0, |(first, _)| std::mem::take(first));
+            }
+            let made = copy.split_last().map(|(&last, rest)| Odd(last, Some(rest.len() as u16)));
+            let old = if row.len() == 2 { std::mem::take(odd) } else { made.unwrap_or_default() };
+            let ends = [row.starts_with(&copy), row.ends_with(&[2, 0])];
+            out.push((old, ends, copy.iter().map_while(|x| x.checked_sub(1)).fold(0, Ord::max)));
+        }
+        out
+    }
+    let row = |k: usize| (0..k % 5).map(|digit| (k / 3usize.pow(digit as u32) % 3) as u8).collect();
+    let rows: Vec<_> = (0..200).map(row).collect();
+    agree(|| {
+        let mut odds = vec![Odd(1, None); 200];
+        (run(&rows, &mut odds), odds)
+    });
+}

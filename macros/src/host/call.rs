@@ -14,7 +14,6 @@ use crate::place::{Place, bare};
 use crate::scope::Meaning;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::visit::{self, Visit};
 use syn::{Expr, Stmt, UnOp, parse_quote, parse_quote_spanned};
 
 /// Standard names, which are not worth asking about. A user's function of one is host code.
@@ -305,14 +304,5 @@ fn pause_for(argument: &mut Expr) {
 
 /// The types in a closure may follow from what is expected of the call, which a tuple hides.
 fn holds_closure(call: &Expr) -> bool {
-    struct Search(bool);
-    impl Visit<'_> for Search {
-        fn visit_expr(&mut self, expr: &Expr) {
-            self.0 |= matches!(expr, Expr::Closure(_) | Expr::Async(_));
-            visit::visit_expr(self, expr);
-        }
-    }
-    let mut search = Search(false);
-    search.visit_expr(call);
-    search.0
+    crate::search::in_expr(call, |it| matches!(it, Expr::Closure(_) | Expr::Async(_)))
 }

@@ -56,10 +56,16 @@ struct Candidate {
 }
 
 impl Candidate {
-    /// With the macro's own hygiene, a bad index would panic at the attribute's line.
+    /// With the macro's own hygiene, a bad index would panic at the attribute's line. A variable
+    /// keeps its name, which errors show.
     fn name(&self, number: usize, at: Span) -> syn::Ident {
         let span = self.place.root.span().located_at(at);
-        quote::format_ident!("__offload_plain_{number}", span = span)
+        let mut name = self.place.root.clone();
+        if name == "self" || !self.place.fields.is_empty() {
+            name = quote::format_ident!("__offload_plain_{number}");
+        }
+        name.set_span(span);
+        name
     }
 
     fn borrow(&self, number: usize) -> TokenStream {

@@ -16,7 +16,6 @@ use crate::size::{self, Question};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
-use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Macro, Pat, Stmt, Token};
 
@@ -457,18 +456,7 @@ fn followed_by(expr: Expr, hooks: Option<Stmt>) -> Expr {
 }
 
 fn holds_chain(expr: &Expr) -> bool {
-    struct Search(bool);
-    impl Visit<'_> for Search {
-        fn visit_expr(&mut self, expr: &Expr) {
-            self.0 = self.0 || is_expansion(expr) || call::is_expanded(expr);
-            if !self.0 {
-                visit::visit_expr(self, expr);
-            }
-        }
-    }
-    let mut search = Search(false);
-    search.visit_expr(expr);
-    search.0
+    crate::search::in_expr(expr, |it| is_expansion(it) || call::is_expanded(it))
 }
 
 /// A format string may name variables, also where `macro_rules!` has handed it on.

@@ -1,27 +1,23 @@
 //! Calls by a path: functions, associated functions, constructors and closures.
 
-use super::{Lowerer, Use, Value, located, unzip};
+use super::missing::Called;
+use super::{Lowerer, Use, Value, in_place_of, located, unzip};
 use crate::extent::Extent;
 use crate::format::source_text;
-use crate::names::{Private, companion, hidden, is_capitalised, plain, private, probe};
+use crate::names::{
+    PRIMITIVES, Private, companion, hidden, is_among, is_capitalised, plain, private, probe,
+};
 use crate::place::{Place, bare};
 use crate::scope::Meaning;
 use offload_compiler::syntax::{Call, Callee, ExprKind, Function, Method};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr, ExprCall, ExprPath, PathArguments};
-
-const PRIMITIVES: &str =
-    "bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f16 bf16 f32 f64 char str";
+use syn::{Expr, ExprCall, ExprPath, PathArguments, parse_quote_spanned};
 
 /// Functions without arguments that the host evaluates, once.
 const CONSTANTS: &str = "zero one default i epsilon infinity neg_infinity nan neg_zero min_value \
                          max_value min_positive_value PI TAU E SQRT_2 LN_2 LN_10 FRAC_PI_2 \
                          FRAC_PI_4 FRAC_1_PI FRAC_1_SQRT_2";
-
-fn is_among(list: &str, name: &Ident) -> bool {
-    list.split(' ').any(|word| name == word)
-}
 
 /// The segment before the last, if it names a type or a trait rather than a module.
 fn owner(path: &ExprPath) -> Option<&Ident> {
@@ -49,6 +45,7 @@ fn standard(name: &str) -> Option<(Function, TokenStream, TokenStream)> {
         "max" => (Function::Max, quote!(::core::cmp::max), quote!(u8)),
         "swap" => (Function::Swap, quote!(::core::mem::swap), quote!(u8)),
         "replace" => (Function::Replace, quote!(::core::mem::replace), quote!(u8)),
+        "take" => (Function::Take, quote!(::core::mem::take), quote!(u8)),
         "zip" => (Function::Zip, quote!(::core::iter::zip), quote!([u8; 0], [u8; 0])),
         "once" => (Function::Once, quote!(::core::iter::once), quote!(u8)),
         "repeat" => (Function::Repeat, quote!(::core::iter::repeat), quote!(u8)),
@@ -91,11 +88,37 @@ impl Lowerer {
             {
                 self.conversion(expr, Some(&path), &call.args[0])
             }
-            _ if path.qself.is_some() || owner(&path).is_some() => {
-                self.associated(expr, call, &path)
-            }
+            _ if path.qself.is_some() || owner(&path).is_some() => self
+                .through_trait(call, &path)
+                .unwrap_or_else(|| self.associated(expr, call, &path)),
             _ => self.function(expr, call, &path),
         }
+    }
+
+    /// `Add::add(a, b)` and its like, as what they stand for. These traits have no companions.
+    fn through_trait(&mut self, call: &ExprCall, path: &ExprPath) -> Option<Value> {
+        let mut of_trait = path.path.clone();
+        let name = of_trait.segments.pop()?.into_value().ident;
+        of_trait.segments.pop_punct();
+        let (owner, at) = (of_trait.segments.last()?, name.span());
+        let (None, true, [a, b]) =
+            (&path.qself, owner.arguments.is_none(), &Vec::from_iter(&call.args)[..])
+        else {
+            return None;
+        };
+        let meaning = match (plain(&owner.ident).as_str(), plain(&name).as_str()) {
+            ("Add", "add") => parse_quote_spanned!(at=> ((#a) + (#b))),
+            ("Sub", "sub") => parse_quote_spanned!(at=> ((#a) - (#b))),
+            ("Mul", "mul") => parse_quote_spanned!(at=> ((#a) * (#b))),
+            ("Div", "div") => parse_quote_spanned!(at=> ((#a) / (#b))),
+            ("BitAnd", "bitand") => parse_quote_spanned!(at=> ((#a) & (#b))),
+            ("BitOr", "bitor") => parse_quote_spanned!(at=> ((#a) | (#b))),
+            ("BitXor", "bitxor") => parse_quote_spanned!(at=> ((#a) ^ (#b))),
+            ("Ord", "min" | "max") => parse_quote_spanned!(at=> ::core::cmp::#name(#a, #b)),
+            _ => return None,
+        };
+        self.expect_standard(&of_trait);
+        Some(self.expr(&meaning))
     }
 
     fn closure_call(&mut self, expr: &Expr, call: &ExprCall) -> Value {
@@ -120,7 +143,15 @@ impl Lowerer {
             Callee::Associated { .. } | Callee::Value(_) => false,
         };
         let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), shadow);
-        let result = needs_type.then(|| self.any_type_of(&mut value));
+        let result = match callee {
+            Callee::Method { builtin: Some(Method::UnwrapOrDefault), .. }
+            | Callee::Associated { builtin: Method::UnwrapOrDefault, .. }
+            | Callee::Path { builtin: Some(Function::Take), .. } => {
+                let (private, probe) = (private(), probe(self.witness(&mut value)));
+                Some(self.answers.push(quote!(#private::lazily(move || #probe.__default()))))
+            }
+            _ => needs_type.then(|| self.any_type_of(&mut value)),
+        };
         value.node.kind = ExprKind::Call(Box::new(Call { callee, arguments, result }));
         value
     }
@@ -139,12 +170,11 @@ impl Lowerer {
         };
         let site = self.answers.push(quote!(#private::builtin));
         let (inner, slot, at) = (&payload.shadow, self.slot(), Extent::of(path));
-        let (callee, result) = (super::seen(&slot, &quote!(#path), at), hidden("result"));
-        let shadow = quote!(({
-            let #result = (#callee)(#inner);
-            #private::same_function(#private::seen(#slot).0, ::core::#standard);
-            #result
-        }));
+        let callee = super::seen(&slot, &quote!(#path), at);
+        let callee = quote_spanned!(at.first=> (#callee));
+        let shadow = quote_spanned!(call.paren_token.span.join()=> #callee(#inner));
+        self.demands
+            .extend(quote!(#private::same_function(#private::seen(#slot).0, ::core::#standard);));
         let callee = Callee::Path { name, builtin: Some(function), site };
         self.called(expr, callee, vec![payload.node], shadow)
     }
@@ -155,9 +185,10 @@ impl Lowerer {
         let last = import.segments.last_mut().expect("a path has a segment");
         let generics = std::mem::replace(&mut last.arguments, PathArguments::None);
         let (name, at, is_built) = (plain(&last.ident), last.ident.span(), names_type(&last.ident));
-        // With generic arguments, a function with the name of a source is taken for the user's own.
+        // With generic arguments, a function with one of these names is taken for the user's own.
         let is_own = |it: Function| {
-            matches!(it, Function::Zip | Function::Once | Function::Repeat) && !generics.is_none()
+            matches!(it, Function::Take | Function::Zip | Function::Once | Function::Repeat)
+                && !generics.is_none()
         };
         let builtin = standard(&name).filter(|it| !is_own(it.0));
         let arity = builtin.as_ref().filter(|it| it.0 == Function::FromFn).map(|_| 1);
@@ -198,13 +229,14 @@ impl Lowerer {
                 quote_spanned!(parentheses=> #alias::__offload_routine(#private::never(), #called))
             }
         };
-        let shadow = quote_spanned! {parentheses=> ({
+        let shadow = quote_spanned! {parentheses=>
             use #private::{Callee as _, no_routine::*};
             #import
             let #result = (#callee)(#(#shadows),*);
             #private::note(#answer, (#companion) #(#standard)*.confirm());
             #result
-        })};
+        };
+        let shadow = in_place_of(expr, &shadow);
         let meaning = self.meaning_of_call(&answer, Some(&function));
         let site = self.answers.push(meaning);
         let name = if is_built { segments(path) } else { source_text(&call.func) };
@@ -218,11 +250,13 @@ impl Lowerer {
         let last = sibling.path.segments.last_mut().expect("a path has a segment");
         let (written, name) = (last.ident.clone(), plain(&last.ident));
         last.ident = companion(&written);
-        if call.args.is_empty() && is_among(CONSTANTS, &written) {
-            return self.constant_call(expr, path, &sibling);
-        }
-        if is_capitalised(&written) {
+        let is_constant = call.args.is_empty() && is_among(CONSTANTS, &written);
+        if is_capitalised(&written) && !is_constant {
             return self.variant(expr, call, path);
+        }
+        self.missing.expect(Called::Associated, &written, owner(path));
+        if is_constant {
+            return self.constant_call(expr, path, &sibling);
         }
         let function = match name.as_str() {
             "new" | "with_capacity" => Some(Function::NewVector),
@@ -234,17 +268,19 @@ impl Lowerer {
             "from_be_bytes" => Some(Function::FromBeBytes),
             _ => None,
         };
-        self.expect_companion(companion(&written));
         let mut arguments: Vec<_> = call.args.iter().map(|it| self.used(it, Use::Read)).collect();
         let (answer, result, private) = (self.slot(), hidden("result"), private());
         let again: Vec<_> = arguments.iter_mut().map(|argument| self.again(argument)).collect();
         let (arguments, shadows) = unzip(arguments);
         let real = quote_spanned!(call.paren_token.span.join()=> #path(#(#shadows),*));
-        let shadow = quote!(({
-            let #result = #real;
-            #private::note(#answer, #sibling(#(#again,)* #result));
-            #result
-        }));
+        let shadow = in_place_of(
+            expr,
+            &quote! {
+                let #result = #real;
+                #private::note(#answer, #sibling(#(#again,)* #result));
+                #result
+            },
+        );
         let meaning = self.meaning_of_call(&answer, None);
         let site = self.answers.push(meaning);
         let (method, name) = (Method::named(&name), source_text(&call.func));
@@ -264,11 +300,14 @@ impl Lowerer {
             self.ask_type(&built, Extent::of(path).first);
         }
         let real = quote_spanned!(call.paren_token.span.join()=> #path(#(#shadows),*));
-        let shadow = quote!(({
-            let #result = #real;
-            if let #path(..) = #private::see(#built, &#result).0 {}
-            #result
-        }));
+        let shadow = in_place_of(
+            expr,
+            &quote! {
+                let #result = #real;
+                if let #path(..) = #private::see(#built, &#result).0 {}
+                #result
+            },
+        );
         let probe = probe(&built);
         let site = self.answers.push(
             quote!(#private::lazily(move || #private::Fact::Constructor(#probe.__shape_of()()))),
@@ -287,7 +326,8 @@ impl Lowerer {
         if path.qself.is_none() && !owner(path).is_some_and(|it| is_among("Default Zero One", it)) {
             let (inner, result) =
                 (&value.shadow, located(&hidden("result"), Extent::of(path).last));
-            value.shadow = quote!(({ let #result = #inner; #sibling(#result); #result }));
+            value.shadow =
+                in_place_of(expr, &quote!(let #result = #inner; #sibling(#result); #result));
         }
         value
     }
@@ -314,14 +354,6 @@ impl Lowerer {
                 self.expr(&syn::parse_quote_spanned!(at=> |#(#names),*| #path(#(#names),*)))
             }
             _ => self.used(argument, Use::Read),
-        }
-    }
-
-    /// Makes sure of a clear error if nothing has this method's companion.
-    pub(super) fn expect_companion(&mut self, mut name: Ident) {
-        name.set_span(proc_macro2::Span::call_site());
-        if !self.companions.contains(&name) {
-            self.companions.push(name);
         }
     }
 }

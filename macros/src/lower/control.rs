@@ -102,14 +102,17 @@ impl Lowerer {
         &mut self,
         at: impl Into<Extent>,
         scrutinee: &Expr,
-        arms: &[syn::Arm],
+        (arms, braces): (&[syn::Arm], proc_macro2::Span),
     ) -> Value {
         let outer_notes = self.take_pattern_notes();
         let scrutinee = self.used(scrutinee, matched(arms.iter().map(|arm| &arm.pat)));
         let (arms, shadows): (_, Vec<_>) = arms.iter().map(|arm| self.arm(arm)).unzip();
         self.pattern_notes = outer_notes;
         let (at, inner) = (at.into(), &scrutinee.shadow);
-        let shadow = quote::quote_spanned!(at.first=> match #inner { #(#shadows)* });
+        // The user's own code is where rustc reports a missing arm.
+        let private = crate::names::private();
+        let body = quote::quote_spanned!(braces=> { #(#shadows)* _ => #private::never() });
+        let shadow = quote::quote_spanned!(at.first=> match #inner #body);
         self.value(at, ExprKind::Match(scrutinee.boxed(), arms), shadow)
     }
 
@@ -122,10 +125,12 @@ impl Lowerer {
         notes.extend(self.take_pattern_notes());
         let body = self.directed(&arm.body);
         self.scope.leave(level);
-        let (written, test, inner) =
-            (&arm.pat, guard.iter().map(|guard| &guard.shadow), &body.shadow);
-        let inner = if notes.is_empty() { inner.clone() } else { quote!({ #notes #inner }) };
-        let shadow = quote!(#written #(if #test)* => #inner,);
+        let (written, inner) = (&arm.pat, &body.shadow);
+        // In a block, a value of the wrong type would get an error of another kind, and so two.
+        let shadow = match guard.as_ref().map(|guard| &guard.shadow) {
+            Some(test) => quote!(#written if #test => { #notes #inner },),
+            None => quote!(#written if { #notes true } => #inner,),
+        };
         (Arm { pattern, guard: guard.map(|guard| guard.node), body: body.node }, shadow)
     }
 

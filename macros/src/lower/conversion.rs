@@ -50,7 +50,7 @@ impl Lowerer {
             Some(path) => {
                 let function = self.slot();
                 let is_standard = quote_spanned! {extent.first=>
-                    (&&#private::Conversion(#function, #from, #to)).__is_standard()
+                    (&&&#private::Conversion(#function, #from, #to)).__is_standard()
                 };
                 answer = quote!(#private::conversion(#is_standard, #answer));
                 let callee = seen(&function, &quote!(#path), Extent::of(path));

@@ -6,22 +6,13 @@ use crate::host::identifiers;
 use crate::names::{private, probe};
 use offload_compiler::syntax::{self, Block, Closure, ExprKind, Pattern, PatternKind, Statement};
 use quote::{ToTokens, quote};
-use syn::visit::{self, Visit};
 use syn::{Expr, ExprTry, Lit};
 
 /// Whether the expression has a string in it, or a macro that may make one.
 pub(super) fn is_worded(expr: &Expr) -> bool {
-    struct Words(bool);
-    impl Visit<'_> for Words {
-        fn visit_expr(&mut self, expr: &Expr) {
-            self.0 |=
-                matches!(expr, Expr::Macro(_) | Expr::Lit(syn::ExprLit { lit: Lit::Str(_), .. }));
-            visit::visit_expr(self, expr);
-        }
-    }
-    let mut words = Words(false);
-    words.visit_expr(expr);
-    words.0
+    crate::search::in_expr(expr, |it| {
+        matches!(it, Expr::Macro(_) | Expr::Lit(syn::ExprLit { lit: Lit::Str(_), .. }))
+    })
 }
 
 impl Lowerer {

@@ -88,7 +88,9 @@ impl Lowerer {
             }
             Expr::If(choice) => self.branch(expr, choice),
             Expr::Let(test) => self.test(expr, test),
-            Expr::Match(choice) => self.choose(expr, &choice.expr, &choice.arms),
+            Expr::Match(choice) => {
+                self.choose(expr, &choice.expr, (&choice.arms, choice.brace_token.span.join()))
+            }
             Expr::ForLoop(inner) => self.inner_for(expr, inner),
             Expr::While(inner) => self.while_loop(expr, inner),
             Expr::Loop(inner) => self.plain_loop(expr, inner),

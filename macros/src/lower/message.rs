@@ -72,7 +72,7 @@ impl Lowerer {
         };
         // `cfg` names an attribute too, and the host evaluates whichever macro it is.
         if call.path.get_ident().is_some() && name != "cfg" {
-            self.expect_standard(call);
+            self.expect_standard(&call.path);
         }
         match lowered {
             Ok(value) if text.starts_with("debug_") => self.in_debug(value, at),
@@ -81,14 +81,27 @@ impl Lowerer {
         }
     }
 
-    fn expect_standard(&mut self, call: &Macro) {
-        if !self.macros.contains(&call.path) {
-            self.macros.push(call.path.clone());
+    pub(super) fn expect_standard(&mut self, path: &syn::Path) {
+        if !self.standard.contains(path) {
+            self.standard.push(path.clone());
         }
     }
 
+    /// `ndarray`'s `s![..]`, as the tuple of its indices and ranges.
+    pub(super) fn slicing(&mut self, expr: &Expr, call: &Macro) -> Value {
+        let Ok(parts) = arguments(call) else {
+            return self.refuse(
+                expr,
+                "in an offloaded loop `s!` takes no steps: slice with a step before the loop",
+            );
+        };
+        self.expect_standard(&call.path);
+        let (parts, shadows) = unzip(parts.iter().map(|part| self.expr(part)).collect());
+        self.value(expr, ExprKind::Tuple(parts), again(call, quote!(#(#shadows),*)))
+    }
+
     fn log(&mut self, call: &Macro, level: usize) -> Value {
-        self.expect_standard(call);
+        self.expect_standard(&call.path);
         crate::host::identifiers(call.tokens.clone())
             .into_iter()
             .for_each(|name| self.note_host_use(name));
@@ -98,7 +111,7 @@ impl Lowerer {
     }
 
     fn vector(&mut self, call: &Macro) -> syn::Result<Value> {
-        let (path, tokens, private) = (&call.path, &call.tokens, private());
+        let (tokens, private) = (&call.tokens, private());
         let whole = Expr::Macro(syn::ExprMacro { attrs: Vec::new(), mac: call.clone() });
         let (function, parts) = match syn::parse2(quote!([#tokens]))? {
             Expr::Repeat(filled) => (Function::Filled, vec![*filled.expr, *filled.len]),
@@ -106,8 +119,8 @@ impl Lowerer {
         };
         let (arguments, shadows) = unzip(parts.iter().map(|part| self.expr(part)).collect());
         let shadow = match function {
-            Function::Filled => quote!(#path![#(#shadows);*]),
-            _ => quote!(#path![#(#shadows),*]),
+            Function::Filled => again(call, quote!(#(#shadows);*)),
+            _ => again(call, quote!(#(#shadows),*)),
         };
         let site = self.answers.push(quote!(#private::builtin));
         Ok(self.called(
@@ -142,8 +155,11 @@ impl Lowerer {
             Ok((scrutinee, syn::parse2(quote_spanned!(at.first=> #pattern #(if #guard)* => true))?))
         })?;
         let scrutinee = syn::parse2(quote_spanned!(at.first=> (#scrutinee)))?;
-        let value =
-            self.choose(at, &scrutinee, &[arm, parse_quote_spanned!(at.first=> _ => false)]);
+        let value = self.choose(
+            at,
+            &scrutinee,
+            (&[arm, parse_quote_spanned!(at.first=> _ => false)], at.first),
+        );
         let inner = &value.shadow;
         Ok(Value { shadow: quote!((#inner)), ..value.primitive(true) })
     }
@@ -283,13 +299,13 @@ fn again(call: &Macro, tokens: TokenStream) -> TokenStream {
     quote!(#call)
 }
 
-/// Compiles if each name means the standard macro: one of the user's would clash with the glob.
-pub(super) fn confirm_standard(macros: &[syn::Path]) -> TokenStream {
+/// Compiles if each name means the standard item: one of the user's would clash with the glob.
+pub(super) fn confirm_standard(names: &[syn::Path]) -> TokenStream {
     let private = private();
     let confirm = |path: &syn::Path| {
         let (import, name) =
             (path.get_ident().is_none().then(|| quote!(use #path;)), path.segments.last());
-        quote!({ #import { use #private::standard_macros::*; use #name as _; } })
+        quote!({ #import { use #private::standard_names::*; use #name as _; } })
     };
-    macros.iter().map(confirm).collect()
+    names.iter().map(confirm).collect()
 }

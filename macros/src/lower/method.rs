@@ -1,7 +1,8 @@
 //! Method calls.
 
 use super::error::is_worded;
-use super::{Lowerer, Use, Value, located, unzip};
+use super::missing::Called;
+use super::{Lowerer, Use, Value, in_place_of, located, unzip};
 use crate::names::{companion, hidden, object_companion, plain, private};
 use crate::size::{self, Question};
 use offload_compiler::syntax::{Callee, Closure, ExprKind, Method};
@@ -18,8 +19,8 @@ fn closure_arity(method: Method) -> Option<u32> {
         SortBy | SortUnstableBy => Some(2),
         Map | Filter | Any | All | Position | Find | ForEach | IsSomeAnd | MapOr | AndThen
         | IsNoneOr | MapOrElse | FilterMap | TakeWhile | SkipWhile | FindMap | Rposition
-        | MinByKey | MaxByKey | FlatMap => Some(1),
-        Fold | Reduce | MinBy | MaxBy => Some(2),
+        | MinByKey | MaxByKey | FlatMap | MapWhile | Retain => Some(1),
+        Fold | Scan | Reduce | MinBy | MaxBy => Some(2),
         _ => None,
     }
 }
@@ -80,6 +81,14 @@ impl Lowerer {
             let arity = builtin.and_then(closure_arity).filter(|_| position + 1 == call.args.len());
             arguments.push(match builtin {
                 Some(Method::Zip | Method::ZipEq) if call.args.len() == 1 => self.source(argument),
+                Some(Method::Slice | Method::SliceMut) => match crate::place::bare(argument) {
+                    Expr::Macro(call)
+                        if call.mac.path.segments.last().is_some_and(|it| it.ident == "s") =>
+                    {
+                        self.slicing(argument, &call.mac)
+                    }
+                    _ => self.used(argument, Use::Read),
+                },
                 Some(Method::Expect) if is_string(argument) => {
                     builtin = Some(Method::UnwrapOrElse);
                     self.expectation(argument, method.span())
@@ -100,19 +109,22 @@ impl Lowerer {
         }
         let (private, result) = (private(), located(&hidden("result"), method.span()));
         let again: Vec<_> = arguments.iter_mut().map(|argument| self.again(argument)).collect();
+        // rustc has more to say of a bare name, so the shadow keeps it bare.
+        let of_local = matches!(receiver.node.kind, ExprKind::Local(_)).then(|| {
+            let (slot, local) = (receiver.slot.insert(self.slot()), &receiver.shadow);
+            quote!(#private::see(#slot, &#local);)
+        });
         let (this, answer) = (self.witness(&mut receiver), self.slot());
         let (dot, generics, parentheses) =
             (&call.dot_token, &call.turbofish, call.paren_token.span.join());
         let outcome = match builtin {
             Some(builtin) if has_decoy(builtin) => quote_spanned! {method.span()=> {
                 use #private::decoys::*;
-                #private::seen(#this).0.#method #generics(#(#again),*)
+                (&#result, #private::seen(#this)).1 .0.#method #generics(#(#again),*)
             }},
             _ => quote!(#result),
         };
-        if builtin.is_none_or(Method::takes_whole) {
-            self.expect_companion(companion(method));
-        }
+        self.missing.expect(Called::Method, method, None);
         let (sibling, own_generics) =
             (companion(method), generics.as_ref().filter(|_| builtin.is_none()));
         let (arguments, shadows) = unzip([receiver].into_iter().chain(arguments).collect());
@@ -128,10 +140,12 @@ impl Lowerer {
         }
         // After an error in the call itself the tuple has no type, and rustc seeks no companion.
         let ask = |receiver| quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
-        let meaning = if builtin.is_none() && generics.is_none() {
+        // An object's method may well have the name of a vector's or a grid's.
+        let may_dispatch = builtin.is_none_or(|it| it.takes_whole() && !has_decoy(it));
+        let meaning = if may_dispatch && generics.is_none() {
             let (receiver, object, it) = (hidden("receiver"), hidden("object"), hidden("it"));
             let (companion, resolve) = (ask(&receiver), object_companion(method));
-            self.expect_companion(resolve.clone());
+            self.missing.expect(Called::Virtual, method, None);
             if !self.dispatched.iter().any(|known| known.0 == *method) {
                 self.dispatched.push((method.clone(), call.args.len()));
             }
@@ -142,12 +156,16 @@ impl Lowerer {
         } else {
             ask(&this)
         };
-        let shadow = quote!(({
-            let #result = #real;
-            #private::note(#answer, #meaning);
-            #of_size
-            #result
-        }));
+        let shadow = in_place_of(
+            expr,
+            &quote! {
+                #of_local
+                let #result = #real;
+                #private::note(#answer, #meaning);
+                #of_size
+                #result
+            },
+        );
         let site = self.answers.push(fact);
         let name = format!("{name}{}", quote!(#own_generics));
 

@@ -13,6 +13,7 @@ mod expr;
 mod literal;
 mod message;
 mod method;
+mod missing;
 mod operator;
 mod order;
 mod pattern;
@@ -94,9 +95,9 @@ struct Lowerer {
     pattern_notes: TokenStream,
     /// Statements that use the operands of the clauses just lowered.
     operand_shadows: TokenStream,
-    /// The companions that should exist, and the standard macros that are called.
-    companions: Vec<Ident>,
-    macros: Vec<syn::Path>,
+    missing: missing::Missing,
+    /// The macros and traits that are taken to be the standard ones.
+    standard: Vec<syn::Path>,
     /// The methods that may be those of trait objects, and their numbers of arguments.
     dispatched: Vec<(Ident, usize)>,
     /// This is the payload of an `Err`, which may be of any type.
@@ -128,8 +129,8 @@ impl Lowerer {
             demands: TokenStream::new(),
             pattern_notes: TokenStream::new(),
             operand_shadows: TokenStream::new(),
-            companions: Vec::new(),
-            macros: Vec::new(),
+            missing: missing::Missing::default(),
+            standard: Vec::new(),
             dispatched: Vec::new(),
             in_error: false,
             has_calls: false,
@@ -216,6 +217,15 @@ fn seen(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
     let private = Private(extent.first);
     let field = syn::Index { index: 0, span: extent.last };
     quote_spanned!(extent.last=> #private::see(#slot, &(#shadow)).#field)
+}
+
+/// Statements and their value, as an operand that starts and ends where `expr` does. rustc would
+/// look into a bare block for the place of a type error, and so show that error a second time.
+fn in_place_of(expr: &syn::Expr, statements: &TokenStream) -> TokenStream {
+    let Extent { first, last } = Extent::from(expr);
+    let (only, field) =
+        (quote_spanned!(first=> ({ #statements },)), syn::Index { index: 0, span: last });
+    quote_spanned!(last=> #only.#field)
 }
 
 /// A closure's parameters take their types from the call that it stands in. A function around it

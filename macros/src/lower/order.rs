@@ -161,16 +161,7 @@ fn is_lazy_error(call: &ExprMethodCall) -> bool {
 }
 
 fn may_jump(statement: &Stmt) -> bool {
-    struct Jumps(bool);
-    impl Visit<'_> for Jumps {
-        fn visit_expr(&mut self, expr: &Expr) {
-            self.0 |= matches!(expr, Expr::Break(_) | Expr::Continue(_));
-            visit::visit_expr(self, expr);
-        }
-    }
-    let mut jumps = Jumps(false);
-    jumps.visit_stmt(statement);
-    jumps.0
+    crate::search::in_statement(statement, |it| matches!(it, Expr::Break(_) | Expr::Continue(_)))
 }
 
 struct HostUses<'a>(&'a mut Lowerer);

@@ -149,14 +149,20 @@ impl Lowerer {
     fn field(&mut self, expr: &Expr, usage: Use) -> Value {
         let Expr::Field(access) = expr else { unreachable!("only fields come here") };
         let mut base = self.used(&access.base, usage.of_base());
-        let whole = self.witness(&mut base);
+        let (whole, again) = (self.witness(&mut base), self.again(&mut base));
         let (inner, dot, member) = (&base.shadow, &access.dot_token, &access.member);
         let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), quote!(#inner #dot #member));
         let (part, private, it) = (self.witness(&mut value), private(), hidden("base"));
         let (of_base, of_part) = (probe(&it), probe(part));
+        // If there is no such field the tuple has no type, so the closure gets no error of its own.
         let site = self.answers.push(quote! {
             #private::lazily(move || {
-                let #it = (&&&&#private::Probe(#whole)).__pointee();
+                let #it = if false {
+                    #private::never();
+                    (&raw const #again #dot #member, #private::any()).1
+                } else {
+                    (&&&&#private::Probe(#whole)).__pointee()
+                };
                 #private::field(
                     #it,
                     #of_base.__shape_of(),

@@ -17,19 +17,13 @@ impl Lowerer {
     pub(super) fn shadow(&self, unit: &Unit, code: &TokenStream, describer: &Ident) -> TokenStream {
         let private = private();
         let slots = (1..=self.slots).map(|number| numbered("slot", number));
-        let (preamble, macros) = (&self.preamble, confirm_standard(&self.macros));
-        let (companions, demands) = (&self.companions, &self.demands);
-        let missing = (!companions.is_empty()).then(|| {
-            quote! {
-                trait __Missing { #(fn #companions(&self) {})* }
-                impl<T: ?::core::marker::Sized + #private::MarkItAsARoutineOrCallItBeforeTheLoop> __Missing for T {}
-            }
-        });
+        let (preamble, standard) = (&self.preamble, confirm_standard(&self.standard));
+        let (missing, demands) = (&self.missing, &self.demands);
         let (description, stand_ins) = (self.description(unit), self.stand_ins());
         unreachable(quote! {
             use #private::{companions::*, probes::*};
             #missing
-            #macros
+            #standard
             #stand_ins
             #(let #slots = #private::Slot::NEW;)*
             #preamble

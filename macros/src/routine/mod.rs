@@ -13,7 +13,9 @@ use crate::directive::{Directive, Word};
 use crate::errors::Errors;
 use crate::extent::Extent;
 use crate::lower::lower_routine;
-use crate::names::{allow_all, companion, hidden, is_capitalised, numbered, private};
+use crate::names::{
+    PRIMITIVES, allow_all, companion, hidden, is_among, is_capitalised, numbered, private,
+};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit::Visit;
@@ -186,6 +188,8 @@ fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Owner {
+    /// An `impl` that is known to be of no trait.
+    Inherent,
     Type,
     /// The trait must stay usable as `dyn`.
     Trait,
@@ -219,7 +223,12 @@ fn sibling(
             .predicates
             .push(syn::parse_quote!(Self: ::core::marker::Sized));
     }
-    let (parameters, bounds) = (parameter_types(signature), &generics.where_clause);
+    // A number settles no generic parameter, and one of the wrong type would be reported again.
+    let parameters = parameter_types(signature).map(|ty| match owner {
+        Owner::Inherent if is_number(ty) => quote!(impl Sized),
+        _ => quote!(#ty),
+    });
+    let bounds = &generics.where_clause;
     let body = body.map_or(quote!(;), |body| {
         let describer = describer(signature, body, errors);
         quote!({ #private::Sibling(#describer) })
@@ -228,6 +237,11 @@ fn sibling(
         #attributes
         #visibility fn #name #generics(#receiver #(_: #parameters,)* _: #result) -> impl #private::Callee #bounds #body
     }
+}
+
+fn is_number(ty: &syn::Type) -> bool {
+    let is_primitive = |name| is_among(PRIMITIVES, name);
+    matches!(ty, syn::Type::Path(ty) if ty.path.get_ident().is_some_and(is_primitive))
 }
 
 /// Whether a function in a marked `impl` or trait is a routine. One that offloads loops is not.
@@ -240,6 +254,7 @@ fn is_routine(attributes: &mut Vec<Attribute>) -> bool {
 
 fn implementation(block: &mut syn::ItemImpl, errors: &mut Errors) {
     let mut added = TokenStream::new();
+    let owner = if block.trait_.is_some() { Owner::Type } else { Owner::Inherent };
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item
             && is_routine(&mut method.attrs)
@@ -249,7 +264,7 @@ fn implementation(block: &mut syn::ItemImpl, errors: &mut Errors) {
                 &method.vis,
                 &method.sig,
                 Some(&method.block),
-                Owner::Type,
+                owner,
                 errors,
             ));
         }

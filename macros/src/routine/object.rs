@@ -28,7 +28,7 @@ pub(super) fn declarations(declaration: &ItemTrait, routines: &[TraitItemFn]) ->
             #attributes
             #[inline]
             fn #resolve(&self) -> fn() -> #private::Concrete {
-                <Self as #name #arguments>::__this_impl_needs_offload_routine(self)
+                <Self as #name #arguments>::the_trait_and_its_impl_both_need_offload_routine(self)
             }
         });
         let any = std::iter::repeat_n(quote!(#private::any()), sig.inputs.len() + 1);
@@ -41,7 +41,7 @@ pub(super) fn declarations(declaration: &ItemTrait, routines: &[TraitItemFn]) ->
     }
     quote! {
         #hide
-        fn __this_impl_needs_offload_routine(&self) -> fn() -> #private::Concrete;
+        fn the_trait_and_its_impl_both_need_offload_routine(&self) -> fn() -> #private::Concrete;
         #hide
         fn __offload_routines() -> ::std::vec::Vec<(&'static ::core::primitive::str, #private::Routine)> where Self: ::core::marker::Sized {
             ::std::vec::Vec::from([#entries])
@@ -66,7 +66,7 @@ pub(super) fn definition(block: &ItemImpl) -> Option<TokenStream> {
     Some(quote! {
         #hide
         #[inline]
-        fn __this_impl_needs_offload_routine(&self) -> fn() -> #private::Concrete {
+        fn the_trait_and_its_impl_both_need_offload_routine(&self) -> fn() -> #private::Concrete {
             use #private::probes::*;
             || #private::Concrete { ty: #probe.__shape_of()(), routines: #routines }
         }

@@ -2,6 +2,7 @@
 
 use super::is_routine;
 use crate::errors::Errors;
+use crate::names::is_among;
 use syn::{ImplItem, ItemImpl};
 
 /// These have no method, or only constants that the host evaluates.
@@ -14,15 +15,14 @@ pub(super) fn has_no_companions(block: &mut ItemImpl, errors: &mut Errors) -> bo
     let Some(name) = block.trait_.as_ref().and_then(|it| it.1.segments.last()) else {
         return false;
     };
-    let is_among = |list: &str| list.split(' ').any(|word| name.ident == word);
-    if is_among(UNCALLABLE) {
+    if is_among(UNCALLABLE, &name.ident) {
         let message = format!(
             "a loop cannot call your own `{}`: remove the directive, and give the type a routine of \
              its own",
             name.ident
         );
         errors.at(name.ident.span(), message);
-    } else if !is_among(NEEDLESS) {
+    } else if !is_among(NEEDLESS, &name.ident) {
         return false;
     }
     for item in &mut block.items {

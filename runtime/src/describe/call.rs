@@ -49,6 +49,15 @@ impl Callee for Builtin {
     }
 }
 
+/// What only the plain loop can do.
+pub struct OnHost;
+
+impl Callee for OnHost {
+    fn fact(_: Routine) -> Fact {
+        Fact::Host
+    }
+}
+
 /// A method or an associated function.
 pub struct Sibling<F>(pub F);
 
@@ -191,13 +200,3 @@ pub mod no_routine {
 
     impl<T> Missing for T {}
 }
-
-/// No type has it. It bounds the companions that exist only to word an error. If the receiver has a
-/// lifetime in its type, rustc shows only the trait's name, so that gives the fix too.
-#[diagnostic::on_unimplemented(
-    message = "an offloaded loop can only call routines and the standard methods that a device has, and this function of `{Self}` is neither",
-    label = "not a routine",
-    note = "if it is your own, put `#[offload(routine)]` on it or its `impl`, and on its trait; if not, call it before the loop, or write a routine that does the same",
-    note = "the methods of `glam` 0.30, `half` 2 and `ndarray` 0.17 need the feature of that name in `offload-rs`"
-)]
-pub trait MarkItAsARoutineOrCallItBeforeTheLoop {}

@@ -72,6 +72,22 @@ levels! {
     OfOwnType<T> for Probe<T> where [] {
         fn __settle() -> () {}
     }
+    HasDefault<T> for &Probe<T> where [T: Shape + Default] {
+        fn __default() -> Fact {
+            if std::mem::needs_drop::<T>() { no_default::<T>() } else { fact(&T::default()) }
+        }
+    }
+    NoDefault<T> for Probe<T> where [] {
+        fn __default() -> Fact { no_default::<T>() }
+    }
+}
+
+fn no_default<T>() -> Fact {
+    Fact::Unusable(format!(
+        "a device cannot make the default `{}`; derive `offload::Value` for a type of your own, or \
+         give the value to `unwrap_or` or `mem::replace`",
+        std::any::type_name::<T>()
+    ))
 }
 
 pub(crate) fn fact<T: Shape + ?Sized>(value: &T) -> Fact {

@@ -42,21 +42,22 @@ classes! {
     Unsigned: u8 u16 u32 u64 u128 usize;
     Ascii: u8 char;
     Grid: ;
+    Nothing: ;
 }
 
-/// The bound of companions that ask nothing of their receiver.
-pub trait Anything {}
-impl<T: ?Sized> Anything for T {}
-
-/// A trait of companions: each method is listed with one `_` for each argument. A `$bound` that a
-/// borrowed receiver fails is reported in the bound's own words, as one on the `impl` would not be.
+/// A trait of companions: each method is listed with one `_` for each argument.
+///
+/// Where a receiver misses the only `impl` that could fit, rustc lists that one's bounds, in place of
+/// the message that the macro has for the call. So there are two more, which nothing meets.
 macro_rules! companions {
-    ($name:ident, $receiver:tt, $bound:path, $result:path, [$($method:ident($($argument:tt)*))*]) => {
-        pub trait $name {
-            $(companions!(@method $method $receiver $bound, $result, $($argument)*);)*
+    ($name:ident, $receiver:tt, $result:path, [$($method:ident($($argument:tt)*))*]) => {
+        pub trait $name<const K: u8 = 0> {
+            $(companions!(@method $method $receiver $result, $($argument)*);)*
         }
+        impl<T: Nothing + ?Sized> $name<1> for T {}
+        impl<T: Nothing + ?Sized> $name<2> for T {}
     };
-    (@method $method:ident value $bound:path, $result:path, $($argument:tt)*) => { paste! {
+    (@method $method:ident value $result:path, $($argument:tt)*) => { paste! {
         fn [<__ $method _needs_offload_routine>](self, $($argument: impl Sized,)* _: impl $result) -> Builtin
         where
             Self: Sized,
@@ -64,19 +65,13 @@ macro_rules! companions {
             Builtin
         }
     }};
-    (@method $method:ident shared $bound:path, $result:path, $($argument:tt)*) => { paste! {
-        fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl $result) -> Builtin
-        where
-            Self: $bound,
-        {
+    (@method $method:ident shared $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl $result) -> Builtin {
             Builtin
         }
     }};
-    (@method $method:ident unique $bound:path, $result:path, $($argument:tt)*) => { paste! {
-        fn [<__ $method _needs_offload_routine>](&mut self, $($argument: impl Sized,)* _: impl $result) -> Builtin
-        where
-            Self: $bound,
-        {
+    (@method $method:ident unique $result:path, $($argument:tt)*) => { paste! {
+        fn [<__ $method _needs_offload_routine>](&mut self, $($argument: impl Sized,)* _: impl $result) -> Builtin {
             Builtin
         }
     }};
@@ -108,21 +103,21 @@ macro_rules! methods {
         others { $($other:ident $receiver:tt [$($generics:tt)*] $on:ty, $other_methods:tt)* }
     ) => { paste! {
         $(
-            companions!([<$number Methods>], value, Anything, Sized, $number_methods);
+            companions!([<$number Methods>], value, Sized, $number_methods);
             impl<T: $($bound)*> [<$number Methods>] for T {}
-            companions!([<$number Behind>], unique, Anything, IsUnshadowed, $number_methods);
+            companions!([<$number Behind>], unique, IsUnshadowed, $number_methods);
             decoys!([<$number Decoys>], unique, $number_methods);
             methods!(@references [$($bound)*] [<$number Behind>] [<$number Decoys>]);
         )*
         $(
-            companions!([<$slice Methods>], $slice_receiver, Anything, Sized, $slice_methods);
+            companions!([<$slice Methods>], $slice_receiver, Sized, $slice_methods);
             impl<T> [<$slice Methods>] for [T] {}
-            companions!([<$slice Behind>], $slice_receiver, Anything, IsUnshadowed, $slice_methods);
+            companions!([<$slice Behind>], $slice_receiver, IsUnshadowed, $slice_methods);
             decoys!([<$slice Decoys>], $slice_receiver, $slice_methods);
             methods!(@containers [<$slice Behind>] [<$slice Decoys>]);
         )*
         $(
-            companions!([<$other Methods>], $receiver, Anything, Sized, $other_methods);
+            companions!([<$other Methods>], $receiver, Sized, $other_methods);
             impl<$($generics)*> [<$other Methods>] for $on {}
         )*
 
@@ -207,12 +202,13 @@ methods! {
         Slice shared [
             get(_) first() last() contains(_) split_at(_) iter() windows(_) chunks(_) chunks_exact(_)
             get_unchecked(_) to_vec() binary_search(_) binary_search_by(_) binary_search_by_key(_ _)
-            partition_point(_)
+            partition_point(_) split_first() split_last() starts_with(_) ends_with(_)
         ]
         SliceMut unique [
             get_mut(_) swap(_ _) fill(_) copy_from_slice(_) split_at_mut(_) iter_mut() chunks_mut(_)
             chunks_exact_mut(_) first_mut() last_mut() reverse() get_unchecked_mut(_) sort() sort_by(_)
             sort_by_key(_) sort_unstable() sort_unstable_by(_) sort_unstable_by_key(_)
+            split_first_mut() split_last_mut()
         ]
     }
     others {
@@ -223,7 +219,7 @@ methods! {
         ClonedVector shared [T: Data] Vec<T>, [clone()]
         Vector unique [T] Vec<T>, [
             push(_) pop() clear() truncate(_) resize(_ _) extend(_) extend_from_slice(_) insert(_ _)
-            remove(_) swap_remove(_) dedup()
+            remove(_) swap_remove(_) dedup() retain(_)
         ]
         Ascii shared [T: Ascii] T, [
             is_ascii() is_ascii_alphabetic() is_ascii_alphanumeric() is_ascii_control()
@@ -246,7 +242,8 @@ methods! {
             uget(_) uget_mut(_) fill(_) row(_) row_mut(_) column(_) column_mut(_) rows() rows_mut()
             columns() columns_mut() outer_iter() outer_iter_mut() axis_iter(_) axis_iter_mut(_)
             index_axis(_ _) index_axis_mut(_ _) len_of(_) indexed_iter() indexed_iter_mut() view()
-            view_mut() t() map_inplace(_) mapv_inplace(_)
+            view_mut() t() map_inplace(_) mapv_inplace(_) slice(_) slice_mut(_) ndim() to_vec()
+            as_slice() as_slice_mut() as_slice_memory_order() fold(_ _) for_each(_)
         ]
         Ordering value [] Ordering, [
             then(_) then_with(_) reverse() is_lt() is_le() is_gt() is_ge() is_eq() is_ne()
@@ -258,8 +255,9 @@ methods! {
             sum() product() fold(_ _) count() any(_) all(_) position(_) find(_) for_each(_) min()
             max() last() filter_map(_) take_while(_) skip_while(_) find_map(_) rposition(_) nth(_)
             reduce(_) min_by(_) max_by(_) min_by_key(_) max_by_key(_) chain(_) flat_map(_) flatten()
-            collect()
+            collect() scan(_ _) map_while(_)
         ]
+        Stepped unique [T: Iterator] T, [next()]
         Option value [T] Option<T>, [
             is_some() is_none() is_some_and(_) unwrap() expect(_) unwrap_or(_) unwrap_or_else(_)
             map(_) map_or(_ _) and_then(_) or(_) zip(_) filter(_) copied() cloned() or_else(_)

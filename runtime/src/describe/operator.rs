@@ -145,11 +145,14 @@ fn is_function<F, G>(_: G) -> bool {
 }
 
 levels! {
-    Casts<F, A, T> for &Conversion<F, A, Option<T>> where [A: ToPrimitive, T: NumCast + Value] {
+    Casts<F, A, T> for &&Conversion<F, A, Option<T>> where [A: ToPrimitive, T: NumCast + Value] {
         fn __is_standard() -> bool { is_function::<F, _>(<T as NumCast>::from::<A>) }
     }
-    Converts<F, A, R> for Conversion<F, A, R> where [R: From<A>] {
+    Converts<F, A, R> for &Conversion<F, A, R> where [R: From<A>] {
         fn __is_standard() -> bool { is_function::<F, _>(R::from) }
+    }
+    OwnConversion<F, A, R> for Conversion<F, A, R> where [] {
+        fn __is_standard() -> bool { false }
     }
 }
 

@@ -9,6 +9,8 @@ pub(crate) mod complex;
 mod glam;
 #[cfg(feature = "half")]
 mod half;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 
 use crate::describe::answer::Describe;
 use crate::describe::call::Callee;
@@ -26,6 +28,8 @@ pub mod companions {
     pub use super::glam::companions::*;
     #[cfg(feature = "half")]
     pub use super::half::companions::*;
+    #[cfg(feature = "ndarray")]
+    pub use super::ndarray::companions::*;
 }
 
 /// The free functions that only put their arguments together. Without their crate, each is a
@@ -74,8 +78,30 @@ macro_rules! callee {
 }
 use callee;
 
-fn overload<C: Callee>(operator: Operator, right: Operand, _: impl FnOnce() -> C) -> Overload {
-    Overload { operator, right, routine: Routine(|| C::describer()()) }
+/// A type for the result of a companion that cannot be an `impl Callee`.
+#[cfg(any(feature = "glam", feature = "ndarray"))]
+macro_rules! named_callee {
+    ([$($generics:tt)*] $ty:ty => $($routine:tt)*) => {
+        impl<$($generics)*> $crate::describe::call::Callee for $ty {
+            fn fact(routine: offload_compiler::facts::Routine) -> offload_compiler::facts::Fact {
+                offload_compiler::facts::Fact::Routine(routine)
+            }
+
+            fn describer() -> impl $crate::describe::answer::Describe {
+                || $crate::foreign::routine(|| $crate::foreign::callee!($($routine)*)).0()
+            }
+        }
+    };
+}
+#[cfg(any(feature = "glam", feature = "ndarray"))]
+use named_callee;
+
+fn routine<C: Callee>(_: impl FnOnce() -> C) -> Routine {
+    Routine(|| C::describer()())
+}
+
+fn overload<C: Callee>(operator: Operator, right: Operand, callee: impl FnOnce() -> C) -> Overload {
+    Overload { operator, right, routine: routine(callee) }
 }
 
 /// A list of `operator, operand => routine<generics>;`.
@@ -162,7 +188,7 @@ macro_rules! methods {
 use methods;
 
 /// A function that routines may call, and whose meaning is the result of its companion.
-#[cfg(any(feature = "glam", feature = "half"))]
+#[cfg(any(feature = "glam", feature = "half", feature = "ndarray"))]
 macro_rules! intrinsic {
     ($(#[$doc:meta])* $visibility:vis fn $name:ident $(<$($generic:ident),*>)? ($($parameter:ty),*) -> $result:ty => $callee:ty) => {
         $(#[$doc])*
@@ -180,13 +206,19 @@ macro_rules! intrinsic {
         }
     };
 }
-#[cfg(feature = "glam")]
+#[cfg(any(feature = "glam", feature = "ndarray"))]
 use intrinsic;
 
-#[cfg(any(feature = "glam", feature = "half"))]
+#[cfg(any(feature = "glam", feature = "half", feature = "ndarray"))]
 intrinsic! {
     /// The first scalars of `A`, cast to those of `B`.
     fn regroup<A, B>(A) -> B => Regrouped<B>
+}
+
+#[cfg(any(feature = "glam", feature = "ndarray"))]
+intrinsic! {
+    /// Leaves the loop to the host, where the crate panics, or does what a device does not.
+    fn give_up() -> () => crate::describe::call::OnHost
 }
 
 /// How the values of a type compare, and whether its operators act on each field.

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 fn standard_method(x: &[u32], out: &mut [u32]) {
     for (row, out) in x.chunks(4).zip(out) {
         let mut copy = row.to_vec();
-        copy.retain(|&x| x > 1);
-        *out = copy.len() as u32;
+        copy.rotate_left(1);
+        copy.truncate(1);
+        *out = copy[0];
     }
 }
 
@@ -21,7 +22,7 @@ fn standard_function(out: &mut [usize]) {
 #[offload]
 fn foreign_method(a: &ndarray::Array2<f32>, out: &mut [f32]) {
     for x in out {
-        *x /= a.sum();
+        *x /= a.std(0.0);
     }
 }
 
@@ -92,6 +93,66 @@ fn boxed(out: &mut [u32]) {
 fn pointer(x: &[u32], out: &mut [u32]) {
     for i in 0..out.len() {
         out[i] = unsafe { *x.as_ptr().add(i) };
+    }
+}
+
+struct Pair<T>(T, T);
+
+impl<T: Copy> Pair<T> {
+    fn twice(x: T) -> Pair<T> {
+        Pair(x, x)
+    }
+}
+
+#[offload]
+fn own_function(out: &mut [u32]) {
+    for x in out {
+        *x += Pair::twice(*x).1;
+    }
+}
+
+trait Scale {
+    fn of(&self, x: u32) -> u32;
+}
+
+#[offload]
+fn own_trait(scale: &dyn Scale, out: &mut [u32]) {
+    for x in out {
+        *x = scale.of(*x);
+    }
+}
+
+#[derive(Clone)]
+struct Settings {
+    step: u32,
+}
+
+#[offload]
+fn derived(settings: &Settings, out: &mut [u32]) {
+    for x in out {
+        *x += settings.clone().step;
+    }
+}
+
+#[offload]
+fn collection(out: &mut [u32]) {
+    for x in out {
+        let _seen = std::collections::BTreeSet::<u32>::new();
+        *x += 1;
+    }
+}
+
+#[offload]
+fn new_array(a: &ndarray::Array2<u32>, x: &ndarray::Array1<u32>, out: &mut [u32]) {
+    for i in 0..out.len() {
+        out[i] = a.dot(x)[i];
+    }
+}
+
+#[offload]
+fn stepped(a: &ndarray::Array2<u32>, out: &mut [u32]) {
+    for i in 0..out.len() {
+        out[i] = a.slice(ndarray::s![i, ..;2]).sum();
     }
 }
 

@@ -62,7 +62,7 @@ impl Elaborator<'_> {
                 self.regroup(&ty, arguments)
             }
             (Fact::Constant(datum), _, []) => self.datum(&datum, name).and_then(|it| self.load(&it)),
-(Fact::Routine(routine), _, arguments) => {
+            (Fact::Routine(routine), _, arguments) => {
                 let arguments = self.values(arguments)?;
                 self.call_routine(routine, arguments)
             }
@@ -141,8 +141,8 @@ impl Elaborator<'_> {
         let place = self.place(receiver, usage)?;
         let place = self.peel(place)?;
         match mode {
-            Receiver::Value => self.load(&place),
-            Receiver::Shared | Receiver::Unique => Ok(place.reference()),
+            Receiver::Value if !place.is_grid() => self.load(&place),
+            _ => Ok(place.reference()),
         }
     }
 

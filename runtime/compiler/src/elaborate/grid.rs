@@ -2,11 +2,11 @@
 
 use super::iterator::Chain as Items;
 use super::value::{Form, Host, Place, Value};
-use super::writer::{TRUE, Writer, count};
+use super::writer::{FALSE, TRUE, Writer, count};
 use super::{Elaborator, Flow};
 use crate::ir::{Atom, Doubt, Input};
 use crate::scalar::Scalar;
-use crate::syntax::Method;
+use crate::syntax::{Arithmetic, Method};
 use crate::types::Type;
 use std::rc::Rc;
 
@@ -151,9 +151,18 @@ impl Elaborator<'_> {
             (Dim, []) => return Ok(self.pattern_of(&extents)),
             (Nrows | Ncols, []) => return Ok(self.usize(extents[usize::from(method == Ncols)])),
             (LenOf, [axis]) => return self.axis(axis, rank).map(|axis| self.usize(extents[axis])),
+            (Ndim, []) => return Ok(self.usize(count(rank))),
             (Shape, []) => {
                 let extents = extents.iter().map(|&extent| self.usize(extent)).collect();
                 return Ok(Value::Parts(Form::Array, extents).place().reference());
+            }
+            (AsSlice | AsSliceMut | AsSliceMemoryOrder, []) => {
+                return self.unbroken(grid, method == AsSliceMemoryOrder);
+            }
+            (Slice | SliceMut, [Value::Parts(Form::Tuple, parts)]) if parts.len() == rank => {
+                return self
+                    .distribute(grid, &mut |this, grid| this.sliced(grid, parts))
+                    .map(Place::reference);
             }
             (Method::View | ViewMut, []) => return Ok(grid.clone().reference()),
             (T, []) => {
@@ -191,6 +200,98 @@ impl Elaborator<'_> {
         part.map(Place::reference)
     }
 
+    /// What `s![..]` picks, given its index or range for each axis. The host has any panic.
+    fn sliced(&mut self, grid: &Place, parts: &[Value]) -> Flow<Place> {
+        let (ir, mut view, mut fixed) = (self.ir, self.view(grid)?, Vec::new());
+        for (position, part) in parts.iter().enumerate() {
+            let Axis { extent, stride } = view.axes[position];
+            // A negative number counts from the end.
+            let mut place_of = |number: &Value| {
+                let number = self.atom(number.clone())?;
+                let is_back =
+                    if ir.ty(number).is_signed() { ir.is_negative(number) } else { FALSE };
+                let number = ir.cast(Scalar::U64, number);
+                Ok(ir.select(is_back, ir.add(extent, number), number))
+            };
+            let &Value::Parts(Form::Range { start, end, inclusive }, ref limits) = part else {
+                let index = place_of(part)?;
+                ir.doubt_unless(ir.lt(index, extent), Doubt::Host)?;
+                fixed.push((position, index));
+                continue;
+            };
+            let low = if start { place_of(&limits[0])? } else { count(0) };
+            let high = match limits.last().filter(|_| end) {
+                Some(last) => ir.add(place_of(last)?, count(inclusive.into())),
+                None => extent,
+            };
+            ir.doubt_unless(ir.le(high, extent), Doubt::Host)?;
+            ir.doubt_unless(ir.le(low, high), Doubt::Host)?;
+            view.first = ir.add(view.first, ir.mul(ir.cast(Scalar::I64, low), stride));
+            view.axes[position] = Axis { extent: ir.sub(high, low), stride };
+        }
+        Ok(view.at(ir, fixed.into_iter()).place())
+    }
+
+    /// The elements as a slice, if they have no gaps, and lie in logical order unless any will do.
+    fn unbroken(&mut self, grid: &Place, in_any_order: bool) -> Flow<Value> {
+        let (ir, len, View { span, mut first, axes }) =
+            (self.ir, self.len(grid)?, self.view(grid)?);
+        let step = |axis: &Axis| {
+            ir.cast(Scalar::U64, if in_any_order { ir.abs(axis.stride) } else { axis.stride })
+        };
+        let mut holds = TRUE;
+        for (position, axis) in axes.iter().enumerate() {
+            // Each axis steps over all those that are inside it.
+            let inner = axes.iter().enumerate().filter(|it| it.0 != position).map(|(other, it)| {
+                let is_inside = match (in_any_order, other > position) {
+                    (true, true) => ir.le(step(it), step(axis)),
+                    (true, false) => ir.lt(step(it), step(axis)),
+                    (false, true) => TRUE,
+                    (false, false) => FALSE,
+                };
+                ir.select(is_inside, it.extent, count(1))
+            });
+            let fits = ir.eq(step(axis), inner.fold(count(1), |len, extent| ir.mul(len, extent)));
+            let is_flat = ir.le(axis.extent, count(1));
+            holds = ir.and(holds, ir.or(is_flat, fits));
+            if in_any_order {
+                let last = ir.cast(Scalar::I64, ir.sub(ir.max(axis.extent, count(1)), count(1)));
+                first = ir.add(first, ir.mul(last, ir.min(axis.stride, ir.like(last, 0))));
+            }
+        }
+        // Without elements, the answer hangs on strides that mean nothing.
+        if in_any_order && axes.len() > 1 {
+            ir.doubt_unless(ir.lt(count(0), len), Doubt::Host)?;
+        }
+        let all = self.slice(&Place::Host(span), ir.cast(Scalar::U64, first), len)?;
+        Ok(all.reference().some_if(ir.or(holds, ir.is_zero(len))))
+    }
+
+    /// `grid op= operand`, with a number or a grid. The host does any broadcasting.
+    pub(super) fn update_grid(
+        &mut self,
+        op: Arithmetic,
+        grid: &Place,
+        operand: Value,
+    ) -> Flow<Value> {
+        let (ir, operand) = (self.ir, self.peel(operand.place())?);
+        if operand.is_grid() {
+            let (ours, theirs) = (self.extents(grid)?, self.extents(&operand)?);
+            if ours.len() != theirs.len() {
+                return ir.refuse("a device does not broadcast; update each row in a loop");
+            }
+            ours.into_iter()
+                .zip(theirs)
+                .try_for_each(|(a, b)| ir.doubt_unless(ir.eq(a, b), Doubt::Host))?;
+        }
+        let len = self.len(grid)?;
+        self.for_each_index(len, &mut |this, k| {
+            let from = if operand.is_grid() { this.element(&operand, k)? } else { operand.clone() };
+            let (value, cell) = (this.load(&from)?, this.element(grid, k)?);
+            this.assign_with(op, &cell, value).map(drop)
+        })
+    }
+
     /// `ndarray` may pick another order than the logical one, unless `holds`.
     fn expect_logical_order(&mut self, holds: Atom) -> Flow<()> {
         if self.in_header {
@@ -201,7 +302,7 @@ impl Elaborator<'_> {
     }
 
     /// For a method that visits the elements in the order of their addresses.
-    fn follows_memory(&mut self, grid: &Place) -> Flow<()> {
+    pub(super) fn follows_memory(&mut self, grid: &Place) -> Flow<()> {
         let (ir, axes) = (self.ir, self.view(grid)?.axes);
         let (mut holds, mut least) = (TRUE, ir.like(axes[0].stride, 1));
         for Axis { extent, stride } in axes.into_iter().rev() {

@@ -300,12 +300,25 @@ impl Elaborator<'_> {
         if let Some(routine) = routine {
             return self.call_routine(routine, vec![place.reference(), value]);
         }
-        let (old, value) = (self.load(&place)?, self.operand(value)?);
+        self.assign_with(op, &place, value)
+    }
+
+    /// `place op= value`, where rustc has named no routine.
+    pub(super) fn assign_with(
+        &mut self,
+        op: Arithmetic,
+        place: &Place,
+        value: Value,
+    ) -> Flow<Value> {
+        if place.is_grid() {
+            return self.update_grid(op, place, value);
+        }
+        let (old, value) = (self.load(place)?, self.operand(value)?);
         if let Some(routine) = self.overload(Operator::Assign(op), &old, Some(&value))? {
-            return self.call_routine(routine, vec![place.reference(), value]);
+            return self.call_routine(routine, vec![place.clone().reference(), value]);
         }
         let new = self.apply(op, old, value)?;
-        self.store(&place, new).map(|()| Value::UNIT)
+        self.store(place, new).map(|()| Value::UNIT)
     }
 
     /// Rust evaluates the right side first between primitives, and otherwise the left.

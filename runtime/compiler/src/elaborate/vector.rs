@@ -278,8 +278,8 @@ impl Elaborator<'_> {
         arguments: &[Value],
     ) -> Flow<Value> {
         use Method::{
-            Clear, Dedup, Extend, ExtendFromSlice, Insert, Pop, Push, Remove, Resize, SwapRemove,
-            Truncate,
+            Clear, Dedup, Extend, ExtendFromSlice, Insert, Pop, Push, Remove, Resize, Retain,
+            SwapRemove, Truncate,
         };
         if let Place::Either(condition, a, b) = vector {
             return self.branch(
@@ -352,14 +352,19 @@ impl Elaborator<'_> {
                 }
                 return self.set_len(vector, last).map(|()| removed);
             }
-            (Dedup, []) => {
-                let kept = ir.declare(ir.min(len, count(1)));
-                self.counted((count(1), len), &Directions::NONE, &mut |this, k, _| {
-                    let end = ir.read(kept);
-                    let (new, old) =
-                        (this.element(&array, k)?, this.element(&array, ir.sub(end, count(1)))?);
-                    let is_same = this.compare(Comparison::Eq, new, old)?;
-                    this.when(ir.not(is_same), |this| {
+            (Dedup, []) | (Retain, [_]) => {
+                let first = count((method == Dedup).into());
+                let kept = ir.declare(ir.min(len, first));
+                self.counted((first, len), &Directions::NONE, &mut |this, k, _| {
+                    let (end, new) = (ir.read(kept), this.element(&array, k)?);
+                    let stays = match arguments {
+                        [test] => this.accepts(test, new.reference())?,
+                        _ => {
+                            let old = this.element(&array, ir.sub(end, count(1)))?;
+                            ir.not(this.compare(Comparison::Eq, new, old)?)
+                        }
+                    };
+                    this.when(stays, |this| {
                         ir.write(kept, ir.add(end, count(1)));
                         shift(this, end, k)
                     })

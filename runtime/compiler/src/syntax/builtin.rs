@@ -115,7 +115,7 @@ methods! {
     Or="or",
     OrElse="or_else", IsNoneOr="is_none_or", UnwrapOrDefault="unwrap_or_default",
     MapOrElse="map_or_else", AsRef="as_ref", AsMut="as_mut",
-OkOr="ok_or", OkOrElse="ok_or_else",
+    OkOr="ok_or", OkOrElse="ok_or_else",
     // `Result`, which has many of those too.
     IsOk="is_ok", IsErr="is_err", IsOkAnd="is_ok_and", IsErrAnd="is_err_and", ToOk="ok", ToErr="err",
     MapErr="map_err",
@@ -133,7 +133,9 @@ OkOr="ok_or", OkOrElse="ok_or_else",
     SortUnstable="sort_unstable", SortUnstableBy="sort_unstable_by",
     SortUnstableByKey="sort_unstable_by_key", BinarySearch="binary_search",
     BinarySearchBy="binary_search_by", BinarySearchByKey="binary_search_by_key",
-    PartitionPoint="partition_point", ToVec="to_vec", ZipEq="zip_eq", Collect="collect",
+    PartitionPoint="partition_point", SplitFirst="split_first", SplitFirstMut="split_first_mut",
+    SplitLast="split_last", SplitLastMut="split_last_mut", StartsWith="starts_with",
+    EndsWith="ends_with", ToVec="to_vec", ZipEq="zip_eq", Collect="collect",
     Uget="uget", UgetMut="uget_mut",
     Push="push", Pop="pop", Clear="clear", Truncate="truncate", Resize="resize", Extend="extend",
     ExtendFromSlice="extend_from_slice", Insert="insert", Remove="remove",
@@ -143,13 +145,16 @@ OkOr="ok_or", OkOrElse="ok_or_else",
     AxisIter="axis_iter", AxisIterMut="axis_iter_mut", IndexAxis="index_axis",
     IndexAxisMut="index_axis_mut", LenOf="len_of", IndexedIter="indexed_iter",
     IndexedIterMut="indexed_iter_mut", View="view", ViewMut="view_mut", T="t",
-    MapInplace="map_inplace", MapvInplace="mapv_inplace", And="and",
+    MapInplace="map_inplace", MapvInplace="mapv_inplace", And="and", Slice="slice",
+    SliceMut="slice_mut", Ndim="ndim", AsSliceMut="as_slice_mut",
+    AsSliceMemoryOrder="as_slice_memory_order", Retain="retain", Next="next", Scan="scan",
+    MapWhile="map_while",
 }
 
 impl Method {
     pub fn needs_result_type(self) -> bool {
         use Method::*;
-        matches!(self, Into | Sum | Product | UnwrapOrDefault | Collect | ToVec | Clone)
+        matches!(self, Into | Sum | Product | Collect | ToVec | Clone)
     }
 
     /// Whether it is one of that group's first, which are a slice's.
@@ -188,6 +193,8 @@ pub enum Function {
     Swap,
     /// `mem::replace`.
     Replace,
+    /// `mem::take`.
+    Take,
     /// `array::from_fn`.
     FromFn,
     /// `iter::zip`.

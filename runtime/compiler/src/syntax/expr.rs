@@ -221,6 +221,7 @@ pub struct Call {
     /// Fact: `Type`, the result's. Present where a built-in's result does not follow from its
     /// arguments: see [`Method::needs_result_type`] and [`Function::needs_result_type`]. For
     /// `into_iter` it is the `Type` of the items if they are moved out of a vector, or else `Builtin`.
+    /// For `unwrap_or_default` and `mem::take` it is the default value, as a `Constant`.
     pub result: Option<Site>,
 }
 

@@ -19,11 +19,6 @@ intrinsic! {
     pub(super) fn without_assertions() -> () => Assertions
 }
 
-intrinsic! {
-    /// Leaves the loop to the host, where `glam` panics.
-    pub(super) fn give_up() -> () => Host
-}
-
 pub struct Instructions;
 
 impl Callee for Instructions {
@@ -57,13 +52,5 @@ impl Callee for Assertions {
             ),
             false => constant::fact(&()),
         }
-    }
-}
-
-pub struct Host;
-
-impl Callee for Host {
-    fn fact(_: Routine) -> Fact {
-        Fact::Host
     }
 }

@@ -35,7 +35,7 @@ methods! {
         by [to_angle() angle_to(_)]
     }
     Oriented<T: Floats> for [Vec3 Vec3A DVec3] {
-        by [angle_between(_)]
+        by [angle_between(_) rotate_x(_) = around[0] rotate_y(_) = around[1] rotate_z(_) = around[2]]
         at [any_orthogonal_vector() any_orthonormal_vector() any_orthonormal_pair()]
     }
 }
@@ -210,6 +210,13 @@ fn from_angle<T: Floats>(angle: T::Lane) -> T {
 }
 
 #[offload(routine)]
+fn around<T: Floats, const AXIS: usize>(mut v: T, angle: T::Lane) -> T {
+    let ((sine, cosine), i, j) = (angle.sin_cos(), (AXIS + 1) % 3, (AXIS + 2) % 3);
+    (v[i], v[j]) = (v[i] * cosine - v[j] * sine, v[i] * sine + v[j] * cosine);
+    v
+}
+
+#[offload(routine)]
 fn to_angle<T: Floats>(v: T) -> T::Lane {
     v[1].atan2(v[0])
 }
@@ -255,7 +262,7 @@ fn any_orthogonal_vector<T: Floats>(v: T) -> T {
 }
 
 #[offload(routine)]
-fn any_orthonormal_vector<T: Floats>(v: T) -> T {
+pub(super) fn any_orthonormal_vector<T: Floats>(v: T) -> T {
     any_orthonormal_pair(v).1
 }
 

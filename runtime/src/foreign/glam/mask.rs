@@ -2,7 +2,7 @@
 
 use super::{LANES, Row, consecutive};
 use crate::describe::shape::shapes;
-use crate::foreign::{Nature, methods, overloads, regroup};
+use crate::foreign::{Nature, give_up, methods, overloads, regroup};
 use crate::value::values;
 use crate::{Value, offload};
 use glam::{BVec2, BVec3, BVec3A, BVec4, BVec4A};
@@ -70,7 +70,7 @@ pub(super) fn mask<M: Value>(lanes: usize, holds: impl Fn(usize) -> bool) -> M {
 #[offload(routine)]
 fn lane<T: Mask>(mask: T, index: usize) -> bool {
     if index >= T::N {
-        super::build::give_up();
+        give_up();
     }
     let lanes: T::Bools = regroup(mask);
     lanes[index]

@@ -1,11 +1,11 @@
 //! Matrices and affine maps, which the routines take apart as arrays of columns.
 
-use super::build::{give_up, without_assertions};
+use super::build::without_assertions;
 use super::geometry::{cross, perp_dot, real};
 use super::vector::{self, Floats, Vector, dot, lanewise};
 use super::{Ring, Row, TIMES, consecutive, other, totals};
 use crate::describe::shape::{field, shapes};
-use crate::foreign::{Nature, methods, number, overloads, regroup, shape};
+use crate::foreign::{Nature, give_up, methods, number, overloads, regroup, shape};
 use crate::value::values;
 use crate::{Value, offload};
 use glam::{Affine2, Affine3A, DAffine2, DAffine3, DMat2, DMat3, DMat4, DVec2, DVec3, DVec4};
@@ -110,7 +110,7 @@ methods! {
         to [mul_vec4(_) = apply project_point3(_) = project project_point3a(_) = project]
     }
     Rotating<T: Matrix> for [Mat3 Mat3A DMat3 Mat4 DMat4] {
-        new [from_quat(_) from_rotation_x(_) = around[0] from_rotation_y(_) = around[1] from_rotation_z(_) = around[2]]
+        new [from_quat(_) from_axis_angle(_ _) from_rotation_x(_) = around[0] from_rotation_y(_) = around[1] from_rotation_z(_) = around[2]]
     }
     OfPlanes<T: Matrix> for [Mat3 Mat3A DMat3 Affine2 DAffine2] {
         to [transform_point2(_) = point transform_vector2(_) = direction]
@@ -290,6 +290,23 @@ fn around<T: Matrix, const AXIS: usize>(angle: Lane<T>) -> T {
             } else {
                 -sine
             }
+        }
+    })
+}
+
+#[offload(routine)]
+fn from_axis_angle<T: Matrix>(axis: [Lane<T>; 3], angle: Lane<T>) -> T {
+    without_assertions();
+    let (axis, one): ([Lane<T>; 3], Lane<T>) = (regroup(axis), real(1.0));
+    let (sine, cosine) = angle.sin_cos();
+    spatial(|column, row| {
+        let along = axis[column] * axis[row] * (one - cosine);
+        if row == column {
+            along + cosine
+        } else if row == (column + 1) % 3 {
+            along + axis[(column + 2) % 3] * sine
+        } else {
+            along - axis[(column + 1) % 3] * sine
         }
     })
 }

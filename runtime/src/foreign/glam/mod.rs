@@ -5,6 +5,7 @@ mod geometry;
 mod mask;
 mod matrix;
 mod quaternion;
+mod swizzle;
 mod vector;
 
 use super::{Nature, shape};
@@ -22,6 +23,7 @@ pub mod companions {
     pub use super::mask::companions::*;
     pub use super::matrix::companions::*;
     pub use super::quaternion::companions::*;
+    pub use super::swizzle::Swizzles as _;
     pub use super::vector::companions::*;
 }
 

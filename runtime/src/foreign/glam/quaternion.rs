@@ -46,12 +46,13 @@ methods! {
         make [from_xyzw(_ _ _ _) from_array(_) from_vec4(_)]
         cast [to_array() xyz() as_quat() as_dquat()]
         new [
-            from_axis_angle(_ _) from_scaled_axis(_) from_rotation_x(_) = around[0]
+            from_axis_angle(_ _) from_scaled_axis(_) from_rotation_arc(_ _) from_rotation_x(_) = around[0]
             from_rotation_y(_) = around[1] from_rotation_z(_) = around[2]
         ]
         by [
             conjugate() inverse() dot(_) length() length_squared() length_recip() normalize() is_finite()
             is_nan() is_normalized() abs_diff_eq(_ _) angle_between(_) lerp(_ _) slerp(_ _) mul_quat(_)
+            to_axis_angle() to_scaled_axis()
         ]
         to [mul_vec3(_) = turn mul_vec3a(_) = turn]
     }
@@ -73,6 +74,35 @@ fn from_axis_angle<T: Quaternion>(axis: T::Three, angle: Lane<T>) -> T {
 fn from_scaled_axis<T: Quaternion>(axis: T::Three) -> T {
     let angle = geometry::length(axis);
     if angle == real(0.0) { regroup([0, 0, 0, 1]) } else { from_axis_angle(axis / angle, angle) }
+}
+
+#[offload(routine)]
+fn from_rotation_arc<T: Quaternion>(from: T::Three, to: T::Three) -> T {
+    let (cosine, one): (_, Lane<T>) = (vector::dot(from, to), real(1.0));
+    let nearly = one - <Lane<T> as num_traits::Float>::epsilon() * real(2.0);
+    if cosine > nearly {
+        regroup([0, 0, 0, 1])
+    } else if cosine < -nearly {
+        from_axis_angle(geometry::any_orthonormal_vector(from), real(std::f64::consts::PI))
+    } else {
+        normalize(regroup((cross(from, to), one + cosine)))
+    }
+}
+
+#[offload(routine)]
+fn to_axis_angle<T: Quaternion>(q: T) -> (T::Three, Lane<T>) {
+    let axis: T::Three = regroup(q);
+    let size = geometry::length(axis);
+    match size >= real(1e-8) {
+        true => (axis / size, size.atan2(lanes(q)[3]) * real(2.0)),
+        false => (regroup([1, 0, 0]), real(0.0)),
+    }
+}
+
+#[offload(routine)]
+fn to_scaled_axis<T: Quaternion>(q: T) -> T::Three {
+    let (axis, angle) = to_axis_angle(q);
+    axis * angle
 }
 
 #[offload(routine)]

@@ -1,18 +1,21 @@
 //! Vectors, and their methods that work lane by lane or combine the lanes.
 
-use super::build::{give_up, is_sse2, without_assertions};
+use super::build::{is_sse2, without_assertions};
 use super::mask::mask;
 use super::{LANES, Ring, Row, consecutive, totals};
 use crate::describe::index::Indexed;
-use crate::describe::method::Primitive;
+use crate::describe::method::{Integer, Primitive};
 use crate::describe::shape::shapes;
-use crate::foreign::{Nature, methods, number, overloads, regroup};
+use crate::foreign::{Nature, give_up, methods, number, overloads, regroup};
 use crate::value::values;
 use crate::{Value, offload};
 use glam::{
     DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,
 };
 use num_traits::{Euclid, Float, Num, NumOps};
+use num_traits::{
+    SaturatingAdd, SaturatingMul, SaturatingSub, WrappingAdd, WrappingMul, WrappingSub,
+};
 use offload_compiler::syntax::{Arithmetic, Operator};
 use offload_compiler::types::{Operand, Overload};
 use std::ops::Neg;
@@ -36,6 +39,16 @@ impl<T: Vector<Lane: Real> + Neg<Output = Self>> Floats for T {}
 
 pub trait Integers: Vector<Lane = i32> {}
 impl<T: Vector<Lane = i32>> Integers for T {}
+
+pub trait Counts: Vector<Lane: Integer + Ord + Wraps> {}
+impl<T: Vector<Lane: Integer + Ord + Wraps>> Counts for T {}
+
+pub trait Wraps:
+    WrappingAdd + WrappingSub + WrappingMul + SaturatingAdd + SaturatingSub + SaturatingMul
+{
+}
+impl Wraps for i32 {}
+impl Wraps for u32 {}
 
 macro_rules! vectors {
     ($($vector:ident [$lane:ty; $lanes:literal] $is_aligned:literal $operators:ident;)*) => {$(
@@ -93,7 +106,7 @@ methods! {
             min_element() max_element() min_position() max_position() element_sum() element_product()
             write_to_slice(_)
         ]
-        to [cmpeq(_) cmpne(_) cmplt(_) cmple(_) cmpgt(_) cmpge(_) yx() = two[1 0]]
+        to [cmpeq(_) cmpne(_) cmplt(_) cmple(_) cmpgt(_) cmpge(_)]
     }
     Two<T: Vector> for [Vec2 DVec2 IVec2 UVec2] {
         make [new(_ _)]
@@ -109,12 +122,17 @@ methods! {
         by [with_w(_) = with[3]]
     }
     Deep<T: Vector> for [Vec3 Vec3A Vec4 DVec3 DVec4 IVec3 IVec4 UVec3 UVec4] {
-        cast [truncate() xy() xyz()]
+        cast [truncate()]
         by [with_z(_) = with[2]]
-        to [xz() = two[0 2] yz() = two[1 2] zyx() = three[2 1 0] yzx() = three[1 2 0] zxy() = three[2 0 1]]
     }
     Signed<T: Integers> for [IVec2 IVec3 IVec4] {
         by [abs() = whole_abs signum() = whole_signum div_euclid(_) = whole_quotient rem_euclid(_) = whole_remainder]
+    }
+    Counted<T: Counts> for [IVec2 IVec3 IVec4 UVec2 UVec3 UVec4] {
+        by [
+            manhattan_distance(_) chebyshev_distance(_) wrapping_add(_) wrapping_sub(_) wrapping_mul(_)
+            saturating_add(_) saturating_sub(_) saturating_mul(_)
+        ]
     }
     Rounded<T: Floats> for [Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4] {
         by [
@@ -180,16 +198,6 @@ fn with<T: Vector, const K: usize>(mut vector: T, lane: T::Lane) -> T {
 }
 
 #[offload(routine)]
-fn two<T: Vector, R: Value, const X: usize, const Y: usize>(vector: T) -> R {
-    regroup((vector[X], vector[Y]))
-}
-
-#[offload(routine)]
-fn three<T: Vector, R: Value, const X: usize, const Y: usize, const Z: usize>(vector: T) -> R {
-    regroup((vector[X], vector[Y], vector[Z]))
-}
-
-#[offload(routine)]
 pub(super) fn dot<T: Vector>(a: T, b: T) -> T::Lane {
     if is_wide(a) && T::N == 4 {
         let terms = a * b;
@@ -201,6 +209,21 @@ pub(super) fn dot<T: Vector>(a: T, b: T) -> T::Lane {
 #[offload(routine)]
 pub(super) fn length_squared<T: Vector>(vector: T) -> T::Lane {
     dot(vector, vector)
+}
+
+#[offload(routine)]
+fn gap<T: Counts>(a: T, b: T, k: usize) -> u32 {
+    regroup(a[k].max(b[k]).wrapping_sub(&a[k].min(b[k])))
+}
+
+#[offload(routine)]
+fn manhattan_distance<T: Counts>(a: T, b: T) -> u32 {
+    (0..T::N).fold(0, |sum, k| sum + gap(a, b, k))
+}
+
+#[offload(routine)]
+fn chebyshev_distance<T: Counts>(a: T, b: T) -> u32 {
+    (0..T::N).fold(0, |most, k| gap(a, b, k).max(most))
 }
 
 #[offload(routine)]
@@ -291,6 +314,14 @@ lanewise! { Integers:
     whole_signum() = signum;
     whole_quotient(by) = div_euclid;
     whole_remainder(by) = rem_euclid;
+}
+lanewise! { Counts:
+    wrapping_add(other) = wrapping_add(&);
+    wrapping_sub(other) = wrapping_sub(&);
+    wrapping_mul(other) = wrapping_mul(&);
+    saturating_add(other) = saturating_add(&);
+    saturating_sub(other) = saturating_sub(&);
+    saturating_mul(other) = saturating_mul(&);
 }
 lanewise! { Floats:
     abs() = abs;

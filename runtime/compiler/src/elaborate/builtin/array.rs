@@ -45,6 +45,10 @@ impl Elaborator<'_> {
                 let element = this.element(&array, k)?;
                 this.store(&element, value.shared())
             }),
+            (Fold | ForEach, _) => {
+                let elements = self.follows_memory(&array).and_then(|()| self.elements(array))?;
+                self.chain_method(method, elements.into(), arguments, None)
+            }
             _ if array.is_grid() => self.grid_method(method, &array, arguments),
             _ => self.slice_method(method, array, len, arguments),
         }
@@ -89,6 +93,26 @@ impl Elaborator<'_> {
                 let head = self.slice(&array, count(0), middle)?;
                 let tail = self.slice(&array, middle, ir.sub(len, middle))?;
                 Ok(Value::tuple([head.reference(), tail.reference()]))
+            }
+            (SplitFirst | SplitFirstMut | SplitLast | SplitLastMut, []) if len == count(0) => {
+                Ok(Value::none())
+            }
+            (SplitFirst | SplitFirstMut | SplitLast | SplitLastMut, []) => {
+                let (others, is_first) =
+                    (ir.sub(len, count(1)), matches!(method, SplitFirst | SplitFirstMut));
+                let end = self.element(&array, if is_first { count(0) } else { others })?;
+                let rest = self.slice(&array, count(is_first.into()), others)?;
+                Ok(Value::tuple([end.reference(), rest.reference()]).some_if(ir.lt(count(0), len)))
+            }
+            (StartsWith | EndsWith, [part]) => {
+                let part = self.peel(part.clone().place())?;
+                let wanted = self.len(&part)?;
+                let start = if method == StartsWith { count(0) } else { ir.sub(len, wanted) };
+                let is_same = |this: &mut Self| {
+                    let end = this.slice(&array, start, wanted)?;
+                    this.compare(Comparison::Eq, end, part)
+                };
+                self.and_then(ir.le(wanted, len), is_same).map(Value::from)
             }
             (CopyFromSlice, [source]) => {
                 let source = self.peel(source.clone().place())?;

@@ -62,6 +62,11 @@ impl<'a> Elaborator<'a> {
             (FilterMap, [closure], _) => Stage::FilterMap(closure.clone()),
             (TakeWhile, [closure], _) => Stage::TakeWhile(closure.clone()),
             (SkipWhile, [closure], _) => Stage::SkipWhile(closure.clone()),
+            (MapWhile, [closure], _) => Stage::MapWhile(None, closure.clone()),
+            (Scan, [first, closure], _) => {
+                let state = Place::Slot(self.variable(first.clone(), None)?);
+                Stage::MapWhile(Some(state.reference()), closure.clone())
+            }
             (Copied, [], _) => Stage::Copied,
             (Cloned, [], _) => Stage::Cloned,
             (Enumerate, [], _) => Stage::Enumerate,
@@ -184,10 +189,11 @@ impl<'a> Elaborator<'a> {
                     .option()
                     .map_or_else(|| this.no_method(method), |(some, _)| Ok((found.clone(), some)))
             }),
+            (Next, []) => self.fold(chain, Value::none(), &mut |_, _, x| Ok((x.some(), TRUE))),
             (Nth, [n]) => {
                 let skip = Stage::Skip(self.size(n.clone())?);
                 let rest = self.adapt(chain.clone(), skip)?;
-                self.fold(&rest, Value::none(), &mut |_, _, x| Ok((x.some(), TRUE)))
+                self.consume(Next, &rest, &[], result)
             }
             (Reduce, [step]) => self
                 .reduce(chain, &mut |_, x| Ok(x), &mut |this, a, b| this.invoke(step, vec![a, b])),

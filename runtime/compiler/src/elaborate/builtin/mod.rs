@@ -19,7 +19,6 @@ use super::expr::Usage;
 use super::iterator::{Chain, Stage};
 use super::operator::{overloads, routine_of};
 use super::value::{Form, Place, Value};
-use super::writer::number;
 use super::{Elaborator, Flow};
 use crate::facts::Fact;
 use crate::ir::{Atom, Comparison, FaultKind};
@@ -50,6 +49,7 @@ impl Elaborator<'_> {
                 | Remove
                 | SwapRemove
                 | Dedup
+                | Retain
         );
         let writes = resizes
             || method.name().ends_with("_mut")
@@ -104,8 +104,8 @@ impl Elaborator<'_> {
                 _ => {}
             }
         }
-        if matches!(method, Any | All | Position | Rposition | Find | FindMap | Nth)
-            && matches!(place, Place::Slot(_) | Place::Host(_))
+        if matches!(method, Any | All | Position | Rposition | Find | FindMap | Nth | Next)
+            && !matches!(place.sample(), Place::Value(_))
         {
             return self.ir.refuse(format!(
                 "a device cannot leave an iterator partly used; call `{}` where it is built",
@@ -126,10 +126,9 @@ impl Elaborator<'_> {
             (ToLeBytes | ToNeBytes | ToBeBytes, Value::Scalar(x), []) => {
                 Ok(self.ir.bytes(*x, method == ToBeBytes))
             }
-            (UnwrapOrDefault, Value::Choice(_), []) => match self.result_type(result)? {
-                Type::Scalar(ty) => self.unwrap_or_else(receiver, |_| Ok(number(ty, 0).into())),
-                _ => self.no_method(method),
-            },
+            (UnwrapOrDefault, Value::Choice(_), []) => {
+                self.unwrap_or_else(receiver, |this| this.default(result))
+            }
             (_, Value::Iterator(_) | Value::Parts(Form::Range { .. }, _), _) => {
                 self.chain_method(method, receiver, &arguments, result)
             }
@@ -281,6 +280,10 @@ impl Elaborator<'_> {
                 let old = self.load(&place)?;
                 self.store(&place, new.clone()).map(|()| old)
             }
+            (Function::Take, [place]) => {
+                let default = self.default(result)?;
+                self.function(Function::Replace, vec![place.clone(), default], None)
+            }
             (Function::FromFn, [closure]) => {
                 let ty = self.result_type(result)?;
                 self.build_array(&ty, &mut |this, k| this.invoke(closure, vec![this.usize(k)]))
@@ -304,6 +307,14 @@ impl Elaborator<'_> {
         let (first, second) = (self.load(a)?, self.load(b)?);
         self.store(a, second)?;
         self.store(b, first).map(|()| Value::UNIT)
+    }
+
+    /// The default value of a call's result, which the host has made.
+    fn default(&mut self, result: Option<Site>) -> Flow<Value> {
+        let Some(Fact::Constant(datum)) = result.map(|site| self.fact(site)).transpose()? else {
+            return self.ir.unsupported("this call");
+        };
+        self.datum(&datum, "default").and_then(|it| self.load(&it))
     }
 
     pub(super) fn result_type(&self, result: Option<Site>) -> Flow<Type> {

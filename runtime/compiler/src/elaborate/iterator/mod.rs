@@ -87,6 +87,8 @@ pub enum Stage {
     Concatenate(Box<[Chain; 2]>),
     TakeWhile(Value),
     SkipWhile(Value),
+    /// The closure of a `scan` also gets a reference to its state.
+    MapWhile(Option<Value>, Value),
     Cloned,
     Copied,
     Enumerate,
@@ -417,7 +419,8 @@ impl Elaborator<'_> {
             | Stage::Flatten(_)
             | Stage::Concatenate(_)
             | Stage::TakeWhile(_)
-            | Stage::SkipWhile(_) => {
+            | Stage::SkipWhile(_)
+            | Stage::MapWhile(..) => {
                 return Ok(Chain { source: inner, stages: vec![stage] });
             }
         };

@@ -121,6 +121,10 @@ impl<'a> Elaborator<'a> {
                 let option = self.invoke(closure, vec![item])?;
                 return self.unwrap_or_else(option, |this| this.jump(trip.next, Value::UNIT));
             }
+            Stage::MapWhile(state, closure) => {
+                let option = self.invoke(closure, state.iter().cloned().chain([item]).collect())?;
+                return self.unwrap_or_else(option, |this| this.jump(trip.out, Value::UNIT));
+            }
             Stage::TakeWhile(closure) => {
                 let goes_on = self.accepts(closure, item.shared().place().reference())?;
                 return self.jump_if(ir.not(goes_on), trip.out).map(|()| item);
