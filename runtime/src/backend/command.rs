@@ -18,11 +18,30 @@ pub(crate) enum Command {
     Kernel {
         /// The driver finishes building the kernel before it starts.
         builds: bool,
+        length: Length,
     },
     Upload(usize),
     Download(usize),
     /// A copy or a fill within the device.
     Internal(usize),
+}
+
+/// Whether a kernel runs for longer than it takes to queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Length {
+    Brief,
+    Long,
+}
+
+impl Command {
+    /// Whether it is over in microseconds, with nothing for the host to wait for.
+    #[inline]
+    pub(super) fn is_brief(self) -> bool {
+        matches!(
+            self,
+            Command::Kernel { length: Length::Brief, .. } | Command::Internal(..0x10_0000)
+        )
+    }
 }
 
 /// A queue as the profile knows it. Each has an address of its own.

@@ -15,7 +15,9 @@ mod queue;
 
 pub(crate) use adapter::{Adapter, Context, adapters, barred, native_adapter};
 pub(crate) use buffer::{Buffer, Pinned};
-pub(crate) use command::{Argument, Command, Event, Grid, Lane, Observer, Resources, Times, Track};
+pub(crate) use command::{
+    Argument, Command, Event, Grid, Lane, Length, Observer, Resources, Times, Track,
+};
 pub(crate) use error::{Error, Hazard, Result};
 #[cfg(feature = "interop")]
 pub use opencl::ocl;

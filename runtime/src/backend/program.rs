@@ -1,6 +1,8 @@
 //! Built programs, and their launches.
 
-use super::{Argument, Buffer, Command, Context, Grid, Queue, Resources, Result, native, opencl};
+use super::{
+    Argument, Buffer, Command, Context, Grid, Length, Queue, Resources, Result, native, opencl,
+};
 use offload_compiler::emit::{self, Text};
 use offload_compiler::kernel;
 use offload_compiler::target::Target;
@@ -75,7 +77,7 @@ impl Program {
         &self,
         entry: usize,
         queue: &'static Queue,
-        grid: Grid,
+        (grid, length): (Grid, Length),
         arguments: impl Iterator<Item = Argument<'a>>,
     ) -> Result<bool> {
         match self {
@@ -85,7 +87,7 @@ impl Program {
                     Argument::Scalar(value) => Argument::Scalar(value),
                 });
                 // SAFETY: the caller keeps the kernel within its buffers.
-                Ok(unsafe { program.launch(entry, queue.of_driver(), grid, arguments) }?)
+                Ok(unsafe { program.launch(entry, queue.of_driver(), (grid, length), arguments) }?)
             }
             Program::Native(program) => {
                 let address = |buffer: &Buffer| buffer.native().address().expose_provenance();
@@ -95,7 +97,7 @@ impl Program {
                 });
                 // SAFETY: as above.
                 let run = || unsafe { program.run(entry, grid.items as u64, words.collect()) };
-                queue.at_once(Command::Kernel { builds: false }, run).map(|()| false)
+                queue.at_once(Command::Kernel { builds: false, length }, run).map(|()| false)
             }
         }
     }

@@ -34,7 +34,7 @@ impl Fence {
         self.driver.is_none_or(opencl::Fence::is_latest)
     }
 
-    /// It does not wait for what has been queued since.
+    /// Of what has been queued since, it waits at most for brief commands.
     pub fn wait(self) -> Result<()> {
         Ok(self.driver.map_or(Ok(()), opencl::Fence::wait)?)
     }

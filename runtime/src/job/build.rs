@@ -1,7 +1,7 @@
 //! A program as its device has built it, and its launches.
 
 use super::{Bindings, Stop, guard};
-use crate::backend::{self, Argument, Grid, Queue};
+use crate::backend::{self, Argument, Grid, Length, Queue};
 use crate::cache::{Key, Kind, Store};
 use crate::device::Device;
 use crate::memory::{self, Block};
@@ -107,7 +107,7 @@ impl Built {
     /// `plan` must be this program's, and `bindings` must hold the footprints that it was made for.
     pub unsafe fn enqueue(
         &self,
-        plan: &kernel::Plan,
+        (plan, length): (&kernel::Plan, Length),
         queue: &'static Queue,
         bindings: &Bindings,
     ) -> Result<Scratch, Halt> {
@@ -128,8 +128,9 @@ impl Built {
         let queued = plan.launches.iter().enumerate().try_for_each(|(done, launch)| {
             let arguments = launch.arguments.iter().map(argument);
             // SAFETY: the plan was made for the footprints that the bindings hold.
-            let is_first =
-                unsafe { self.loaded.launch(launch.entry, queue, grid(launch), arguments) };
+            let is_first = unsafe {
+                self.loaded.launch(launch.entry, queue, (grid(launch), length), arguments)
+            };
             is_first.map(|is_first| must_wait |= is_first).map_err(halt(done > 0))
         });
         scratch.0.iter().for_each(|block| block.after_write(queue));

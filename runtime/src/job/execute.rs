@@ -4,7 +4,7 @@ use super::build::{self, Built, Halt};
 use super::candidates::Choice;
 use super::observe::{Grids, Ran};
 use super::{Job, Outcome, Plan, Stop, guard, lines};
-use crate::backend::{Buffer, Queue};
+use crate::backend::{Buffer, Length, Queue};
 use crate::device::Device;
 use crate::memory::{self, Lease, Storage};
 use offload_compiler::ir::{BufferId, Values};
@@ -19,6 +19,9 @@ pub(crate) type Bindings<'a> = dyn Fn(BufferId) -> Option<(&'a Buffer, i64)> + '
 
 /// If this many candidates fail, the others will too, and each build takes time.
 const ATTEMPTS: usize = 4;
+
+/// A GPU does this many operations in about the time of a launch.
+const BRIEF: f64 = (1 << 22) as f64;
 
 /// A plan's latest launches, which the next call mostly repeats, and all else that they depend on.
 pub(crate) struct LastLaunches {
@@ -205,14 +208,20 @@ impl Job {
     ) -> Result<(Outcome, Grids), Miss> {
         let (nest, program) = (self.nest(), &built.program);
         let launches = self.launches(built, plan, device).map_err(Miss::Candidate)?;
+        let is_brief = plan.work.operations < BRIEF && !plan.work.guessed;
+        let length = if is_brief { Length::Brief } else { Length::Long };
         // SAFETY: by this function's contract.
         let scratch =
-            unsafe { built.enqueue(&launches, queue, bindings) }.map_err(|halt| match halt {
-                Halt { error, midway: true } => self.miss(device, error),
-                Halt { error: memory::Error::Driver(error), .. } if error.is_group_too_large() => {
-                    Miss::Candidate(error.into())
+            unsafe { built.enqueue((&launches, length), queue, bindings) }.map_err(|halt| {
+                match halt {
+                    Halt { error, midway: true } => self.miss(device, error),
+                    Halt { error: memory::Error::Driver(error), .. }
+                        if error.is_group_too_large() =>
+                    {
+                        Miss::Candidate(error.into())
+                    }
+                    Halt { error, .. } => Miss::Final(error.into()),
                 }
-                Halt { error, .. } => Miss::Final(error.into()),
             })?;
         let mut outcome = Outcome::new(nest);
         (outcome.parts, outcome.kernels) = (1, launches.launches.len() as u64);

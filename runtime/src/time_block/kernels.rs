@@ -1,8 +1,7 @@
 //! The fused kernels that have been built.
 
 use crate::device::Device;
-use crate::job::Built;
-use crate::job::Stop;
+use crate::job::{Built, Stop};
 use crate::report::Location;
 use offload_compiler::blocking::{Fused, Fusion, Signature};
 use std::collections::HashMap;

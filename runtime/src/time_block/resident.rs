@@ -2,9 +2,8 @@
 
 use super::batch::{Attempt, Batch, buffer};
 use super::kernels::{self, Kernel};
-use crate::backend::{Buffer, Lane, Queue};
-use crate::job::Halt;
-use crate::job::{Stop, count_kernels};
+use crate::backend::{Buffer, Lane, Length, Queue};
+use crate::job::{Halt, Stop, count_kernels};
 use crate::memory::{self, ALIGNMENT, Block, Lease};
 use offload_compiler::Table;
 use offload_compiler::blocking::{self, ArrayId, Fusion, Pass, Sequence, Side};
@@ -78,7 +77,7 @@ impl Run<'_, '_> {
             self.memory(array, side == Side::After && moves.contains(&array))
         };
         // SAFETY: the kernel stays within the stages' footprints, which both places hold.
-        match unsafe { kernel.built.enqueue(&plan, self.queue, &bindings) } {
+        match unsafe { kernel.built.enqueue((&plan, Length::Long), self.queue, &bindings) } {
             Ok(_) => kernel.built.save(),
             // The driver may find that a group of this kernel needs too many registers.
             Err(Halt { midway: false, .. }) => return Ok(false),

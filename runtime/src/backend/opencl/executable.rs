@@ -3,7 +3,7 @@
 use super::kernel::Kernel;
 use super::turns::Turns;
 use super::{
-    Argument, Buffer, Context, Grid, Program, Properties, Queue, Resources, Result, hazard,
+    Argument, Buffer, Context, Grid, Length, Program, Properties, Queue, Resources, Result, hazard,
 };
 use offload_compiler::emit::Text;
 use offload_compiler::kernel::Entry;
@@ -76,12 +76,12 @@ impl Executable {
         &self,
         entry: usize,
         queue: &'static Queue,
-        grid: Grid,
+        (grid, length): (Grid, Length),
         arguments: impl Iterator<Item = Argument<'a, Buffer>>,
     ) -> Result<bool> {
         let turn = self.turns.map(|turns| turns.beside(queue, grid));
         // SAFETY: the caller keeps the kernel within its buffers.
-        let is_first = unsafe { self.kernels[entry].launch(queue, grid, arguments) };
+        let is_first = unsafe { self.kernels[entry].launch(queue, (grid, length), arguments) };
         if let Some(turn) = turn {
             turn.launched(queue, grid);
         }

@@ -28,7 +28,7 @@ impl Queue {
     /// Counts a kernel that `ocl` has queued here.
     pub fn adopt(&self, event: core::Event) {
         let event = Event { handle: Handle(event.into_raw()), context: self.context() };
-        self.enter("clEnqueueNDRangeKernel", event);
+        self.enter("clEnqueueNDRangeKernel", event, 0);
     }
 }
 

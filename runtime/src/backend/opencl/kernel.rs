@@ -3,7 +3,7 @@
 use super::error::{check, create};
 use super::ffi;
 use super::{
-    Argument, Buffer, Command, Error, Grid, Handle, Program, Queue, Resources, Result, info,
+    Argument, Buffer, Command, Error, Grid, Handle, Length, Program, Queue, Resources, Result, info,
 };
 use offload_compiler::scalar::Constant;
 use std::ffi::CString;
@@ -80,7 +80,7 @@ impl Kernel {
     pub unsafe fn launch<'a>(
         &self,
         queue: &'static Queue,
-        grid: Grid,
+        (grid, length): (Grid, Length),
         arguments: impl IntoIterator<Item = Argument<'a, Buffer>>,
     ) -> Result<bool> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
@@ -101,7 +101,7 @@ impl Kernel {
         let variant = Variant::of(grid);
         let is_first = !state.launched.contains(&variant);
         let builds = is_first && queue.context().adapter.properties.is_pocl();
-        let command = Some(Command::Kernel { builds });
+        let command = Some(Command::Kernel { builds, length });
         // SAFETY: by this function's contract. Both lists have one entry.
         queue.enqueue("clEnqueueNDRangeKernel", command, |done| unsafe {
             let (queue, kernel) = (queue.handle.0, self.handle.0);

@@ -1,5 +1,5 @@
-//! Finds out whether commands failed. Only a command's event tells: `clFinish` and later commands
-//! may succeed all the same.
+//! Finds out whether commands failed. On most drivers only a command's event tells: `clFinish` and
+//! later commands may succeed all the same.
 
 use super::{Error, Event, Result};
 use std::collections::VecDeque;
@@ -24,7 +24,7 @@ pub(super) struct Page(usize);
 struct Entries {
     /// The oldest comes first.
     open: VecDeque<Entry>,
-    /// How many came before those.
+    /// So many of the queue's first commands are known to have ended.
     closed: u64,
 }
 
@@ -32,6 +32,16 @@ struct Entries {
 struct Entry {
     call: &'static str,
     event: Event,
+    /// So many of the queue's first commands have ended when this has.
+    covers: u64,
+}
+
+/// How to learn that some of a queue's first commands have ended.
+pub(super) enum Sign {
+    Seen,
+    Event(Event),
+    /// No event follows them.
+    None,
 }
 
 impl Ledger {
@@ -45,18 +55,21 @@ impl Ledger {
         Page(pages.len() - 1)
     }
 
-    /// Gives the number of commands that the page has had.
-    pub fn enter(&self, page: Page, call: &'static str, event: Event) -> u64 {
+    /// `count` counts the command, and gives those that it covers. No audit comes between that and
+    /// its entry.
+    pub fn enter(&self, page: Page, call: &'static str, event: Event, count: impl FnOnce() -> u64) {
         let entries = &mut self.pages()[page.0];
-        entries.open.push_back(Entry { call, event });
-        entries.closed + entries.open.len() as u64
+        entries.open.push_back(Entry { call, event, covers: count() });
     }
 
-    /// The last of the page's first so many `commands` that has not ended.
-    pub fn last_running(&self, page: Page, commands: u64) -> Option<Event> {
+    /// The earliest sign that the page's first so many `commands` have ended.
+    pub fn sign(&self, page: Page, commands: u64) -> Sign {
         let Entries { open, closed } = &self.pages()[page.0];
-        let mut entries = open.iter().take(commands.saturating_sub(*closed) as usize);
-        entries.rfind(|entry| !entry.event.has_ended()).map(|entry| entry.event.clone())
+        if *closed >= commands {
+            return Sign::Seen;
+        }
+        let first = open.iter().find(|entry| entry.covers >= commands);
+        first.map_or(Sign::None, |entry| Sign::Event(entry.event.clone()))
     }
 
     /// The failure that is already known, if there is one.
@@ -69,17 +82,17 @@ impl Ledger {
     /// since what was waited for may have used the work of another.
     pub fn audit(&self) -> Result<()> {
         for page in self.pages().iter_mut() {
-            while let Some(Entry { call, event }) = page.open.front()
+            while let Some(Entry { call, event, covers }) = page.open.front()
                 && let Some(ending) = event.ending()
             {
                 if let Err(status) = ending {
                     self.failure.get_or_init(|| Error::of_command(call, status));
                 }
+                page.closed = page.closed.max(*covers);
                 page.open.pop_front();
-                page.closed += 1;
             }
             // A command that blocks may fail without having waited for those before it.
-            if let Some(Entry { call, event }) = page.open.back()
+            if let Some(Entry { call, event, .. }) = page.open.back()
                 && let Some(Err(status)) = event.ending()
             {
                 self.failure.get_or_init(|| Error::of_command(call, status));

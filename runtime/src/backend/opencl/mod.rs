@@ -41,7 +41,7 @@ pub(super) use platform::{Adapter, adapters};
 pub(crate) use platform::{barred, has_loader};
 pub(super) use queue::{Fence, Queue, finish_all};
 
-use super::{Argument, Command, Grid, Hazard, Kind, Properties, Resources, Times, Track};
+use super::{Argument, Command, Grid, Hazard, Kind, Length, Properties, Resources, Times, Track};
 use error::Result;
 #[cfg(target_os = "macos")]
 use ocl::core::ffi;

@@ -2,14 +2,14 @@
 
 use super::error::{check, create, injected, unforked};
 use super::ffi;
-use super::ledger::Page;
+use super::ledger::{Page, Sign};
 use super::rectangle::Rectangle;
 use super::{Buffer, Command, Context, Event, Handle, Result, Track};
 use crate::fork;
 use crate::settings::Failure;
 use crate::{backend, stack};
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 #[derive(Debug)]
@@ -24,6 +24,8 @@ pub(crate) struct Queue {
     /// The latest marker of [`Queue::pace`], and how many commands were queued before it.
     milestone: Mutex<Option<Event>>,
     paced: AtomicU64,
+    /// The latest command has no event.
+    is_unmarked: AtomicBool,
 }
 
 /// All that a queue held at one moment. Unlike an [`Event`], it costs nothing to make.
@@ -62,7 +64,7 @@ impl Fence {
         self.queue.queued.load(Ordering::Acquire) == self.commands
     }
 
-    /// It does not wait for what has been queued since.
+    /// Of what has been queued since, it waits at most for brief commands.
     pub fn wait(self) -> Result<()> {
         let Fence { queue, commands } = self;
         if self.has_passed() {
@@ -71,12 +73,14 @@ impl Fence {
             return queue.finish();
         }
         unforked()?;
-        queue.flush()?;
-        // Threads that share a queue may enter their commands in another order than they run.
-        while let Some(event) = queue.context.ledger.last_running(queue.page, commands) {
-            stack::with_enough(|| event.wait())?;
+        match queue.context.ledger.sign(queue.page, commands) {
+            Sign::Seen => queue.context.ledger.audit()?,
+            Sign::Event(event) => {
+                queue.flush()?;
+                stack::with_enough(|| event.wait())?;
+            }
+            Sign::None => return queue.finish(),
         }
-        queue.context.ledger.audit()?;
         queue.ended.fetch_max(commands, Ordering::Release);
         Ok(())
     }
@@ -95,7 +99,9 @@ impl Queue {
         })?);
         let [queued, ended, paced] = [0; 3].map(AtomicU64::new);
         let (milestone, page) = (Mutex::new(None), context.ledger.new_page());
-        let queue = Queue { handle, context, page, track, queued, ended, milestone, paced };
+        let is_unmarked = AtomicBool::new(false);
+        let queue =
+            Queue { handle, context, page, track, queued, ended, milestone, paced, is_unmarked };
         let queue = &*Box::leak(Box::new(queue));
         let mut queues = QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
         if !queues.iter().any(|other| std::ptr::eq(other.context, context)) {
@@ -363,6 +369,9 @@ impl Queue {
     }
 
     /// Queues a command. Moving no bytes is an error to OpenCL, and nothing here.
+    ///
+    /// On NVIDIA's driver an event adds half to the cost of a launch, and is no help in finding a
+    /// failure: every later wait reports that. So a brief command has none there.
     #[inline]
     pub(super) fn enqueue(
         &'static self,
@@ -373,7 +382,23 @@ impl Queue {
         match command {
             Some(Command::Upload(0) | Command::Download(0) | Command::Internal(0)) => Ok(()),
             Some(_) if self.track.observer.is_some() => self.start(call, command, send).map(drop),
-            _ => self.send(call, send).map(|event| self.enter(call, event)),
+            Some(it) if it.is_brief() && self.context.adapter.properties.target.nvidia => {
+                self.send(call, || send(null_mut()))?;
+                self.is_unmarked.store(true, Ordering::Relaxed);
+                self.queued.fetch_add(1, Ordering::AcqRel);
+                Ok(())
+            }
+            _ => {
+                let is_work =
+                    matches!(command, Some(Command::Kernel { .. } | Command::Internal(_)));
+                if is_work && self.is_unmarked.load(Ordering::Relaxed) {
+                    // Whoever waits for the commands so far need not wait for this one.
+                    self.marker()?;
+                }
+                let (event, before) = self.send_with_event(call, send)?;
+                self.enter(call, event, before);
+                Ok(())
+            }
         }
     }
 
@@ -385,8 +410,8 @@ impl Queue {
         send: impl FnOnce(*mut ffi::cl_event) -> i32,
     ) -> Result<Event> {
         let moment = self.track.observer.map(|observer| (observer, std::time::Instant::now()));
-        let event = self.send(call, send)?;
-        self.enter(call, event.clone());
+        let (event, before) = self.send_with_event(call, send)?;
+        self.enter(call, event.clone(), before);
         if let (Some(command), Some((observer, moment))) = (command, moment) {
             observer(self.track, command, moment, backend::Event::OpenCl(event.clone()));
         }
@@ -396,22 +421,34 @@ impl Queue {
     }
 
     #[inline]
-    fn send(
-        &self,
-        call: &'static str,
-        send: impl FnOnce(*mut ffi::cl_event) -> i32,
-    ) -> Result<Event> {
+    fn send(&self, call: &'static str, send: impl FnOnce() -> i32) -> Result<()> {
         unforked()?;
         injected(call, Failure::Lost)?;
         self.context.ledger.verdict()?;
-        let mut done = null_mut();
-        check(call, stack::with_enough(|| send(&mut done)))?;
-        Ok(Event { handle: Handle(done), context: self.context })
+        check(call, stack::with_enough(send))
     }
 
-    /// Counts a command that has been queued. Whoever waits for it from now on hears if it failed.
+    /// Also gives how many commands surely run before this one.
     #[inline]
-    pub(super) fn enter(&self, call: &'static str, event: Event) {
-        self.queued.fetch_max(self.context.ledger.enter(self.page, call, event), Ordering::Release);
+    fn send_with_event(
+        &self,
+        call: &'static str,
+        send: impl FnOnce(*mut ffi::cl_event) -> i32,
+    ) -> Result<(Event, u64)> {
+        let (mut done, before) = (null_mut(), self.queued.load(Ordering::Acquire));
+        self.send(call, || send(&mut done))?;
+        Ok((Event { handle: Handle(done), context: self.context }, before))
+    }
+
+    /// Counts a command that has been queued after at least so many. Whoever waits for it from now
+    /// on hears if it failed.
+    #[inline]
+    pub(super) fn enter(&self, call: &'static str, event: Event, before: u64) {
+        self.is_unmarked.store(false, Ordering::Relaxed);
+        self.context.ledger.enter(self.page, call, event, || {
+            // Threads that share a queue may count their commands in another order than they run.
+            let is_alone = self.queued.fetch_add(1, Ordering::AcqRel) == before;
+            before + u64::from(is_alone)
+        });
     }
 }

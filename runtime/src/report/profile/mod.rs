@@ -161,7 +161,7 @@ impl Record {
         let took = Duration::from_nanos(times.end.saturating_sub(times.start));
         let row = self.rows.entry(at).or_default();
         match command {
-            Command::Kernel { builds } => {
+            Command::Kernel { builds, .. } => {
                 row.kernels += 1;
                 if builds {
                     row.build_time +=
