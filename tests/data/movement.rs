@@ -52,6 +52,25 @@ fn fills_and_clones_move_nothing() {
 }
 
 #[test]
+fn an_array_that_resets_a_resident_one_goes_up_once() {
+    in_discrete_modes(|| {
+        let start: Array<u32> = (0..LEN as u32).collect();
+        let mut state = Array::filled(LEN, 0);
+        scramble(state.view_mut(..), 1);
+        for uploaded in [BYTES, 0, 0] {
+            let again = || {
+                state.clone_from(&start);
+                scramble(state.view_mut(..), 1);
+            };
+            assert_eq!(moved(again), (uploaded, 0));
+        }
+        let mut wanted: Array<u32> = (0..LEN as u32).collect();
+        scramble(wanted.view_mut(..), 1);
+        assert!(state == wanted && start.iter().copied().eq(0..LEN as u32));
+    });
+}
+
+#[test]
 fn a_host_slice_moves_only_its_footprint() {
     #[offload]
     fn window(a: &mut [u32], from: &[u32], at: usize) {

@@ -308,13 +308,31 @@ impl Storage {
 
     /// Takes the value of `source`, which is as long, copying on the devices what they have.
     #[track_caller]
-    pub fn copy_from(self: &Arc<Self>, source: &Storage) {
+    pub fn copy_from(self: &Arc<Self>, source: &Arc<Storage>) {
         or_panic(self.try_copy_from(source));
     }
 
-    fn try_copy_from(self: &Arc<Self>, source: &Storage) -> Result<()> {
+    /// Brings a `source` that no device has to the one that has this. Its elements would go there
+    /// anyway, and this way they need not go again for the next copy.
+    fn draw(&self, source: &Arc<Storage>) {
+        let all = 0..self.bytes();
+        let device = match &self.lock().replicas[..] {
+            [only] if !only.valid.is_empty() && only.spans(&all) => only.device,
+            _ => return,
+        };
+        let is_roomy = all.len() <= limits(device).1 / 8;
+        if is_roomy && !source.is_on_a_device() && source.lock().filled.is_empty() {
+            // What does not get there is copied on the host.
+            let _ = device.queue(Lane::Compute).map_err(Into::into).and_then(|queue| {
+                source.supply(&source.pin(device, queue, &all, Fit::Whole)?, queue, &all)
+            });
+        }
+    }
+
+    fn try_copy_from(self: &Arc<Self>, source: &Arc<Storage>) -> Result<()> {
         let (all, _busy) = (0..self.bytes(), Busy::enter());
         let held = |r: &Replica| (!r.valid.is_empty()).then(|| (r.device, r.span.clone(), r.pin()));
+        self.draw(source);
         let held: Vec<_> = source.lock().replicas.iter().filter_map(held).collect();
         // What there is no room for is copied on the host.
         let room = |(device, span, _): &(&'static Device, Range<usize>, Pin)| {

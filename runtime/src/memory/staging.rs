@@ -17,12 +17,15 @@ pub(super) struct Shape {
     pub pieces: usize,
 }
 
-/// Such a transfer, a halo for one, goes through one piece. A driver would pin or stage the host's
-/// memory for it, and an upload would wait for the kernels before it.
+/// Such an upload, a halo for one, goes through one piece, or it would wait for the kernels before it.
 const SHORT: RangeInclusive<usize> = 16 << 10..=1 << 20;
 
 impl Shape {
-    pub fn stages(self, bytes: usize) -> bool {
+    pub fn stages_download(self, bytes: usize) -> bool {
+        bytes >= self.least
+    }
+
+    pub fn stages_upload(self, bytes: usize) -> bool {
         bytes >= self.least || self.stages_short && SHORT.contains(&bytes)
     }
 

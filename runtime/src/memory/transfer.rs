@@ -27,7 +27,7 @@ pub(crate) fn upload(
     block.before_write(queue)?;
     Pool::of(device).uploaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
-    let result = if !shape.stages(range.len()) {
+    let result = if !shape.stages_upload(range.len()) {
         let mut packed = vec![0; if host.is_dense() { 0 } else { range.len() }];
         let mut from = host.address().wrapping_add(range.start);
         if !host.is_dense() {
@@ -72,7 +72,7 @@ pub(crate) fn download(
     block.before_read(queue)?;
     Pool::of(device).downloaded.add(range.len());
     let (shape, buffer) = (Shape::of(device), block.buffer());
-    if !shape.stages(range.len()) {
+    if !shape.stages_download(range.len()) {
         if host.is_dense() {
             let to = host.address().wrapping_add(range.start);
             // SAFETY: the range lies in the host's memory.
