@@ -89,11 +89,9 @@ impl<'a, T> Part<'a, T> {
     where
         T: 'b,
     {
-        if let Some(storage) = self.behind(Access::Read)
-            && let Some(chosen) = self.reach(storage, &index, Access::Read)
-        {
-            // SAFETY: these elements are current.
-            return unsafe { &*chosen };
+        if let Some(storage) = self.behind(Access::Read) {
+            // SAFETY: it makes these elements current, and the caller has borrowed them.
+            return unsafe { &*Part::reach(self.elements, storage, index, Access::Read) };
         }
         // SAFETY: all the elements are current.
         unsafe { &self.elements.as_ref()[index] }
@@ -107,11 +105,9 @@ impl<'a, T> Part<'a, T> {
     where
         T: 'b,
     {
-        if let Some(storage) = self.behind(Access::Write)
-            && let Some(chosen) = self.reach(storage, &index, Access::Write)
-        {
-            // SAFETY: these elements are current, and no device has them.
-            return unsafe { &mut *chosen };
+        if let Some(storage) = self.behind(Access::Write) {
+            // SAFETY: it takes these elements from the devices, and the caller has them to itself.
+            return unsafe { &mut *Part::reach(self.elements, storage, index, Access::Write) };
         }
         // SAFETY: all the elements are current, and no device has them.
         unsafe { &mut self.elements.as_mut()[index] }
@@ -119,28 +115,40 @@ impl<'a, T> Part<'a, T> {
 
     /// Prepares what `index` selects, and points to it without a reference to the rest, which
     /// another thread may be fetching. If it cannot tell what that is, it prepares everything.
+    /// Its arguments go in registers, so a loop that never comes here stores none of them.
+    ///
+    /// # Safety
+    /// The caller must have borrowed the elements for this access.
     #[cold]
+    #[inline(never)]
     #[track_caller]
-    fn reach<I: SliceIndex<[T]>>(
-        self,
+    unsafe fn reach<I: SliceIndex<[T]>>(
+        elements: NonNull<[T]>,
         storage: &Storage,
-        index: &I,
+        index: I,
         access: Access,
-    ) -> Option<*mut I::Output> {
-        let Some(span) = Span::of(index, self.elements.len()) else {
-            self.all(access);
-            return None;
+    ) -> *mut I::Output {
+        let whole = Part { elements, storage: Some(storage) };
+        let Some(span) = Span::of(&index, elements.len()) else {
+            let mut all = whole.all(access);
+            // SAFETY: all the elements are now prepared for the access that the caller may make.
+            return unsafe {
+                match access {
+                    Access::Read => ptr::from_ref(&all.as_ref()[index]).cast_mut(),
+                    Access::Write => &raw mut all.as_mut()[index],
+                }
+            };
         };
-        let chosen = self.at(span.range());
+        let chosen = whole.at(span.range());
         if !lent::is_lending(storage, access) {
             storage.index(chosen.bytes(storage), access);
         }
         // SAFETY: the output of a `usize` is `T`, and that of a range is `[T]`.
-        Some(unsafe {
+        unsafe {
             match span {
                 Span::One(_) => std::mem::transmute_copy(&chosen.elements.cast::<T>().as_ptr()),
                 Span::Many(_) => std::mem::transmute_copy(&chosen.elements.as_ptr()),
             }
-        })
+        }
     }
 }
