@@ -80,3 +80,18 @@ fn a_lone_histogram_has_a_copy_for_each_bank() {
         bins
     });
 }
+
+#[test]
+fn float_bins_have_as_many_copies_as_fit() {
+    #[offload(reduction(+: sums))]
+    fn tally(keys: &[u8], weights: &[f32], sums: &mut [f64; 256]) {
+        for i in 0..keys.len() {
+            sums[usize::from(keys[i])] += f64::from(weights[i]);
+        }
+    }
+    every_candidate(&[Bins { copies: 8 }], || {
+        let mut sums = [0.5; 256];
+        tally(&(0..500u32).map(|i| (i * i) as u8).collect::<Vec<_>>(), &whole(500, 1), &mut sums);
+        sums
+    });
+}

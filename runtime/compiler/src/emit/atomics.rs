@@ -135,24 +135,28 @@ fn by_exchange(
     let (t, bits, family) = (stored(ty), stored(ty.unsigned()), family(ty));
     let word = if ty.size() == 8 { "ulong" } else { "uint" };
     let skip = if ty.size() < 4 { "(size_t)at & 3" } else { "0" };
-    let direct = match (combine, ty) {
-        _ if !nvidia || space != "global" => "",
-        // The instruction flushes subnormals, which cannot change a sum with a term this large.
-        (Combine::Add, Scalar::F32) => {
-            r#"    if (fabs(value) >= 0x1p-100f) {
-        float old;
-        asm volatile("atom.global.add.f32 %0, [%1], %2;" : "=f"(old) : "l"(at), "f"(value) : "memory");
+    let (memory, address) = if space == "local" {
+        ("shared", r#""r"((uint)(size_t)at)"#)
+    } else {
+        ("global", r#""l"(at)"#)
+    };
+    let add = |register| {
+        format!(
+            r#"{{
+        {t} old;
+        asm volatile("atom.{memory}.add.{ty} %0, [%1], %2;" : "={register}"(old) : {address}, "{register}"(value) : "memory");
         return old;
-    }
+    }}
 "#
+        )
+    };
+    let direct = match (combine, ty) {
+        // The instruction flushes subnormals, which cannot change a sum with a term this large.
+        (Combine::Add, Scalar::F32) if nvidia => {
+            format!("    if (fabs(value) >= 0x1p-100f) {}", add('f'))
         }
-        (Combine::Add, Scalar::F64) => {
-            r#"    double old;
-    asm volatile("atom.global.add.f64 %0, [%1], %2;" : "=d"(old) : "l"(at), "d"(value) : "memory");
-    return old;
-"#
-        }
-        _ => "",
+        (Combine::Add, Scalar::F64) if nvidia => format!("    {}", add('d')),
+        _ => String::new(),
     };
     format!(
         "\

@@ -13,6 +13,9 @@ use crate::target::{Family, Target};
 
 /// The items of the one group that combines the partial records.
 const TOTAL_ITEMS: usize = 256;
+/// The same where they meet in warps, and the items of one of those.
+const TOTAL_ITEMS_IN_WARPS: usize = 1024;
+const WARP: usize = 32;
 
 /// `held` combined with `value`.
 pub fn combine(b: &mut Builder, how: Combine, held: Atom, value: Atom) -> Atom {
@@ -49,17 +52,18 @@ pub(super) fn lower(module: &mut Module, target: &Target, lowered: &mut Lowered)
         b.block.append(&mut kernel.body);
         let group = b.op(Scalar::U64, Op::WorkItem(WorkItem::GroupId, 0));
         let record = b.add(before, group);
-        held.close(&mut b, kernel.items, partials, record);
+        held.close(&mut b, (target, kernel.items), partials, record);
         kernel.body = b.finish();
     }
     // A GPU has thousands of groups, and another kernel costs less than fetching their records.
     if target.family == Family::Gpu {
         let totals = module.reserve("totals", Scalar::U64, Role::Totals);
-        let items = TOTAL_ITEMS.min(target.most_items());
+        let items = if target.nvidia { TOTAL_ITEMS_IN_WARPS } else { TOTAL_ITEMS };
+        let items = items.min(target.most_items());
         let mut b = Builder::new(&mut module.symbols, Origin::NONE);
         let held = Accumulators::declare(&mut b);
         held.gather(&mut b, items, partials, before.into());
-        held.close(&mut b, items, totals, word(0));
+        held.close(&mut b, (target, items), totals, word(0));
         lowered.totals = Some(module.kernels.len());
         module.kernels.push(Kernel::new(b.finish(), items, |_, _| 1));
     }
@@ -170,13 +174,25 @@ impl Accumulators {
     }
 
     /// Combines the group's items, and writes the result as one record of `buffer`.
-    fn close(&self, b: &mut Builder, items: usize, buffer: BufferId, record: Atom) {
+    fn close(
+        &self,
+        b: &mut Builder,
+        (target, items): (&Target, usize),
+        buffer: BufferId,
+        record: Atom,
+    ) {
         let item = b.op(Scalar::U32, Op::WorkItem(WorkItem::LocalId, 0));
         if items > 1 {
             let widest = self.0.values().map(|each| each.cells.len()).max().unwrap_or(1);
-            let shares = b.symbols.local("shares", Scalar::U64, widest * items);
+            let in_warps = target.nvidia && items.is_multiple_of(WARP);
+            let members = if in_warps { items / WARP } else { items };
+            let shares = b.symbols.local("shares", Scalar::U64, widest * members);
             for each in self.0.values() {
-                tree(b, each, items, item, shares);
+                if in_warps {
+                    warps(b, each, members, item, shares)
+                } else {
+                    tree(b, each, items, item, shares)
+                }
             }
         }
         let first = b.compare(Comparison::Eq, item, b.like(item, 0));
@@ -188,12 +204,41 @@ impl Accumulators {
     }
 }
 
+fn number(value: usize) -> Atom {
+    Constant::integer(Scalar::U32, value as i128).into()
+}
+
+/// Where the parts of one of so many `members` lie.
+fn place(shares: BufferId, members: usize, of: Atom) -> impl FnMut(&mut Builder, usize) -> Address {
+    move |b, part| Address::new(shares, b.add(of, number(part * members)))
+}
+
+/// As [`tree`], with two barriers in all: each warp combines its own by shuffles.
+fn warps(b: &mut Builder, each: &Accumulator, warps: usize, item: Atom, shares: BufferId) {
+    for level in (0..WARP.ilog2()).rev() {
+        let partner = b.binary(Binary::Xor, item, number(1 << level));
+        let own: Vec<_> = each.cells.iter().map(|&cell| b.read(cell)).collect();
+        let other: Vec<_> =
+            own.iter().map(|&own| b.op(b.ty(own), Op::Shuffle(own, partner))).collect();
+        each.merge(b, &other);
+    }
+    let (warp, lane) = (b.div(item, number(WARP)), b.and(item, number(WARP - 1)));
+    let leads = b.compare(Comparison::Eq, lane, number(0));
+    b.when(leads, |b| each.store(b, place(shares, warps, warp)));
+    b.push(StmtKind::Barrier);
+    let first = b.compare(Comparison::Eq, item, number(0));
+    b.when(first, |b| {
+        let others = b.make_for(number(1), number(warps), |b, other| {
+            each.merge_from(b, place(shares, warps, other))
+        });
+        b.push(StmtKind::For(For { unroll: true, ..others }));
+    });
+    b.push(StmtKind::Barrier);
+}
+
 /// Leaves the whole group's share with its first item. At each level the upper half hands over.
 fn tree(b: &mut Builder, each: &Accumulator, items: usize, item: Atom, shares: BufferId) {
-    let number = |value: usize| Atom::from(Constant::integer(Scalar::U32, value as i128));
-    let place = |of: Atom| {
-        move |b: &mut Builder, part: usize| Address::new(shares, b.add(of, number(part * items)))
-    };
+    let place = |of| place(shares, items, of);
     let top = items.next_power_of_two() / 2;
     each.store(b, place(item));
     b.for_each(number(0), number(top.ilog2() as usize + 1), |b, level| {

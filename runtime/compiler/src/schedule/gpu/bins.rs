@@ -27,6 +27,11 @@ impl Bins {
         self.len * self.copies * self.ty.size() as u64
     }
 
+    /// Whether an update is a loop around an exchange, as a float's is in local memory.
+    pub fn retries(&self) -> bool {
+        self.ty.is_float()
+    }
+
     /// The index of a bin's copy, of which only the low bits count.
     fn slot(&self, b: &mut Builder, bin: Atom, copy: Atom) -> Atom {
         let bin = b.cast(Scalar::U32, bin);

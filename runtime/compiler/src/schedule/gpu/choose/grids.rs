@@ -205,6 +205,18 @@ impl Setting<'_> {
         )
     }
 
+    /// How many times a simple point's registers one takes. All that an item has loaded stays in
+    /// registers while any of its points is on a slow path.
+    fn held(&self) -> f64 {
+        let mut bytes = 0;
+        walk(&self.space.body, &mut |stmt| {
+            if let StmtKind::Let(var, Op::Load(_)) = stmt.kind {
+                bytes += self.symbols.vars[var].ty.size();
+            }
+        });
+        if self.branches() { (bytes as f64 / WIDE as f64).max(1.0) } else { 1.0 }
+    }
+
     fn priced(&self, grid: Grid) -> (f64, Shape) {
         let points = grid.patch.points() as f64;
         let alone = Accesses::default();
@@ -230,7 +242,7 @@ impl Setting<'_> {
                 // Where memory sets the pace, fewer points an item keep more items in flight.
                 // Those that share a word count as one.
                 let crowding = if self.is_light() { points / (run / 4).max(1) as f64 } else { 0.0 };
-                together + crowding + on_edge * (plain + START)
+                together + crowding * self.held() + on_edge * (plain + START)
             }
         };
         let needed = if self.is_light() || self.branches() { RESIDENT } else { RESIDENT * 0.75 };

@@ -28,6 +28,10 @@ const CANDIDATES: usize = 4;
 const HOPELESS: f64 = 2.5;
 /// The items that one compute unit of a GPU needs to hide the latency of memory.
 const RESIDENT: f64 = 1024.0;
+/// An update that may be tried again costs as much as this many that are not.
+const RETRY: u64 = 16;
+/// With more local memory in copies than this, fewer groups are resident.
+const RETRIED_BYTES: u64 = 16 << 10;
 /// The most device memory for private arrays that spill.
 const ARENA_BYTES: u64 = 64 << 20;
 
@@ -223,10 +227,17 @@ impl Setting<'_> {
         };
         if let [only] = &mut bins[..]
             && cut.items as u64 >= bins::BANKS
-            && only.bytes() * bins::BANKS <= room
-            && repaid(only.len * bins::BANKS)
         {
-            only.copies = bins::BANKS;
+            // An update that meets another is tried again, so even a few copies repay themselves.
+            let (fewest, gain, room) = if only.retries() {
+                (2, RETRY, room.min(RETRIED_BYTES))
+            } else {
+                (bins::BANKS, 1, room)
+            };
+            let halves = std::iter::successors(Some(bins::BANKS), |copies| Some(copies / 2));
+            let suits =
+                |&copies: &u64| only.bytes() * copies <= room && repaid(only.len * copies / gain);
+            only.copies = halves.take_while(|&copies| copies >= fewest).find(suits).unwrap_or(1);
         }
         let allotment = match &shape {
             _ if target.family == Family::Cpu || self.space.ordered => Allotment::Consecutive,
