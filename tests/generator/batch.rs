@@ -100,6 +100,7 @@ impl Batch {
         let output = command
             .args(options.thorough.then_some("--thorough"))
             .args(options.quick.then_some("--quick"))
+            .args(options.copies.then_some("--copies"))
             .stderr(Stdio::inherit())
             .output()?;
         let mut verdicts = self.rejected;

@@ -12,9 +12,10 @@ usage: campaign FIRST..END [OPTION].. | campaign SEED [OPTION]..
   --shrink N    shrink the first N loops that fail (default 3)
   --thorough    try every candidate schedule and setting on each loop, not one of them
   --quick       stop at the first set of data on which a loop runs kernels
+  --copies      have the native back end work on copies
   --oclgrind    run under Oclgrind, at small sizes
   --show        print the loops
-  --save DIR    build programs that run without cargo; they take --jobs, --thorough and --quick";
+  --save DIR    build programs that run without cargo; they take --jobs, --thorough, --quick and --copies";
 
 pub struct Options {
     pub seeds: Range<u64>,
@@ -24,6 +25,7 @@ pub struct Options {
     pub shrink: usize,
     pub thorough: bool,
     pub quick: bool,
+    pub copies: bool,
     pub oclgrind: bool,
 }
 
@@ -50,9 +52,18 @@ impl Options {
             None => seeds.parse().ok()?..seeds.parse::<u64>().ok()?.checked_add(1)?,
         };
         let task = Task::Run;
-        let [thorough, quick, oclgrind] = [false; 3];
-        let mut options =
-            Options { seeds, only: None, task, jobs: 1, shrink: 3, thorough, quick, oclgrind };
+        let [thorough, quick, copies, oclgrind] = [false; 4];
+        let mut options = Options {
+            seeds,
+            only: None,
+            task,
+            jobs: 1,
+            shrink: 3,
+            thorough,
+            quick,
+            copies,
+            oclgrind,
+        };
         while let Some(option) = arguments.next() {
             match option.as_str() {
                 "--only" => options.only = Some(Family::named(&arguments.next()?)?),
@@ -60,6 +71,7 @@ impl Options {
                 "--shrink" => options.shrink = arguments.next()?.parse().ok()?,
                 "--thorough" => options.thorough = true,
                 "--quick" => options.quick = true,
+                "--copies" => options.copies = true,
                 "--oclgrind" => options.oclgrind = true,
                 "--show" => options.task = Task::Show,
                 "--save" => options.task = Task::Save(arguments.next()?.into()),

@@ -16,6 +16,8 @@ pub struct Effort {
     pub quick: bool,
     /// The device is Oclgrind: slow, and without an exact division of `f32`.
     pub simulated: bool,
+    /// The native back end works on copies, as a GPU does.
+    pub copies: bool,
 }
 
 /// A setting that must not change any result.
@@ -59,8 +61,11 @@ pub fn compare(case: &Case, modes: &[Mode], effort: Effort) -> Result<Agreement,
         let mut ran_everywhere = true;
         for &mode in modes {
             for variation in variations(case.seed, mode, effort) {
-                let (found, kernels) =
-                    settings(mode, strict, variation, bytes).scope(|| counting_kernels(run));
+                let mut settings = settings(mode, strict, variation, bytes);
+                if effort.copies && mode == Mode::Native {
+                    settings = settings.emulate_gpu(true);
+                }
+                let (found, kernels) = settings.scope(|| counting_kernels(run));
                 if let Some(difference) = difference(&plain, &found) {
                     return Err(format!("{mode:?}, {variation:?}, trial {trial}: {difference}"));
                 }
@@ -91,7 +96,8 @@ fn outcome(case: &Case, mut run: Run) -> Outcome {
 /// Building a kernel is most of a case's time, so a case usually gets one variation.
 fn variations(seed: u64, mode: Mode, effort: Effort) -> Vec<Variation> {
     let mut all: Vec<_> = (0..CANDIDATES).map(Variation::Candidate).collect();
-    all.extend(mode.copies().then_some(Variation::Streamed));
+    let copies = mode.copies() || effort.copies && mode == Mode::Native;
+    all.extend(copies.then_some(Variation::Streamed));
     let has_two = mode != Mode::Native && !offload::devices().has_gpu();
     all.extend(has_two.then_some(Variation::TwoDevices));
     let mut rng = Rng::with_seed(seed);

@@ -24,8 +24,9 @@ pub fn supervise(cases: &[Case]) -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
     if has("--worker") {
-        let [thorough, quick, simulated] = ["--thorough", "--quick", "--simulated"].map(has);
-        return work(cases, Effort { thorough, quick, simulated });
+        let [thorough, quick, simulated, copies] =
+            ["--thorough", "--quick", "--simulated", "--copies"].map(has);
+        return work(cases, Effort { thorough, quick, simulated, copies });
     }
     let jobs = arguments.iter().skip_while(|argument| *argument != "--jobs").nth(1);
     let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
