@@ -47,8 +47,6 @@ mod chain;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod describe;
 mod device;
-#[allow(missing_docs, reason = "only expansions use it")]
-mod foreign;
 mod fork;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod holding;
@@ -60,6 +58,8 @@ mod job;
 mod later;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod launch;
+#[cfg(test)]
+mod layers;
 mod memory;
 #[allow(missing_docs, reason = "only expansions use it")]
 mod place;
@@ -71,19 +71,18 @@ mod settings;
 mod split;
 mod stack;
 mod time_block;
-mod value;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
 pub use array::{Array, View, ViewMut};
+pub use describe::value::Value;
 pub use device::{DeviceReport, device_name, devices, wait};
 pub use random::Random;
 #[doc(hidden)]
 pub use settings::Failure;
 pub use settings::{Cache, Devices, Profile, Settings, SettingsError};
-pub use value::Value;
 
 /// ```
 /// use offload::offload;

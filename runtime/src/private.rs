@@ -11,6 +11,7 @@ pub use crate::describe::constant::{
     Instance, Nothing, constant, nothing, pattern, tied, value, value_or_local,
 };
 pub use crate::describe::derived::{Overloading, Variants, enumeration, member, structure};
+pub use crate::describe::foreign::functions;
 pub use crate::describe::index::{Indexed, Receiver, index, index_mut, index_value, iterable};
 pub use crate::describe::method::{companions, decoys};
 pub use crate::describe::object::{NoObject, Object, dispatched, routine_in};
@@ -24,15 +25,14 @@ pub use crate::describe::report::{Stubs, formats, formatter, raise_here};
 pub use crate::describe::shape::Shape;
 pub use crate::describe::size;
 pub use crate::describe::slot::{
-    Slot, any, any_in, never, see, see_raw, seen, slot_of, snapshot, yields,
+    Slot, any, any_in, never, number, see, see_raw, seen, slot_of, snapshot, yields,
 };
-pub use crate::foreign::functions;
-pub use crate::later::{Later, Step, Tracked, formula, number};
+pub use crate::describe::value::Data;
+pub use crate::later::{Later, Step, Tracked, formula};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};
 pub use crate::place::Capture;
 pub use crate::region::*;
-pub use crate::value::Data;
 pub use inventory;
 pub use offload_compiler::facts::{Concrete, Described, Fact, Routine};
 pub use offload_compiler::ir::{Binary, Unary};

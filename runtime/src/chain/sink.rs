@@ -3,9 +3,9 @@
 use crate::Array;
 use crate::describe::shape::Shape;
 use crate::describe::slot::Slot;
+use crate::describe::value::Data;
 use crate::launch::Launch;
 use crate::place::{Target, accessor};
-use crate::value::Data;
 use offload_compiler::types::Type;
 use std::cell::{RefMut, UnsafeCell};
 use std::sync::{Arc, MutexGuard, RwLockWriteGuard};
@@ -216,7 +216,7 @@ pub fn contents<V: Grows>(vector: &V) -> &dyn Grows<Element = V::Element> {
 /// # Safety
 /// As for [`Sink::gather`].
 pub unsafe fn append<V: Grows>(vector: &mut V, sink: &mut Sink<V::Element>) {
-    // SAFETY: by this function's contract.
+    // SAFETY: a device has run the launch, so every element is written.
     vector.take_over(unsafe { sink.gather(gathering()) });
 }
 

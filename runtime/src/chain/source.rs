@@ -65,7 +65,7 @@ impl<T> ByElement<T> {
         self,
         _: Option<slice::Iter<'a, T>>,
     ) -> impl DoubleEndedIterator<Item = &'a T> + ExactSizeIterator {
-        // SAFETY: by this function's contract.
+        // SAFETY: the caller keeps the array live and borrowed for `'a`.
         let array: &'a Array<T> = unsafe { &*self.0 };
         lazy_map(0..array.len(), move |index| &array[index])
     }

@@ -2,8 +2,8 @@
 
 use crate::describe::shape::Shape;
 use crate::describe::slot::Slot;
+use crate::describe::value::Data;
 use crate::launch::Launch;
-use crate::value::Data;
 use offload_compiler::types::Type;
 use std::iter::{self, Product, Sum};
 use std::mem::MaybeUninit;

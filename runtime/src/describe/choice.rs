@@ -4,8 +4,8 @@
 //! the first byte, or lies in the spare values of one variant's `bool` or enum.
 
 use super::shape::{Shape, structure};
+use crate::describe::value::Data;
 use crate::place::{Follow, Target, accessor};
-use crate::value::Data;
 use offload_compiler::scalar::Scalar;
 use offload_compiler::types::{
     Choice, ChoiceKind, Derives, Field, Overload, Packing, Struct, StructKind, Tag, Type, Variant,

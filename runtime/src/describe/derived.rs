@@ -3,7 +3,7 @@
 use super::operator::Operation;
 use super::probe::{Probe, levels};
 use super::shape;
-use crate::value::Data;
+use crate::describe::value::Data;
 use offload_compiler::facts::Routine;
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::syntax::Operator;

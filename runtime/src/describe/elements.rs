@@ -1,7 +1,7 @@
 //! Lets the plain loop index an `Array` or a view as a slice, and anything else as itself.
 
 use super::probe::Probe;
-use crate::value::Data;
+use crate::describe::value::Data;
 use crate::{Array, View, ViewMut};
 
 /// An `Array` or a view, behind any references.

@@ -4,8 +4,8 @@ use super::call::Builtin;
 use super::index::{Indexed, Iterable, Listed};
 use super::method::Grid as HasGridMethods;
 use super::shape::{self, Shape, shapes};
+use crate::describe::value::{Data, values};
 use crate::place::{Grid, MAX_RANK, Target, accessor};
-use crate::value::{Data, values};
 use ndarray::iter::{Lanes, LanesMut};
 use ndarray::{
     ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, OwnedRepr, ViewRepr, Zip,

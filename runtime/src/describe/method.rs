@@ -9,7 +9,7 @@ use super::call::{Builtin, Itertools};
 use super::index::Iterable;
 use super::shape::Shape;
 use crate::Value;
-use crate::value::Data;
+use crate::describe::value::Data;
 use num_traits::{Float, FloatConst, One, ToPrimitive, Zero};
 use pastey::paste;
 use std::cmp::Ordering;
@@ -124,7 +124,7 @@ macro_rules! methods {
         pub mod companions {
             #[cfg(feature = "ndarray")]
             pub use crate::describe::grid::Zipped as _;
-            pub use crate::foreign::companions::*;
+            pub use crate::describe::foreign::companions::*;
             pub use super::{Characters as _, NewVectors as _, ZipsEqual as _};
             pub use super::{Creates as _, Defaults as _, FromBits as _};
             pub use super::FromBytes as _;

@@ -12,6 +12,7 @@ pub(crate) mod closure;
 pub(crate) mod constant;
 pub(crate) mod derived;
 pub(crate) mod elements;
+pub(crate) mod foreign;
 #[cfg(feature = "ndarray")]
 pub(crate) mod grid;
 pub(crate) mod index;
@@ -26,3 +27,4 @@ pub(crate) mod shape;
 pub(crate) mod shown;
 pub mod size;
 pub(crate) mod slot;
+pub(crate) mod value;

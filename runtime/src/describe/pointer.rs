@@ -1,8 +1,8 @@
 //! The types that only lead to another.
 
 use super::probe::Probe;
+use crate::describe::value::Data;
 use crate::memory::Storage;
-use crate::value::Data;
 use crate::{Array, View, ViewMut};
 use std::borrow::Cow;
 use std::cell::{Ref, RefMut};

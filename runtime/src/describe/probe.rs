@@ -152,5 +152,5 @@ levels! {
 /// Whether host code may use the place without looking at any array.
 #[inline(always)]
 pub fn is_number<T: ?Sized>(slot: Slot<T>) -> bool {
-    crate::later::number(slot).is_some()
+    super::slot::number(slot).is_some()
 }

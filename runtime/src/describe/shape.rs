@@ -4,7 +4,7 @@ use super::choice;
 use super::layer::Layer;
 use super::pointer::Pointer;
 use crate::Value;
-use crate::foreign::complex;
+use crate::describe::foreign::complex;
 use offload_compiler::scalar::{Constant, Scalar};
 use offload_compiler::types::{Derives, Enum, Field, Overload, Struct, StructKind, Type};
 use std::any::type_name;

@@ -1,8 +1,8 @@
 //! Puts the arguments of a message together again from the scalars that a kernel recorded.
 
 use super::slot::Slot;
+use crate::describe::value::Data;
 use crate::place::Place;
-use crate::value::Data;
 use offload_compiler::Table;
 use offload_compiler::ir::{PathId, Shown};
 use offload_compiler::scalar::Constant;

@@ -1,5 +1,6 @@
 //! Slots, which carry a type out of code that never runs.
 
+use offload_compiler::scalar::Scalar;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
@@ -75,4 +76,21 @@ pub fn see_raw<T: ?Sized>(_: Slot<T>, _: *const T) {}
 #[inline(always)]
 pub fn slot_of<T: ?Sized>(_: *const T) -> Slot<T> {
     Slot::NEW
+}
+
+/// The type, if it is a number or a `bool`.
+#[inline(always)]
+pub fn number<T: ?Sized>(_: Slot<T>) -> Option<Scalar> {
+    macro_rules! numbers {
+        ($($ty:ty => $scalar:ident),*) => {$(
+            if typeid::of::<T>() == typeid::of::<$ty>() {
+                return Some(Scalar::$scalar);
+            }
+        )*};
+    }
+    numbers!(
+        f32 => F32, f64 => F64, usize => USIZE, isize => ISIZE, bool => Bool, u8 => U8, u16 => U16,
+        u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32, i64 => I64
+    );
+    None
 }

@@ -111,7 +111,7 @@ impl<'a> Session<'a> {
         }
         let (queue, after, mut event) = (self.queue(), None::<core::Event>, core::Event::null());
         let done = Some(&mut event);
-        // SAFETY: by this function's contract.
+        // SAFETY: the caller keeps the kernel within the buffers that this session holds.
         unsafe { core::enqueue_kernel(&queue, kernel, 3, None, &items, group, after, done) }?;
         self.queue.of_driver().adopt(event);
         Ok(())

@@ -140,7 +140,7 @@ impl Job {
         queue: &'static Queue,
         bindings: &Bindings,
     ) -> Result<Outcome, Stop> {
-        // SAFETY: by this function's contract.
+        // SAFETY: the caller's bindings hold this plan's footprints.
         unsafe { self.run_best((plan, Trust::None), device, queue, bindings) }
     }
 
@@ -163,7 +163,7 @@ impl Job {
                     let start =
                         trial.as_ref().map(|_| queue.fence().wait().map(|()| Instant::now()));
                     let start = start.transpose().map_err(|error| Miss::Final(error.into()))?;
-                    // SAFETY: by this function's contract.
+                    // SAFETY: the candidate was chosen for this plan, whose footprints the bindings hold.
                     let (outcome, grids) =
                         unsafe { self.attempt(built, (plan, trust), device, queue, bindings) }?;
                     let took = start.map(|start| queue.fence().wait().map(|()| start.elapsed()));
@@ -210,7 +210,7 @@ impl Job {
         let launches = self.launches(built, plan, device).map_err(Miss::Candidate)?;
         let is_brief = plan.work.operations < BRIEF && !plan.work.guessed;
         let length = if is_brief { Length::Brief } else { Length::Long };
-        // SAFETY: by this function's contract.
+        // SAFETY: the launches are this program's, for the plan whose footprints are bound.
         let scratch =
             unsafe { built.enqueue((&launches, length), queue, bindings) }.map_err(|halt| {
                 match halt {

@@ -12,7 +12,7 @@ pub(crate) use captured::Scalars;
 pub(crate) use formula::Totals;
 pub use steps::{Step, formula};
 
-use crate::describe::slot::Slot;
+use crate::describe::slot::{Slot, number};
 use formula::Formula;
 use offload_compiler::scalar::{Constant, Scalar};
 use std::cell::RefCell;
@@ -76,29 +76,12 @@ impl<'a, T> Tracked<'a, T> {
     }
 }
 
-/// The type, if it is a number or a `bool`.
-#[inline(always)]
-pub fn number<T: ?Sized>(_: Slot<T>) -> Option<Scalar> {
-    macro_rules! numbers {
-        ($($ty:ty => $scalar:ident),*) => {$(
-            if typeid::of::<T>() == typeid::of::<$ty>() {
-                return Some(Scalar::$scalar);
-            }
-        )*};
-    }
-    numbers!(
-        f32 => F32, f64 => F64, usize => USIZE, isize => ISIZE, bool => Bool, u8 => U8, u16 => U16,
-        u32 => U32, u64 => U64, i8 => I8, i16 => I16, i32 => I32, i64 => I64
-    );
-    None
-}
-
 /// # Safety
 /// A number of this type must lie at `place`, which need not be aligned.
 #[inline(always)]
 unsafe fn read(place: *const u8, ty: Scalar) -> Constant {
     let mut bytes = [0; 8];
-    // SAFETY: by this function's contract.
+    // SAFETY: a number of this type lies there, and none is longer than `bytes`.
     unsafe { place.copy_to_nonoverlapping(bytes.as_mut_ptr(), ty.size()) };
     Constant::from_bits(ty, u64::from_le_bytes(bytes))
 }

@@ -74,7 +74,7 @@ impl Instance {
         captures: &[Capture],
         catch_up: impl Fn(),
     ) -> Result<(&Prepared, &Premises), Stop> {
-        // SAFETY: by this function's contract.
+        // SAFETY: the captures are live, and only this loop's versions ask about them.
         let (answers, mut link) = (unsafe { Answers::new(captures) }, &self.versions);
         for _ in 0..MOST_VERSIONS {
             let Version { premises, prepared, next } =
@@ -110,7 +110,7 @@ impl Instance {
     #[inline]
     pub unsafe fn settle(&self, captures: &[Capture]) {
         match self.closures.get_or_init(|| closures(&(self.describe)())) {
-            // SAFETY: by this function's contract.
+            // SAFETY: the paths were made of this loop's description, whose captures are live.
             Some(paths) => unsafe { place::locate(paths, captures) }
                 .values()
                 .for_each(|place| place.name.settle()),

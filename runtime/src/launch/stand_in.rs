@@ -93,7 +93,7 @@ impl<T> StandIn<T> {
 /// Both must be live. They need not be aligned, since a place may lie in a packed struct.
 #[inline(always)]
 unsafe fn copy<T>(from: *const T, to: *mut T) {
-    // SAFETY: by this function's contract.
+    // SAFETY: both are live for a `T`, and bytes need no alignment.
     unsafe { to.cast::<u8>().copy_from_nonoverlapping(from.cast(), size_of::<T>()) }
 }
 

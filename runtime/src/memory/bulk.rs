@@ -9,7 +9,7 @@ use std::ptr;
 /// As for [`ptr::copy_nonoverlapping`].
 #[inline]
 pub(super) unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
-    // SAFETY: by this function's contract.
+    // SAFETY: the caller's runs are valid and apart, and `stream` copies only their start.
     unsafe {
         let done = stream(from, to, len);
         ptr::copy_nonoverlapping(from.add(done), to.add(done), len - done);

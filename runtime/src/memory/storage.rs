@@ -150,7 +150,7 @@ impl Storage {
     /// # Safety
     /// `storage` must be live, and come from its `Arc`.
     pub unsafe fn shared(storage: *const Storage) -> Arc<Storage> {
-        // SAFETY: by this function's contract.
+        // SAFETY: the pointer is that of a live `Arc`, whose count this raises for the new one.
         unsafe {
             Arc::increment_strong_count(storage);
             Arc::from_raw(storage)

@@ -77,7 +77,7 @@ impl Found {
     /// As for a [`Host`].
     pub(crate) unsafe fn window(&self) -> Window {
         let Target { address, len, ref grid, .. } = self.target;
-        // SAFETY: by this function's contract.
+        // SAFETY: the target spans these elements, and the caller vouches for their use.
         let host =
             unsafe { Host::spanning(address, len * self.element_bytes, len, grid.as_deref()) };
         Window {

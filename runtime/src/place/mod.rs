@@ -134,7 +134,7 @@ pub(crate) unsafe fn locate<'a>(
 ) -> Table<PathId, Place<'a>> {
     let mut places = Table::<PathId, Place>::with_capacity(paths.len());
     for Path { parent, step } in paths.values() {
-        // SAFETY: by this function's contract.
+        // SAFETY: a parent comes before its paths, so its live end is in the table.
         places.push(unsafe { take(step, parent.map(|parent| &places[parent]), paths, captures) });
     }
     places
@@ -150,7 +150,7 @@ pub(crate) unsafe fn find<'a>(
     path: PathId,
 ) -> Place<'a> {
     let Path { parent, step } = &paths[path];
-    // SAFETY: by this function's contract.
+    // SAFETY: the step starts from its parent's end, which is found from the same live captures.
     unsafe {
         take(step, parent.map(|parent| find(paths, captures, parent)).as_ref(), paths, captures)
     }
@@ -166,7 +166,7 @@ pub(crate) unsafe fn evaluate(
     captures: &[Capture],
 ) -> Constant {
     term.evaluate(&|input, ty| {
-        // SAFETY: by this function's contract.
+        // SAFETY: a term's inputs lie on these paths, and each is read at its own end.
         input.path().map_or(Constant::zero(ty), |path| unsafe {
             current(input, ty, &find(paths, captures, path))
         })
@@ -226,7 +226,7 @@ pub(crate) unsafe fn take<'a>(
 /// `from` must point to a live value of the type that `step` was made for.
 pub(crate) unsafe fn follow(step: &Accessor, from: *const u8) -> Target {
     let follow = step.0.downcast_ref::<Follow>().expect("every accessor is made by `accessor`");
-    // SAFETY: by this function's contract.
+    // SAFETY: the step was made for the type of the live value at `from`.
     unsafe { follow(from) }
 }
 

@@ -56,7 +56,7 @@ impl<'a> Argument<'a> {
         (place, kind): (*const T, Kind),
         name: Name<'a>,
     ) -> Self {
-        // SAFETY: by this function's contract.
+        // SAFETY: the place is live, and of the type that the kind was made for.
         let elements = kind.elements.map(|(_, find)| unsafe { find(place.cast()) });
         let is_plain = match passing {
             Passing::Range => elements.as_ref().is_some_and(|found| !found.is_grid()),

@@ -85,7 +85,7 @@ impl<'a> Parameter<'a> {
         (position, is_mutable): (usize, bool),
         (place, kind): (*const T, Kind),
     ) -> Self {
-        // SAFETY: by this function's contract.
+        // SAFETY: the place is live, and of the type that the kind was made for.
         let elements = kind.elements.map(|(_, find)| unsafe { find(place.cast()) });
         Parameter { holding, position, kind, elements, is_mutable }
     }
@@ -98,7 +98,7 @@ impl<'a> Parameter<'a> {
         if self.elements.as_ref().is_some_and(|found| !found.storage().is_null()) {
             return argument.array().is_some();
         }
-        // SAFETY: by this function's contract.
+        // SAFETY: the argument is that of the running call, which outlasts the loan.
         let Some(loan) = (unsafe { self.borrow(argument) }) else { return false };
         let is_indirect = self.kind.elements.is_some_and(|(pointers, _)| pointers > 1);
         self.holding.rebinds.set(self.is_mutable || is_indirect && !matches!(loan, Loan::Place(_)));
@@ -174,7 +174,7 @@ unsafe fn guards<'a, const N: usize>(
     call: &Call<[Argument]>,
     parameters: [Parameter<'a>; N],
 ) -> [Guard<'a>; N] {
-    // SAFETY: by this function's contract.
+    // SAFETY: the call is this function's own, and the parameters are live.
     unsafe { take_over(name, call, &parameters) };
     parameters.map(|it| Guard(Some(it.holding).filter(|it| it.loan.borrow().is_some())))
 }

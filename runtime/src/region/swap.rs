@@ -33,7 +33,7 @@ pub unsafe fn swap<F, T, U>(
     }
     let genuine = typeid::of::<T>() == typeid::of::<U>() && is_mem_swap(type_name_of_val(callee));
     let sides = [(left, x.cast::<u8>()), (right, y.cast::<u8>())];
-    // SAFETY: by this function's contract.
+    // SAFETY: a genuine `mem::swap` exchanges just these bytes, and follows at once.
     unsafe { exchange(genuine, sides, size_of::<T>(), steps) }
 }
 
@@ -78,7 +78,7 @@ unsafe fn exchange(
     let leaving = sides.each_ref().map(|side| side.holding.take(|e| e.is_under(side.fields)));
     for (at, entries) in leaving.into_iter().enumerate() {
         for entry in entries {
-            // SAFETY: by this function's contract.
+            // SAFETY: the two objects are exchanged next, so this one's bytes move to the other.
             unsafe { sides[at].hand_over(entry, &sides[1 - at]) };
         }
     }

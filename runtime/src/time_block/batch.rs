@@ -133,7 +133,7 @@ impl<'a> Batch<'a> {
         let job = &self.records[stage].job;
         let _row = job.enter();
         let bindings = move |buffer: BufferId| memory((*self.arrays[stage].get(buffer)?)?);
-        // SAFETY: by this function's contract.
+        // SAFETY: the caller's memory holds the footprints of this stage or window.
         unsafe { job.run_bound(window.unwrap_or(&job.plan), self.device, queue, &bindings) }?;
         count_kernels(1);
         Ok(())

@@ -38,7 +38,7 @@ impl Buffer {
         let access = if written { ffi::CL_MEM_READ_WRITE } else { ffi::CL_MEM_READ_ONLY };
         let flags = if bytes == 0 { access } else { access | ffi::CL_MEM_USE_HOST_PTR };
         let address = if bytes == 0 { ptr::null_mut() } else { address };
-        // SAFETY: by this function's contract.
+        // SAFETY: the caller keeps the bytes allocated and undisturbed for the driver.
         unsafe { Buffer::create(context, flags, bytes, address) }
     }
 

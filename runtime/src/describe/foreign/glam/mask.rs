@@ -1,9 +1,9 @@
 //! Masks. The lanes of an aligned one are words of zeros or of ones.
 
 use super::{LANES, Row, consecutive};
+use crate::describe::foreign::{Nature, give_up, methods, overloads, regroup};
 use crate::describe::shape::shapes;
-use crate::foreign::{Nature, give_up, methods, overloads, regroup};
-use crate::value::values;
+use crate::describe::value::values;
 use crate::{Value, offload};
 use glam::{BVec2, BVec3, BVec3A, BVec4, BVec4A};
 use offload_compiler::syntax::{Arithmetic, Operator};

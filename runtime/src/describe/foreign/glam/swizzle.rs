@@ -1,8 +1,8 @@
 //! Every way to pick two, three or four lanes of a vector.
 
 use super::vector::Vector;
+use crate::describe::foreign::{named_callee, regroup};
 use crate::describe::slot::never;
-use crate::foreign::{named_callee, regroup};
 use crate::{Value, offload};
 use glam::{
     DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,

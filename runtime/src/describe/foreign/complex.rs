@@ -3,7 +3,7 @@
 use super::{Nature, methods, number, overloads, shape};
 use crate::describe::operator::Standard;
 use crate::describe::shape::{field, shapes};
-use crate::value::{Data, values};
+use crate::describe::value::{Data, values};
 use crate::{Value, offload};
 use num_complex::Complex;
 use num_traits::{Float, Num};

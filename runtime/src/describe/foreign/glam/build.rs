@@ -3,7 +3,7 @@
 
 use crate::describe::call::Callee;
 use crate::describe::constant;
-use crate::foreign::intrinsic;
+use crate::describe::foreign::intrinsic;
 use glam::{Vec3, Vec4};
 use offload_compiler::facts::{Fact, Routine};
 use std::hint::black_box;

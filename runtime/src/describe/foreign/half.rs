@@ -2,7 +2,7 @@
 
 use super::{Nature, methods, overloads, regroup, shape};
 use crate::describe::shape::{field, shapes};
-use crate::value::values;
+use crate::describe::value::values;
 use crate::{Value, offload};
 use half::{bf16, f16};
 use offload_compiler::scalar::Scalar;

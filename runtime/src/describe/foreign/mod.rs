@@ -71,7 +71,7 @@ impl<T: Shape> Callee for Regrouped<T> {
 /// What the companion of a routine gives. Only its type counts, so it must not be evaluated.
 macro_rules! callee {
     ($routine:ident $(<$($generic:tt),*>)?) => {
-        $crate::foreign::Foreign(
+        $crate::describe::foreign::Foreign(
             $routine::__offload_companion(()).__offload_routine$(::<$($generic),*>)?($routine$(::<$($generic),*>)?),
         )
     };
@@ -88,7 +88,7 @@ macro_rules! named_callee {
             }
 
             fn describer() -> impl $crate::describe::answer::Describe {
-                || $crate::foreign::routine(|| $crate::foreign::callee!($($routine)*)).0()
+                || $crate::describe::foreign::routine(|| $crate::describe::foreign::callee!($($routine)*)).0()
             }
         }
     };
@@ -107,7 +107,7 @@ fn overload<C: Callee>(operator: Operator, right: Operand, callee: impl FnOnce()
 /// A list of `operator, operand => routine<generics>;`.
 macro_rules! overloads {
     ($($operator:expr, $right:expr => $routine:ident $(<$($generic:tt),*>)?;)*) => {
-        vec![$($crate::foreign::overload($operator, $right, || $crate::foreign::callee!($routine $(<$($generic),*>)?))),*]
+        vec![$($crate::describe::foreign::overload($operator, $right, || $crate::describe::foreign::callee!($routine $(<$($generic),*>)?))),*]
     };
 }
 use overloads;
@@ -127,9 +127,9 @@ macro_rules! methods {
     ($($name:ident<T: $bound:path> for $on:tt { $($kind:ident $list:tt)* })*) => {
         $(
             pub trait $name<T: $bound>: $crate::describe::shape::Shape + Sized {
-                $($crate::foreign::methods!(@list $kind $list);)*
+                $($crate::describe::foreign::methods!(@list $kind $list);)*
             }
-            $crate::foreign::methods!(@on $name $bound, $on);
+            $crate::describe::foreign::methods!(@on $name $bound, $on);
         )*
         pub mod companions {
             $(pub use super::$name as _;)*
@@ -138,41 +138,41 @@ macro_rules! methods {
     (@on $name:ident $bound:path, [$($on:ident)*]) => { $(impl $name<$on> for $on {})* };
     (@on $name:ident $bound:path, ($on:ty)) => { impl<T: $bound> $name<T> for $on {} };
     (@list $kind:ident [$($method:ident $arguments:tt $(= $routine:ident $([$($more:tt)*])?)?)*]) => { pastey::paste! {$(
-        $crate::foreign::methods!(@method $kind [<__ $method _needs_offload_routine>] $arguments [$($routine $($($more)*)?)?] $method);
+        $crate::describe::foreign::methods!(@method $kind [<__ $method _needs_offload_routine>] $arguments [$($routine $($($more)*)?)?] $method);
     )*}};
     (@method $kind:ident $name:ident $arguments:tt [] $method:ident) => {
-        $crate::foreign::methods!(@$kind $name $arguments $method);
+        $crate::describe::foreign::methods!(@$kind $name $arguments $method);
     };
     (@method $kind:ident $name:ident $arguments:tt [$($routine:tt)+] $method:ident) => {
-        $crate::foreign::methods!(@$kind $name $arguments $($routine)+);
+        $crate::describe::foreign::methods!(@$kind $name $arguments $($routine)+);
     };
     (@by $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
         fn $name(self, $($argument: impl Sized,)* _: impl Sized) -> impl $crate::describe::call::Callee {
-            $crate::foreign::callee!($routine<T $(, $more)*>)
+            $crate::describe::foreign::callee!($routine<T $(, $more)*>)
         }
     };
     (@at $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
         fn $name(&self, $($argument: impl Sized,)* _: impl Sized) -> impl $crate::describe::call::Callee {
-            $crate::foreign::callee!($routine<T $(, $more)*>)
+            $crate::describe::foreign::callee!($routine<T $(, $more)*>)
         }
     };
     (@to $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
         fn $name<R: $crate::Value>(self, $($argument: impl Sized,)* _: R) -> impl $crate::describe::call::Callee {
-            $crate::foreign::callee!($routine<T, R $(, $more)*>)
+            $crate::describe::foreign::callee!($routine<T, R $(, $more)*>)
         }
     };
     (@new $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
         fn $name($($argument: impl Sized,)* _: Self) -> impl $crate::describe::call::Callee {
-            $crate::foreign::callee!($routine<T $(, $more)*>)
+            $crate::describe::foreign::callee!($routine<T $(, $more)*>)
         }
     };
     (@cast $name:ident ($($argument:tt)*) $routine:ident) => {
-        fn $name<R>(self, $($argument: impl Sized,)* _: R) -> $crate::foreign::Regrouped<R> {
+        fn $name<R>(self, $($argument: impl Sized,)* _: R) -> $crate::describe::foreign::Regrouped<R> {
             $crate::describe::slot::never()
         }
     };
     (@make $name:ident ($($argument:tt)*) $routine:ident) => {
-        fn $name($($argument: impl Sized,)* _: Self) -> $crate::foreign::Regrouped<Self> {
+        fn $name($($argument: impl Sized,)* _: Self) -> $crate::describe::foreign::Regrouped<Self> {
             $crate::describe::slot::never()
         }
     };

@@ -2,7 +2,7 @@
 
 use super::build::without_assertions;
 use super::vector::{Floats, Real, Vector, dot, is_wide, lanewise, length_squared};
-use crate::foreign::{methods, regroup};
+use crate::describe::foreign::{methods, regroup};
 use crate::offload;
 use glam::{DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec3, Vec2, Vec3, Vec3A, Vec4};
 use num_traits::Float;

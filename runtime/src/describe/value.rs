@@ -55,7 +55,7 @@ macro_rules! values {
     ($([$($generics:tt)*] $ty:ty;)*) => {$(
         // SAFETY: its shape is plain data, in rustc's layout.
         #[diagnostic::do_not_recommend]
-        unsafe impl<$($generics)*> $crate::value::Data for $ty {}
+        unsafe impl<$($generics)*> $crate::describe::value::Data for $ty {}
     )*};
 }
 pub(crate) use values;

@@ -3,11 +3,11 @@
 use super::build::{is_sse2, without_assertions};
 use super::mask::mask;
 use super::{LANES, Ring, Row, consecutive, totals};
+use crate::describe::foreign::{Nature, give_up, methods, number, overloads, regroup};
 use crate::describe::index::Indexed;
 use crate::describe::method::{Integer, Primitive};
 use crate::describe::shape::shapes;
-use crate::foreign::{Nature, give_up, methods, number, overloads, regroup};
-use crate::value::values;
+use crate::describe::value::values;
 use crate::{Value, offload};
 use glam::{
     DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec3A, Vec4,
