@@ -123,3 +123,32 @@ fn a_narrow_index_that_wraps_is_not_contiguous() {
         bits(&out)
     });
 }
+
+#[test]
+fn borders_of_every_kind_end_a_stretch() {
+    #[offload]
+    fn step(old: &[f32], new: &mut [f32], [period, hole]: [i32; 2]) {
+        let n = new.len() as i32;
+        for x in 0..n {
+            let falling = n - 1 - x;
+            let mut sum = old[(x - 3).rem_euclid(period) as usize] + (falling / period) as f32;
+            if x != hole {
+                sum += old[x as usize];
+            }
+            if falling > 4 {
+                sum -= old[(falling - 5) as usize];
+            }
+            if 3 * x <= 3 * n - 20 {
+                sum *= old[(x + 6) as usize];
+            }
+            new[x as usize] = sum;
+        }
+    }
+    forced(VECTORS, || {
+        [[700, 0], [67, 350], [130, 699], [699, 17]].map(|sizes| {
+            let mut new = vec![0.0; 700];
+            step(&floats(700, 1), &mut new, sizes);
+            bits(&new)
+        })
+    });
+}

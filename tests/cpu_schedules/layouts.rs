@@ -113,3 +113,26 @@ fn a_transpose_and_a_running_sum_down_columns() {
         (bits(&turned), bits(&sums))
     });
 }
+
+#[test]
+fn runs_of_any_length_are_copied() {
+    #[offload]
+    fn take(table: &[f32], starts: &[u32], out: &mut [f32], w: usize) {
+        for (row, &start) in out.chunks_mut(w).zip(starts) {
+            let run = &table[start as usize..][..start as usize % w];
+            row[1..][..run.len()].copy_from_slice(run);
+        }
+    }
+    #[offload]
+    fn shift(from: &[f32], to: &mut [f32]) {
+        for i in 3..to.len() {
+            to[i] = from[i - 2];
+        }
+    }
+    forced(VECTORS, || {
+        let (table, mut out, mut moved) = (floats(900, 1), floats(1800, 2), floats(901, 3));
+        take(&table, &[0, 1, 299, 300, 517, 64], &mut out, 300);
+        shift(&table, &mut moved);
+        (bits(&out), bits(&moved))
+    });
+}

@@ -124,3 +124,39 @@ fn an_assertion_after_a_sum_finds_the_first_fault() {
         });
     }
 }
+
+#[test]
+fn a_guard_on_either_factor_spares_its_terms_even_those_that_are_not_finite() {
+    #[offload]
+    fn by_rows(c: &mut [f32], a: &[f32], b: &[f32], n: usize, k: usize) {
+        for i in 0..n {
+            for j in 0..n {
+                let terms = (0..k).filter(|p| a[i * k + p] > 0.5);
+                c[i * n + j] = terms.map(|p| a[i * k + p] * b[p * n + j]).sum();
+            }
+        }
+    }
+    #[offload]
+    fn by_columns<const NEGATIVE: bool>(c: &mut [f32], a: &[f32], b: &[f32], n: usize, k: usize) {
+        for i in 0..n {
+            for j in 0..n {
+                let mut sum = if NEGATIVE { -0.0 } else { 0.0 };
+                for p in 0..k {
+                    if b[p * n + j] > 0.5 && j != 5 {
+                        sum += a[i * k + p] * b[p * n + j];
+                    }
+                }
+                c[i * n + j] = sum;
+            }
+        }
+    }
+    let (mut a, mut b) = (floats(70 * 83, 1), floats(70 * 83, 2));
+    (a[83 * 66 + 80], b[70 * 3 + 9]) = (f32::INFINITY, f32::INFINITY);
+    for product in [by_rows, by_columns::<false>, by_columns::<true>] {
+        after(Transform::Flatten, || {
+            let mut c = vec![0.0; 70 * 70];
+            product(&mut c, &a, &b, 70, 83);
+            bits(&c)
+        });
+    }
+}

@@ -234,3 +234,49 @@ fn the_first_key_without_a_bin_faults() {
     (keys[4101], keys[4102], keys[8000]) = (61, 62, 63);
     forced("% 4ul", || panic_of(|| flag(&keys, &mut [0; 50])));
 }
+
+#[test]
+fn what_goes_with_an_extreme_is_that_of_its_own_round() {
+    #[offload]
+    fn rows(keys: &[u32], tags: &[f32], found: &mut [(u8, f32, usize, u32)], w: usize) {
+        for (row, found) in found.iter_mut().enumerate() {
+            let (mut least, mut tag, mut place) = (3, 0.5, usize::MAX);
+            let (mut greatest, mut digits) = (7.0, 0);
+            for at in row * w + 2..(row + 1) * w {
+                let (key, label, mut ones) = (keys[at] as u8, 2.0 * tags[at], 0);
+                for bit in 0..w % 7 {
+                    ones += keys[at] >> bit & 1;
+                }
+                if key <= least {
+                    (least, tag, place) = (key, label, at);
+                }
+                if f64::from(keys[at]) > greatest {
+                    (greatest, digits) = (f64::from(keys[at]), ones);
+                }
+            }
+            *found = (least, tag, place, digits);
+        }
+    }
+    forced(VECTORS, || {
+        [6, 40, 256].map(|below| {
+            let mut found = vec![(0, 0.0, 0, 0); 9];
+            rows(&integers(9 * 87, below, 1), &floats(9 * 87, 2), &mut found, 87);
+            found
+        })
+    });
+}
+
+#[test]
+fn a_short_sum_that_is_written_out_takes_each_term_once() {
+    #[offload(fast_math)]
+    fn project(a: &[f32], x: &[f32], y: &mut [f32]) {
+        for i in 0..y.len() {
+            y[i] = (0..19).fold(y[i], |sum, k| sum - a[i + k] * x[k]);
+        }
+    }
+    forced(VECTORS, || {
+        let mut y = whole(70, 3);
+        project(&whole(88, 1), &whole(19, 2), &mut y);
+        y
+    });
+}

@@ -28,9 +28,7 @@ fn instruction(combine: Combine, ty: Scalar) -> Option<AtomicRmwOp> {
 impl Translator<'_> {
     /// The placed address of a scalar that is about to change.
     fn target(&mut self, at: Address) -> Value {
-        let (pointer, offset) = self.address(at);
-        let offset = self.word(i64::from(offset) as u64);
-        let address = self.g.pure().iadd(pointer, offset);
+        let address = self.pointer(at);
         self.g.before_write(at.buffer);
         self.g.place(address)
     }

@@ -5,10 +5,12 @@
 //! registers alive, or in front of the loops that do not change it. A load floats too, but never
 //! above the branches that guard it, nor past a store to its buffer.
 
+use super::memory::FLAGS;
 use crate::emit::written;
 use crate::ir::{BufferId, Stmt, StmtKind, any};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::entity::SecondaryMap;
+use cranelift_codegen::ir::types::{I8, I16, I64};
 use cranelift_codegen::ir::{
     DataFlowGraph, Inst, InstBuilder, InstBuilderBase, InstructionData, Opcode, Type, Value,
 };
@@ -60,6 +62,8 @@ pub struct Load {
     pub ty: Type,
     pub address: Value,
     pub offset: i32,
+    /// The value is extended to 64 bits, with zeros.
+    pub widens: bool,
 }
 
 /// Only so many of a buffer's latest loads are searched for the same one.
@@ -88,7 +92,13 @@ impl<'f> Graph<'f> {
         let may_leave = |inner: &Loop| inner.is_certain && !inner.written.contains(&buffer);
         let depth = self.loops.len() - usize::from(self.loops.last().is_some_and(may_leave));
         let floating = Floating { graph: self, pinned: Some(depth) };
-        let value = floating.load(load.ty, super::memory::FLAGS, load.address, load.offset);
+        let Load { ty, address, offset, widens } = load;
+        let value = match ty {
+            _ if !widens => floating.load(ty, FLAGS, address, offset),
+            I8 => floating.uload8(I64, FLAGS, address, offset),
+            I16 => floating.uload16(I64, FLAGS, address, offset),
+            _ => floating.uload32(FLAGS, address, offset),
+        };
         self.loads.entry(buffer).or_default().push((load, value, self.scopes.len()));
         value
     }
@@ -225,6 +235,17 @@ impl<'f> Graph<'f> {
     /// How a floating value is made.
     pub fn definition(&self, value: Value) -> Option<InstructionData> {
         self.instruction(value).map(|inst| self.dfg().insts[inst])
+    }
+
+    /// The load that gave a narrow integer, if it extended that with zeros.
+    pub fn widened(&self, value: Value) -> Option<Value> {
+        let InstructionData::Unary { opcode: Opcode::Ireduce, arg } = self.definition(value)?
+        else {
+            return None;
+        };
+        let loaded = (self.definition(arg)?.opcode(), self.ty(value).bits());
+        matches!(loaded, (Opcode::Uload8, 8) | (Opcode::Uload16, 16) | (Opcode::Uload32, 32))
+            .then_some(arg)
     }
 
     /// The bits of an integer constant, extended with zeros.

@@ -1,6 +1,6 @@
-//! Calls of the host's own maths functions, which give the plain loop's bits.
+//! Calls of the host's own functions. Those for maths give the plain loop's bits.
 
-use super::Translator;
+use super::{Memmove, Translator};
 use crate::ir::{Binary, Math};
 use crate::scalar::Scalar;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, Value};
@@ -62,6 +62,10 @@ impl Function {
 
     pub fn mul_add(ty: Scalar) -> Function {
         function!(ty, |x, y, z| x.mul_add(y, z))
+    }
+
+    pub fn copy(function: Memmove) -> Function {
+        Function(function as *const ())
     }
 }
 

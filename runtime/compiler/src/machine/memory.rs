@@ -6,7 +6,7 @@ use crate::ir::*;
 use crate::scalar::{Constant, Scalar};
 use crate::target::LINE;
 use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlags, Opcode, Value};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// Every access is inside its buffer, and none is known to be aligned.
 pub const FLAGS: MemFlags = MemFlags::new().with_notrap();
@@ -20,6 +20,20 @@ struct Sum {
     constant: u64,
     terms: BTreeMap<Value, u64>,
     steps: usize,
+}
+
+/// The scalars that are extended to 64 bits with zeros. A load does that at no cost.
+pub fn widened(symbols: &Symbols, body: &[Stmt]) -> HashSet<Var> {
+    let mut vars = HashSet::new();
+    walk(body, &mut |stmt| {
+        if let StmtKind::Let(var, Op::Cast(narrow)) = stmt.kind
+            && matches!(symbols.vars[var], Register { ty: Scalar::U64, lanes: 1, .. })
+            && matches!(symbols.ty(narrow), Scalar::U8 | Scalar::U16 | Scalar::U32)
+        {
+            vars.extend(narrow.var());
+        }
+    });
+    vars
 }
 
 impl Translator<'_> {
@@ -76,6 +90,13 @@ impl Translator<'_> {
         (pointer.unwrap_or_else(|| self.word(0)), near.unwrap_or(0))
     }
 
+    /// The two in one.
+    pub(super) fn pointer(&mut self, at: Address) -> Value {
+        let (pointer, offset) = self.address(at);
+        let offset = self.word(i64::from(offset) as u64);
+        self.g.pure().iadd(pointer, offset)
+    }
+
     fn expand(&self, sum: &mut Sum, value: Value, factor: u64) {
         if let Some(constant) = self.g.integer(value) {
             return sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(factor));
@@ -103,7 +124,8 @@ impl Translator<'_> {
     pub(super) fn load(&mut self, at: Address, ty: Scalar, lanes: u8) -> Pieces {
         let ((address, first), lane) = (self.address(at), lane_type(ty));
         let bytes = u32::from(lanes) * lane.bytes();
-        let mut load = |ty, offset| self.g.load(at.buffer, Load { ty, address, offset });
+        let mut load =
+            |ty, offset| self.g.load(at.buffer, Load { ty, address, offset, widens: false });
         if lanes == 1 {
             return vec![load(lane, first)];
         }
@@ -115,6 +137,13 @@ impl Translator<'_> {
         }
         let offsets = (first..first + bytes as i32).step_by(VECTOR_BYTES as usize);
         offsets.map(|offset| load(vector_of(lane), offset)).collect()
+    }
+
+    /// Loads one of the [`widened`] scalars.
+    pub(super) fn load_wide(&mut self, var: Var, at: Address) -> Value {
+        let ((address, offset), ty) = (self.address(at), lane_type(self.symbols.vars[var].ty));
+        let wide = self.g.load(at.buffer, Load { ty, address, offset, widens: true });
+        self.g.pure().ireduce(ty, wide)
     }
 
     pub(super) fn store(&mut self, at: Address, value: Atom) {

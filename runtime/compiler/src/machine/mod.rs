@@ -26,7 +26,8 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, ir};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use graph::Graph;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ffi::c_void;
 use std::sync::Arc;
 
 /// The bytes in each of Cranelift's vectors.
@@ -35,6 +36,9 @@ pub const VECTOR_BYTES: u32 = 16;
 /// Runs one group of a kernel. It takes a word for each of the entry's parameters, the thread's
 /// workspace, the group's number, and the number of groups. A buffer's word is its address.
 pub type Group = unsafe extern "C" fn(*const u64, *mut u8, u64, u64);
+
+/// C's function of that name.
+pub type Memmove = unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> *mut c_void;
 
 /// The kernels of a program. They hold addresses of this process, and may lie at any multiple of 64.
 pub struct Code {
@@ -60,11 +64,12 @@ pub struct Processor {
     isa: OwnedTargetIsa,
     /// It multiplies and adds in one instruction.
     fuses: bool,
+    memmove: Memmove,
 }
 
 impl Processor {
     /// `None` unless it is an x86-64 with SSE4.1, or a 64-bit Arm.
-    pub fn host() -> Option<Processor> {
+    pub fn host(memmove: Memmove) -> Option<Processor> {
         let mut flags = settings::builder();
         let chosen = [
             ("opt_level", "none"),
@@ -82,7 +87,7 @@ impl Processor {
             "aarch64" => true,
             _ => return None,
         };
-        (usize::BITS == 64).then_some(Processor { isa, fuses })
+        (usize::BITS == 64).then_some(Processor { isa, fuses, memmove })
     }
 
     /// Compiles every kernel. With `listed`, each is verified first, and the result has its assembly.
@@ -127,7 +132,9 @@ impl Processor {
         if fast_math {
             exponential::inline(symbols, &mut body);
         }
-        if fast_math && self.fuses {
+        // Scalar code mostly waits for its sums, which take longer and need a move when they are fused.
+        let mut is_wide = |stmt: &Stmt| stmt.defines().is_some_and(|it| symbols.vars[it].lanes > 1);
+        if fast_math && self.fuses && any(&body, &mut is_wide) {
             emit::fuse(symbols, &mut body, emit::Fusion::Required);
         }
         emit::take_gathers_apart(symbols, &mut body);
@@ -161,6 +168,7 @@ impl Processor {
             g: Graph::new(builder),
             isa: &*self.isa,
             fuses: self.fuses,
+            memmove: self.memmove,
             fast_math,
             symbols: kernel.symbols,
             fault: kernel.fault,
@@ -168,6 +176,7 @@ impl Processor {
             workspace: (workspace, 0),
             mask_bits: lanes::usual_mask_bits(kernel.symbols, kernel.body),
             last_uses: statement::last_uses(kernel.body),
+            widened: memory::widened(kernel.symbols, kernel.body),
             vars: HashMap::new(),
             cells: HashMap::new(),
             buffers: HashMap::new(),
@@ -201,6 +210,7 @@ struct Translator<'a> {
     g: Graph<'a>,
     isa: &'a dyn TargetIsa,
     fuses: bool,
+    memmove: Memmove,
     fast_math: bool,
     symbols: &'a Symbols,
     fault: Option<BufferId>,
@@ -211,6 +221,7 @@ struct Translator<'a> {
     /// The width of a mask's lanes where no comparison settles it.
     mask_bits: u32,
     last_uses: HashMap<Var, usize>,
+    widened: HashSet<Var>,
     vars: HashMap<Var, Pieces>,
     cells: HashMap<Cell, Vec<Variable>>,
     /// Where the first element of each lies, or would lie.

@@ -264,6 +264,9 @@ impl Translator<'_> {
     pub(super) fn select(&mut self, condition: Value, x: Value, y: Value) -> Value {
         let ty = self.g.ty(x);
         if ty.is_vector() {
+            if let Some(extreme) = self.as_extreme(condition, x, y) {
+                return extreme;
+            }
             let mask = self.reinterpret(condition, ty);
             return self.g.pure().bitselect(mask, x, y);
         }
@@ -281,6 +284,24 @@ impl Translator<'_> {
         self.reinterpret(chosen, ty)
     }
 
+    /// A choice between the integers that were compared, where one instruction makes it.
+    fn as_extreme(&mut self, condition: Value, x: Value, y: Value) -> Option<Value> {
+        let InstructionData::IntCompare { cond, args, .. } = self.g.definition(condition)? else {
+            return None;
+        };
+        if self.g.ty(x).lane_bits() == 64 || args != [x, y] && args != [y, x] {
+            return None;
+        }
+        let ins = self.g.pure();
+        Some(match if args == [x, y] { cond } else { cond.swap_args() } {
+            IntCC::SignedLessThan | IntCC::SignedLessThanOrEqual => ins.smin(x, y),
+            IntCC::SignedGreaterThan | IntCC::SignedGreaterThanOrEqual => ins.smax(x, y),
+            IntCC::UnsignedLessThan | IntCC::UnsignedLessThanOrEqual => ins.umin(x, y),
+            IntCC::UnsignedGreaterThan | IntCC::UnsignedGreaterThanOrEqual => ins.umax(x, y),
+            IntCC::Equal | IntCC::NotEqual => return None,
+        })
+    }
+
     /// Of 64-bit integers.
     fn product_overflows(&mut self, ty: Scalar, x: Value, y: Value) -> Value {
         let (high, fits) = if ty.is_signed() {
@@ -294,6 +315,9 @@ impl Translator<'_> {
 
     /// Rust's `as`, between scalars that are numbers.
     pub(super) fn cast(&mut self, from: Scalar, to: Scalar, x: Value) -> Value {
+        if let Some(wide) = self.g.widened(x).filter(|_| !from.is_signed() && to == Scalar::U64) {
+            return wide;
+        }
         let (ins, ty) = (self.g.pure(), lane_type(to));
         match (from.is_float(), to.is_float()) {
             _ if lane_type(from) == ty => x,

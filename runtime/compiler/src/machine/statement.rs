@@ -1,9 +1,11 @@
 //! Statements and control flow.
 
+use super::host::Function;
 use super::{Translator, lane_type};
 use crate::emit::written;
 use crate::ir::*;
-use crate::scalar::Constant;
+use crate::scalar::{Constant, Scalar};
+use crate::schedule::cpu::Copying;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, InstructionData, Opcode, Value};
 use std::collections::HashMap;
@@ -26,12 +28,6 @@ pub fn last_uses(body: &[Stmt]) -> HashMap<Var, usize> {
         position += 1;
     });
     uses
-}
-
-fn size(block: &[Stmt]) -> usize {
-    let mut count = 0;
-    walk(block, &mut |_| count += 1);
-    count
 }
 
 /// Whether a branch leaves its loop, which it can do only once, or only tests whether it must.
@@ -81,7 +77,10 @@ impl Translator<'_> {
     fn simple(&mut self, stmt: &Stmt) {
         match &stmt.kind {
             StmtKind::Let(var, op) => {
-                let pieces = self.operation(&self.symbols.vars[*var], op);
+                let pieces = match op {
+                    Op::Load(at) if self.widened.contains(var) => vec![self.load_wide(*var, *at)],
+                    _ => self.operation(&self.symbols.vars[*var], op),
+                };
                 self.vars.insert(*var, pieces);
             }
             StmtKind::Declare(cell, value) | StmtKind::Write(cell, value) => {
@@ -185,12 +184,18 @@ impl Translator<'_> {
                 self.g.builder.seal_block(next);
                 self.enter(done);
             }
-            StmtKind::For(each) => match each.start.integer().zip(each.end.integer()) {
-                Some((start, end)) if each.unroll && end - start <= MOST_UNROLLED => {
-                    self.unrolled(each, start..end, position);
+            StmtKind::For(each) => {
+                match (
+                    each.start.integer().zip(each.end.integer()),
+                    Copying::of(self.symbols, each),
+                ) {
+                    (Some((start, end)), _) if each.unroll && end - start <= MOST_UNROLLED => {
+                        self.unrolled(each, start..end, position);
+                    }
+                    (_, Some(copying)) => self.copy(each, &copying),
+                    _ => self.counted(each, position, waiting),
                 }
-                _ => self.counted(each, position, waiting),
-            },
+            }
             _ => unreachable!("no other statement holds a block"),
         }
     }
@@ -213,6 +218,25 @@ impl Translator<'_> {
                 self.block(&each.body, position, Vec::new());
             }
         }
+        self.g.close();
+        self.fall_into(done);
+    }
+
+    fn copy(&mut self, each: &For, copying: &Copying) {
+        let ([call, done], ty) = (self.blocks(), self.symbols.vars[each.counter].ty);
+        let (start, end) = (self.scalar(each.start), self.scalar(each.end));
+        let runs = self.compare(Comparison::Lt, ty, start, end);
+        self.branch(runs, [call, done]);
+        self.enter(call);
+        self.g.open();
+        self.vars.insert(each.counter, vec![start]);
+        let is_index = |stmt: &&Stmt| stmt.address().is_none();
+        each.body.iter().filter(is_index).for_each(|stmt| self.simple(stmt));
+        let [to, from] = [copying.to, copying.from].map(|at| self.pointer(at));
+        let trips = self.binary(Binary::Sub, ty, end, start);
+        let trips = self.cast(ty, Scalar::U64, trips);
+        let bytes = self.multiple(trips, copying.bytes as u64);
+        self.call(Function::copy(self.memmove), &[to, from, bytes]);
         self.g.close();
         self.fall_into(done);
     }

@@ -19,7 +19,7 @@ fn host() -> std::result::Result<Option<&'static (Processor, Properties)>, Hazar
         return Err(Hazard::Forked);
     }
     let find = || {
-        let Some(processor) = Processor::host() else { return Ok(None) };
+        let Some(processor) = Processor::host(libc::memmove) else { return Ok(None) };
         executable(&[0]).map_err(|_| Hazard::NoExecutableMemory)?;
         Ok(Some((processor, describe())))
     };

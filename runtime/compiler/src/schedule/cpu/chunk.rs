@@ -6,6 +6,9 @@ use crate::scalar::Scalar;
 use crate::schedule::restructure::Axis;
 use crate::schedule::structure::Space;
 
+/// With so many blocks, each is a good deal of work.
+const MANY_BLOCKS: u64 = 8;
+
 /// How one axis may be cut.
 #[derive(Clone, Copy, Debug)]
 pub struct Cut {
@@ -79,7 +82,11 @@ impl Grid {
         let (mut items, mut wanted) = (1, self.wanted.div_ceil(forced));
         for side in &self.sides {
             let (trips, granule) = (trips(side), side.cut.granule);
-            let length = trips.div_ceil(fewest(side) * wanted).next_multiple_of(granule);
+            // Neighbouring blocks follow each other, so that the processor fetches ahead.
+            let length = match side.cut.most {
+                u64::MAX if forced >= MANY_BLOCKS => granule,
+                _ => trips.div_ceil(fewest(side) * wanted).next_multiple_of(granule),
+            };
             let count = trips.div_ceil(length);
             extras.extend([(side.length, length), (side.count, count)]);
             items *= count;

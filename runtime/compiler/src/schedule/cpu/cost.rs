@@ -163,10 +163,3 @@ pub fn is_function(op: &Op) -> bool {
     use Binary::*;
     matches!(op, Op::Unary(Unary::Math(_), _) | Op::Binary(Pow | PowInt | Atan2 | Hypot, ..))
 }
-
-/// The statements of a block, at any depth.
-pub fn size(block: &[Stmt]) -> usize {
-    let mut count = 0;
-    walk(block, &mut |_| count += 1);
-    count
-}

@@ -51,7 +51,7 @@ impl Loops {
         cuts.collect()
     }
 
-    fn vectors_of(&self, label: Label) -> Option<&Vectors> {
+    pub fn vectors_of(&self, label: Label) -> Option<&Vectors> {
         self.vectors.iter().find(|(of, _)| *of == label).map(|(_, how)| how)
     }
 

@@ -4,6 +4,7 @@
 mod bounds;
 mod choose;
 mod chunk;
+mod copy;
 mod cost;
 mod extended;
 mod histogram;
@@ -16,10 +17,13 @@ mod sample;
 mod screen;
 mod search;
 mod tile;
+mod unroll;
 mod vector;
 mod ways;
 
 pub use choose::choose;
+#[cfg(feature = "machine")]
+pub(crate) use copy::Copying;
 pub use inner::Inner;
 
 use super::restructure::{Axis, Freedom};
@@ -57,6 +61,8 @@ struct StagePlan {
     items_per_core: u64,
     /// The buffers whose atomic updates each item gathers by itself first.
     private: Vec<Private>,
+    /// The scalar loops that are worth unrolling.
+    long: Vec<Label>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -96,6 +102,15 @@ pub fn compile(module: &mut Module, plan: &Plan, target: &Target) {
         let privatise = |&private| histogram::privatise(module, &mut body, private, &grid);
         let bins: Vec<_> = how.private.iter().filter_map(privatise).collect();
         ways::take_turns(&mut module.symbols, &mut body, &bins);
+        if target.native {
+            unroll::unroll(&mut module.symbols, &mut body, &how.long, module.fast_math);
+            if let Shape::Tiles(tiles) = &how.shape
+                && tiles.packs()
+                && module.fast_math
+            {
+                unroll::unroll_tiles(&mut module.symbols, &mut body);
+            }
+        }
         bins.iter().for_each(|bins| bins.surround(&mut module.symbols, &mut body));
         let cores = u64::from(target.compute_units);
         let merge = |bins: &histogram::Bins| bins.merge(&mut module.symbols, grid.clone(), cores);

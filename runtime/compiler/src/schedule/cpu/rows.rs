@@ -1,7 +1,6 @@
 //! Runs several iterations of an axis at once: their sums then overlap in time, or share loads.
 
 use super::chunk::end_of_chunk;
-use super::cost;
 use super::search::Search;
 use super::vector::Vectors;
 use crate::ir::*;
@@ -32,7 +31,7 @@ impl Rows {
         let mut awkward =
             |stmt: &Stmt| matches!(stmt.kind, StmtKind::Allocate(_) | StmtKind::Loop(..));
         if keeps_order(&space.body)
-            || cost::size(&space.body) > LONGEST_BODY
+            || size(&space.body) > LONGEST_BODY
             || any(&space.body, &mut awkward)
         {
             return None;

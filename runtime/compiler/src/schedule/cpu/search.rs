@@ -1,12 +1,13 @@
 //! Weighs the ways to run one space.
 
+use super::copy::Copying;
 use super::cost::{self, Costs, Lanes};
 use super::loops::{Loops, nest};
 use super::rows::Rows;
 use super::sample::Sample;
-use super::tile::Tiles;
-use super::vector::{self, Vectors, WIDEST};
-use super::{PRIVATE_BYTES, Shape, StagePlan, histogram};
+use super::tile::{self, Tiles};
+use super::vector::{self, Inside, Vectors, WIDEST};
+use super::{PRIVATE_BYTES, Shape, StagePlan, histogram, unroll};
 use crate::ir::*;
 use crate::kernel::{Gate, Given};
 use crate::schedule::restructure::{Effects, Freedom};
@@ -23,10 +24,15 @@ const MARGIN: f64 = 1.25;
 const LONGEST_BODY: usize = 3000;
 /// A sum that steps back masks every vector, which costs more than a tail after this many terms.
 const LONG_SUM: f64 = 1024.0;
+/// The bytes from which the host copies memory more quickly than native vectors do.
+const LONG_COPY: f64 = 256.0;
 /// Items for each core. pocl hands out 32 for each core at a time, so it takes many to make up for
 /// iterations of unequal length, or for a core that is slow.
 const FEW_ITEMS: u64 = 16;
 const MANY_ITEMS: u64 = 256;
+/// A native launch with fewer cycles of scalar code for each core has only this many.
+const BRIEF: f64 = 64e3;
+const FEWEST_ITEMS: u64 = 4;
 /// An item with fewer cycles of scalar code than this is mostly overhead.
 const SHORT_ITEM: f64 = 16e3;
 
@@ -51,27 +57,52 @@ impl Search<'_> {
             shapes.extend(self.loops(space, &block, &sample, plain));
             // The estimates leave memory out, and memory is all that strips are for.
             let least = shapes.iter().map(|shape| shape.0).fold(plain, f64::min);
-            let strips = Tiles::strips(self, space).map(|strips| (0.9 * least, strips));
-            let tiles = Tiles::find(self, space).into_iter().chain(strips);
-            shapes.extend(tiles.map(|(cycles, tiles)| (cycles, Shape::Tiles(tiles))));
+            if let Some(strips) = Tiles::strips(self, space) {
+                let slowness = strips.slowness(self, space);
+                shapes.push((0.9 * least, Shape::Tiles(strips)));
+                shapes.iter_mut().for_each(|shape| shape.0 *= slowness);
+            }
+            shapes.extend(
+                Tiles::find(self, space).map(|(cycles, tiles)| (cycles, Shape::Tiles(tiles))),
+            );
         }
         shapes.sort_by(|a, b| a.0.total_cmp(&b.0));
         let even = space.axes.iter().all(|axis| {
             let strides = self.strides(&space.body, axis.counter);
             !any(&space.body, &mut |stmt| stmt.label().is_some_and(|label| strides.diverges(label)))
         });
-        let many = MANY_ITEMS * u64::from(self.request.target.compute_units);
-        let items = if even && plain < SHORT_ITEM * many as f64 { FEW_ITEMS } else { MANY_ITEMS };
+        let cycles = plain / f64::from(self.request.target.compute_units);
+        let items = match even {
+            true if self.request.target.native && cycles < BRIEF => FEWEST_ITEMS,
+            true if cycles < SHORT_ITEM * MANY_ITEMS as f64 => FEW_ITEMS,
+            _ => MANY_ITEMS,
+        };
         let plan = |shape: Shape| {
             let (private, items_per_core) = match shape {
                 Shape::Loops(Loops { blocked: None, .. }) => {
                     histogram::choose(self, &space.body, plain, items)
                 }
-                _ => (Vec::new(), 2),
+                Shape::Loops(_) => (Vec::new(), FEW_ITEMS),
+                Shape::Tiles(_) => (Vec::new(), tile::ITEMS),
             };
-            StagePlan { shape, items_per_core, private }
+            let long = match &shape {
+                Shape::Loops(loops) => self.long_loops(&block, &sample, loops),
+                Shape::Tiles(_) => Vec::new(),
+            };
+            StagePlan { shape, items_per_core, private, long }
         };
         shapes.into_iter().map(|(cycles, shape)| (cycles, plan(shape))).collect()
+    }
+
+    fn long_loops(&self, block: &[Stmt], sample: &Sample, loops: &Loops) -> Vec<Label> {
+        let is_long = |each: &&For| {
+            let enough = |trips| trips >= 8 * unroll::AT_ONCE || self.request.exhaustive;
+            self.request.target.native
+                && sample.trips(each).is_some_and(enough)
+                && loops.vectors_of(each.label).is_none()
+                && Copying::of(&self.symbols, each).is_none()
+        };
+        fors(block).into_iter().filter(is_long).map(|each| each.label).collect()
     }
 
     fn loops(
@@ -137,6 +168,12 @@ impl Search<'_> {
     ) -> (f64, Vec<(Label, Vectors)>) {
         let (costs, mut chosen) = (self.costs(sample), Vec::new());
         let cycles = costs.scalar(block, &mut |each| {
+            if self.request.target.native
+                && let Some(copying) = Copying::of(&self.symbols, each)
+                && let bytes @ LONG_COPY.. = costs.trips(each) * copying.bytes as f64
+            {
+                return bytes / 32.0;
+            }
             let (round, inner) = self.best(&each.body, sample, candidates);
             let scalar = costs.trips(each) * costs.round(&each.body, round);
             match candidates.get(&each.label) {
@@ -157,7 +194,7 @@ impl Search<'_> {
         let faults = Effects::of(block).checks;
         let fast_math = self.request.nest.fast_math;
         let legal = self.freedom.carries_only_cells(each.label)
-            && cost::size(&each.body) <= LONGEST_BODY
+            && size(&each.body) <= LONGEST_BODY
             && vector::is_legal(&self.symbols, each, fast_math);
         let endless =
             vector::endless_loops(&each.body, self.given.proof, faults).filter(|_| legal)?;
@@ -167,21 +204,25 @@ impl Search<'_> {
             Sample::new(&self.symbols, block, self.given, tenths)
         });
         let guesses = vector::guesses(&mut self.symbols, each, &self.freedom, &samples);
-        let (body, same) = vector::assume(&mut self.symbols, &each.body, &guesses);
-        let strides = Strides::assuming(&self.symbols, &body, each.counter, &self.freedom, &same);
-        let (costs, effects) = (self.costs(sample), Effects::of(&body));
+        let mut how = Vectors { lanes: Vec::new(), overlap: 0, guesses, endless };
+        let mut b = Builder::new(&mut self.symbols, each.origin);
+        let inside = Inside::new(&mut b, &mut each.clone(), &how, &self.freedom, fast_math);
+        let (mut body, strides) = (inside.steady(&mut self.symbols, each), &inside.strides);
+        prune(&mut body);
+        let (costs, chains) = (self.costs(sample), Effects::of(&body).written.len());
         let trips = costs.trips(each);
-        let chains = effects.written.len() + usize::from(effects.accumulates);
         let overlap = vector::is_repeatable(&each.body)
             && (chains == 0 || trips <= LONG_SUM)
-            && !vector::gives_up_late(&body, &endless);
-        let lanes = self.widths(&body, trips, overlap && guesses.is_empty())?;
+            && !vector::gives_up_late(&body, &how.endless);
+        // A wider vector that stepped back would repeat more than a narrow one has to do.
+        how.overlap = if overlap { self.native_lanes(&body) } else { 0 };
+        how.lanes = self.widths(&body, trips, overlap && how.guesses.is_empty())?;
         let (scalar, _) = self.best(&each.body, sample, &Candidates::new());
         let (mut cycles, mut left) = (0.0, trips);
-        for &lanes in &lanes {
-            let one = costs.vector(&body, Lanes { strides: &strides, lanes, masked: false });
+        for &lanes in &how.lanes {
+            let one = costs.vector(&body, Lanes { strides, lanes, masked: false });
             let whole = left / f64::from(lanes);
-            let rounds = if overlap && lanes <= WIDEST && trips >= f64::from(lanes) {
+            let rounds = if lanes <= how.overlap && trips >= f64::from(lanes) {
                 whole.ceil()
             } else {
                 whole.floor()
@@ -190,7 +231,7 @@ impl Search<'_> {
             left = (left - rounds * f64::from(lanes)).max(0.0);
         }
         cycles += left * costs.round(&each.body, scalar) + 10.0 * chains as f64;
-        Some((Vectors { lanes, overlap, guesses, endless }, cycles))
+        Some((how, cycles))
     }
 
     /// The lanes that fill a register with the narrowest of the data.
@@ -211,10 +252,9 @@ impl Search<'_> {
     /// Several registers at once where each operation would wait for the last, then one, and a
     /// narrow one for the end of a short loop.
     fn widths(&self, body: &[Stmt], trips: f64, no_remainder: bool) -> Option<Vec<u8>> {
-        let (native, size) = (self.native_lanes(body), cost::size(body));
+        let (native, size) = (self.native_lanes(body), size(body));
         let effects = Effects::of(body);
-        let waits = effects.accumulates
-            || !effects.written.is_empty()
+        let waits = !effects.written.is_empty()
             || any(body, &mut |stmt| {
                 stmt.blocks()
                     .any(|inner| stmt.label().is_some() && !Effects::of(inner).written.is_empty())

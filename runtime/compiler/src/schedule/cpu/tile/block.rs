@@ -16,6 +16,9 @@ const DEPTH: usize = 2;
 
 const ZERO: Atom = Atom::Const(Constant::u64(0));
 
+/// The type of a position in a slab.
+pub const STEP: Scalar = Scalar::U16;
+
 /// The step between the lines of a plane. A power of two would send a column to one cache set.
 pub fn pitch(length: u16) -> u64 {
     u64::from(length) + 16
@@ -68,6 +71,8 @@ pub struct Writer<'a> {
     /// One for each of the product's cells, and of its operands.
     cells: Vec<Plane>,
     operands: Vec<Plane>,
+    /// Under a guard, the steps that each row takes. Their number stands past the end of its line.
+    steps: Option<Plane>,
     /// Where the block starts in each direction, and its lengths.
     corner: [Atom; 3],
     lengths: [Atom; 3],
@@ -97,6 +102,7 @@ impl<'a> Writer<'a> {
             Plane::new(symbols, tiles, "packed", symbols.vars[var].ty, directions)
         });
         let operands = operands.collect();
+        let steps = product.guard.map(|_| Plane::new(symbols, tiles, "steps", STEP, [ROW, DEPTH]));
         let corner = [axes[ROW].start, axes[COLUMN].start, ZERO];
         Writer {
             tiles,
@@ -106,6 +112,7 @@ impl<'a> Writer<'a> {
             axes,
             cells,
             operands,
+            steps,
             corner,
             lengths: [ZERO; 3],
         }
@@ -120,7 +127,7 @@ impl<'a> Writer<'a> {
         self.lengths = [rows, columns, b.min(trips, slab)];
         let counts =
             [ROW, COLUMN].map(|side| pieces(b, self.lengths[side], self.tiles.tile[side].into()));
-        let packs = self.tiles.rows.is_some();
+        let packs = self.tiles.packs();
         if packs {
             self.clear_if_ragged(b, counts);
         }
@@ -135,9 +142,7 @@ impl<'a> Writer<'a> {
                 let first = names.atom(first);
                 plane.store(b, point, first);
                 if extremes.contains(&cell) {
-                    let (seen, is_nan) = (b.read(nans), b.compare(Comparison::Ne, first, first));
-                    let seen = b.or(seen, is_nan);
-                    b.write(nans, seen);
+                    note_nan(b, nans, first);
                 }
             }
         });
@@ -150,13 +155,14 @@ impl<'a> Writer<'a> {
             if !packs {
                 return self.strip(b);
             }
-            self.pack(b);
+            self.pack(b, nans);
+            self.list_steps(b);
             let tiles = b.nested(|b| {
                 b.for_each(ZERO, counts[COLUMN], |b, column| {
                     b.for_each(ZERO, counts[ROW], |b, row| self.tile(b, [row, column], &quick));
                 });
             });
-            if extremes.is_empty() {
+            if extremes.is_empty() && self.product.blanks.is_empty() {
                 return b.block.extend(tiles);
             }
             let (nans, carefully) = (b.read(nans), b.nested(|b| self.strip(b)));
@@ -191,7 +197,8 @@ impl<'a> Writer<'a> {
         self.lengths = lengths;
     }
 
-    fn pack(&mut self, b: &mut Builder) {
+    /// Sets `nans` if the guard of a blank matters.
+    fn pack(&mut self, b: &mut Builder, nans: Cell) {
         let product = self.product;
         for (plane, &(var, side)) in self.operands.clone().into_iter().zip(&product.operands) {
             let crosswise = side == Side::Column
@@ -199,10 +206,43 @@ impl<'a> Writer<'a> {
                 && runs_along(b.symbols, product, var, product.depth.counter, self.freedom);
             let directions = if crosswise { [COLUMN, DEPTH] } else { plane.directions };
             self.sweep(b, directions, !crosswise, |b, names, point| {
-                append(b, names, &slice(&product.depth.body, &[var.into()]));
-                plane.store(b, point, names.atom(var.into()));
+                let guard = product.blanks.iter().find(|it| it.x == var).map(|it| it.guard);
+                let wanted: Vec<_> = guard.into_iter().chain([var.into()]).collect();
+                append(b, names, &slice(&product.depth.body, &wanted));
+                let mut value = names.atom(var.into());
+                if let Some(guard) = guard {
+                    value = b.select(names.atom(guard), value, Constant::zero(plane.ty));
+                }
+                plane.store(b, point, value);
+                if product.blanks.iter().any(|it| it.y == var) {
+                    let nothing = b.sub(value, value);
+                    note_nan(b, nans, nothing);
+                }
             });
         }
+    }
+
+    fn list_steps(&mut self, b: &mut Builder) {
+        let Some((guard, steps)) = self.product.guard.zip(self.steps) else { return };
+        b.for_each(ZERO, self.lengths[ROW], |b, row| {
+            let count = b.declare(ZERO);
+            b.for_each(ZERO, self.lengths[DEPTH], |b, step| {
+                let mut names = self.names(b, [row, ZERO, step]);
+                append(b, &mut names, &slice(&self.product.depth.body, &[guard]));
+                let (listed, step) = (b.read(count), b.cast(STEP, step));
+                steps.store(b, [row, ZERO, listed], step);
+                let more = b.select(names.atom(guard), b.like(listed, 1), ZERO);
+                let listed = b.add(listed, more);
+                b.write(count, listed);
+            });
+            let count = b.read(count);
+            let count = b.cast(STEP, count);
+            steps.store(b, self.past_the_slab(row), count);
+        });
+    }
+
+    fn past_the_slab(&self, row: Atom) -> [Atom; 3] {
+        [row, ZERO, Constant::u64(self.tiles.block[DEPTH].into()).into()]
     }
 
     /// Names that stand for the counters at a point of the block.
@@ -273,8 +313,14 @@ impl<'a> Writer<'a> {
             b.declare(value)
         });
         let held: Vec<Cell> = held.collect();
-        b.for_each(ZERO, self.lengths[DEPTH], |b, step| {
+        let listed = |b: &mut Builder, steps: Plane, point| {
+            let step = steps.load(b, point);
+            b.cast(Scalar::U64, step)
+        };
+        let count = self.steps.map(|steps| listed(b, steps, self.past_the_slab(point[ROW])));
+        b.for_each(ZERO, count.unwrap_or(self.lengths[DEPTH]), |b, step| {
             point[DEPTH] = step;
+            point[DEPTH] = self.steps.map_or(step, |steps| listed(b, steps, point));
             let mut names = self.names(b, point);
             names.cells.extend(cells.iter().map(|&(cell, _)| cell).zip(held.iter().copied()));
             for (plane, &(var, _)) in self.operands.iter().zip(operands) {
@@ -288,6 +334,12 @@ impl<'a> Writer<'a> {
             plane.store(b, point, value);
         }
     }
+}
+
+fn note_nan(b: &mut Builder, nans: Cell, value: Atom) {
+    let (seen, is_nan) = (b.read(nans), b.compare(Comparison::Ne, value, value));
+    let seen = b.or(seen, is_nan);
+    b.write(nans, seen);
 }
 
 fn append(b: &mut Builder, names: &mut Renamer, block: &[Stmt]) {

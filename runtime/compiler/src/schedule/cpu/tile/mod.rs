@@ -5,10 +5,14 @@
 //! then each tile of cells goes through the slab in registers. Every cell sees its updates in the
 //! plain loop's order.
 //!
+//! Where a guard spares a whole row its update, as in a triangle, each row lists the steps that it
+//! takes, and a tile is one row that goes through its list.
+//!
 //! A space that walks down the columns of a large matrix has no such reuse, but gains from the
 //! slabs alone: its memory is then read along the rows.
 
 mod block;
+mod guards;
 mod product;
 
 use super::chunk::Cut;
@@ -16,7 +20,7 @@ use super::cost;
 use super::search::Search;
 use crate::ir::*;
 use crate::scalar::{Constant, Scalar};
-use crate::schedule::restructure::{Axis, Freedom, slice};
+use crate::schedule::restructure::{Axis, Effects, Freedom, slice};
 use crate::schedule::stride::Stride;
 use crate::schedule::structure::Space;
 use product::{Product, Side};
@@ -27,11 +31,17 @@ const BLOCK: [u16; 3] = [128, 256, 256];
 const STRIP: [u16; 3] = [1, 4096, 8];
 /// A matrix of fewer bytes stays in a core's own cache, in whatever order it is read.
 const CACHED: u64 = 512 << 10;
+/// The bytes of a line that are read before the processor fetches ahead.
+const RUN_UP: f64 = 512.0;
+/// The items for each core.
+pub const ITEMS: u64 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tiles {
     /// The axis of the rows. Without one nothing is packed. The columns are the last axis.
     rows: Option<usize>,
+    /// Guards are taken out of the update, if there are any.
+    sifts: bool,
     /// The lanes of a register.
     lanes: u8,
     /// The rows and columns of a tile.
@@ -44,21 +54,34 @@ impl Tiles {
     /// The tiles for a space that suits them, and their cycles.
     pub fn find(search: &Search, space: &Space) -> Option<(f64, Tiles)> {
         let (columns, others) = space.axes.split_last()?;
-        let (axis, product) = others.iter().enumerate().rev().find_map(|(at, rows)| {
+        let (axis, mut product) = others.iter().enumerate().rev().find_map(|(at, rows)| {
             let axes = [rows.counter, columns.counter];
             Some((at, Product::unpacked(space)?.packed(&search.symbols, axes, &search.freedom)?))
         })?;
-        let (target, size) = (search.request.target, cost::size(&product.update));
+        let target = search.request.target;
+        // The widest vectors have masks, which cost nothing.
+        let sifts = target.vector_bytes < 64;
+        if sifts {
+            let axes = [others[axis].counter, columns.counter];
+            product.sift(&search.symbols, axes, &search.freedom);
+        }
+        let length = size(&product.unguarded());
         let lanes = search.native_lanes(&product.depth.body);
         // Of 32 registers half hold cells. Of 16 more do, unless each cell needs a second one.
         let held = match target.vector_bytes {
             64.. => 16,
-            _ if product.only_multiplies_and_adds() => 12,
-            _ => 6,
+            _ if !product.only_multiplies_and_adds() => 6,
+            // Cranelift's fused sum overwrites a copy of a factor.
+            _ if target.native && search.request.nest.fast_math => 10,
+            _ => 12,
         };
-        let rows = (held / 2 / product.cells.len()).min(200 / size).clamp(1, 8) as u8;
-        let mut tiles = Tiles { rows: Some(axis), lanes, tile: [rows, 2 * lanes], block: BLOCK };
-        tiles.block[0] -= tiles.block[0] % u16::from(rows);
+        let rows = (held / 2 / product.cells.len()).min(200 / length).clamp(1, 8) as u8;
+        let tile = match product.guard {
+            Some(_) => [1, lanes << (2 * rows).min(128 / lanes).ilog2()],
+            None => [rows, 2 * lanes],
+        };
+        let mut tiles = Tiles { rows: Some(axis), sifts, lanes, tile, block: BLOCK };
+        tiles.block[0] -= tiles.block[0] % u16::from(tile[0]);
         tiles.shrink(search, &product)?;
 
         let trips = |start, end| {
@@ -73,16 +96,20 @@ impl Tiles {
             points *= padded(at, side.map_or(1, |side| tiles.tile[side]))?;
         }
         let depth = trips(product.depth.start, product.depth.end)? as f64;
-        let [rows, columns] =
-            [axis, others.len()].map(|at| padded(at, 1).unwrap_or(1.0).clamp(1.0, 256.0));
+        let [rows, columns] = tiles.item(search, space);
         let pack = |&(var, side): &(Var, Side)| {
             // Beyond an index and a load, the work for an operand is seldom done in vectors.
-            let steps = cost::size(&slice(&product.depth.body, &[var.into()])).saturating_sub(4);
+            let steps = size(&slice(&product.depth.body, &[var.into()])).saturating_sub(4);
             (1 + steps) as f64 / if side == Side::Row { columns } else { rows }
         };
-        let packing = 2.0 * cost::SIMPLE * product.operands.iter().map(pack).sum::<f64>();
-        let update = 0.5 * cost::SIMPLE * size as f64 / f64::from(lanes);
-        Some((points * (depth * (update + packing) + 8.0 / f64::from(lanes)), tiles))
+        let packing = 3.0 * cost::SIMPLE * product.operands.iter().map(pack).sum::<f64>();
+        let taken = if product.guard.is_some() { 0.5 } else { 1.0 };
+        let update = taken * 0.5 * cost::SIMPLE * length as f64 / f64::from(lanes);
+        // The other shapes would fetch a large operand from afar again and again.
+        let loaded = Effects::of(&product.depth.body).loaded;
+        let gain =
+            if loaded.into_iter().any(|buffer| is_large(search, buffer)) { 0.6 } else { 1.0 };
+        Some((gain * points * (depth * (update + packing) + 8.0 / f64::from(lanes)), tiles))
     }
 
     /// The slabs for a space whose inner loop strides through a large matrix.
@@ -90,12 +117,6 @@ impl Tiles {
         let (product, columns) = (Product::unpacked(space)?, space.axes.last()?);
         let [across, down] = [columns.counter, product.depth.counter]
             .map(|counter| search.strides(&product.update, counter));
-        let is_large = |buffer| {
-            matches!(search.symbols.buffers[buffer].storage, Storage::Slice(_)) && {
-                let read = &search.given.proof.footprint(buffer).read;
-                read.end - read.start > CACHED || search.request.exhaustive
-            }
-        };
         let far = |stride| match stride {
             Stride::Constant(step) => step.unsigned_abs() >= 256,
             _ => stride == Stride::Uniform,
@@ -103,7 +124,7 @@ impl Tiles {
         let strides = |at: Address| {
             across.of(at.index) == Stride::Constant(1)
                 && far(down.of(at.index))
-                && is_large(at.buffer)
+                && (is_large(search, at.buffer) || search.request.exhaustive)
         };
         let wide =
             search.given.trips(columns.start, columns.end) >= 256 || search.request.exhaustive;
@@ -112,8 +133,29 @@ impl Tiles {
             return None;
         }
         let lanes = search.native_lanes(&product.update);
-        let mut tiles = Tiles { rows: None, lanes, tile: [1, 4 * lanes], block: STRIP };
+        let mut tiles =
+            Tiles { rows: None, sifts: false, lanes, tile: [1, 4 * lanes], block: STRIP };
         tiles.shrink(search, &product).map(|()| tiles)
+    }
+
+    /// About the rows and the columns of an item's block. Few blocks are cut to go round the cores.
+    fn item(&self, search: &Search, space: &Space) -> [f64; 2] {
+        let trips =
+            |at: usize| search.given.trips(space.axes[at].start, space.axes[at].end).max(1) as f64;
+        let whole = [self.rows.map_or(1.0, trips), trips(space.axes.len() - 1)];
+        let mut sides = [0, 1].map(|side| whole[side].min(self.block[side].into()));
+        let items = (ITEMS * u64::from(search.request.target.compute_units)) as f64;
+        let points = space.points(search.given) / items;
+        for side in 0..2 {
+            sides[side] = sides[side].min((points / sides[1 - side]).max(self.tile[side].into()));
+        }
+        sides
+    }
+
+    /// How much longer strips take for being narrow: the processor starts anew in each of their lines.
+    pub fn slowness(&self, search: &Search, space: &Space) -> f64 {
+        let bytes = f64::from(search.request.target.vector_bytes) / f64::from(self.lanes);
+        1.0 + RUN_UP / (bytes * self.item(search, space)[1])
     }
 
     /// Halves the longest side of the block until its planes fit.
@@ -134,7 +176,8 @@ impl Tiles {
                     * depth
                     * if side == Side::Row { rows } else { columns }
             });
-            if cells.chain(operands).sum::<u64>() <= room {
+            let steps = product.guard.map(|_| block::STEP.size() as u64 * rows * depth);
+            if cells.chain(operands).chain(steps).sum::<u64>() <= room {
                 return Some(());
             }
             let side = (0..3)
@@ -142,6 +185,11 @@ impl Tiles {
                 .max_by_key(|&side| self.block[side])?;
             self.block[side] = self.block[side] / 2 / least[side] * least[side];
         }
+    }
+
+    /// Whether it has tiles at all, and not just strips.
+    pub fn packs(&self) -> bool {
+        self.rows.is_some()
     }
 
     pub fn cuts(&self, space: &Space) -> Vec<Cut> {
@@ -166,17 +214,20 @@ impl Tiles {
             b.push(StmtKind::Let(axis.counter, Op::Copy(axis.start)));
         }
         let mut product = Product::unpacked(space);
-        if self.rows.is_some() {
+        if self.packs() {
             let axes = [rows.counter, columns.counter];
             product = product.and_then(|product| product.packed(b.symbols, axes, freedom));
         }
-        let product = product.expect("tiles are planned only for a product");
+        let mut product = product.expect("tiles are planned only for a product");
+        if self.sifts {
+            product.sift(b.symbols, [rows.counter, columns.counter], freedom);
+        }
         block::Writer::new(b.symbols, self, &product, [rows, columns], freedom, fast_math).write(b);
     }
 
     pub fn describe(&self) -> String {
         let ([rows, columns], [height, width, depth]) = (self.tile, self.block);
-        if self.rows.is_none() {
+        if !self.packs() {
             return format!(
                 "the inner loop runs {depth} iterations at a time across a whole strip"
             );
@@ -184,5 +235,12 @@ impl Tiles {
         format!(
             "register tiles of {rows} by {columns} run over packed blocks of {height} by {width} by {depth}"
         )
+    }
+}
+
+fn is_large(search: &Search, buffer: BufferId) -> bool {
+    matches!(search.symbols.buffers[buffer].storage, Storage::Slice(_)) && {
+        let read = &search.given.proof.footprint(buffer).read;
+        read.end - read.start > CACHED
     }
 }

@@ -3,6 +3,7 @@
 //! It is that of a matrix product, whatever the arithmetic: an inner loop updates cells from values
 //! that depend on the row or on the column, and never loads by both.
 
+use super::guards::Blank;
 use crate::ir::*;
 use crate::kernel::rewrite;
 use crate::schedule::restructure::{Effects, Freedom, slice};
@@ -23,6 +24,9 @@ pub struct Product {
     /// The inner loop's body, given those.
     pub update: Block,
     pub after: Block,
+    /// Only the steps in which this holds have an update. It is the same along a row.
+    pub guard: Option<Atom>,
+    pub blanks: Vec<Blank>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,16 +36,18 @@ pub enum Side {
 }
 
 impl Product {
-    /// Whether an update is a product and a sum at most, which need no register in between.
+    /// Whether an update only adds up products, which need no register in between.
     pub fn only_multiplies_and_adds(&self) -> bool {
         let mut operations = Vec::new();
-        walk(&self.update, &mut |stmt| match &stmt.kind {
+        walk(&self.unguarded(), &mut |stmt| match &stmt.kind {
             StmtKind::Let(_, Op::Read(_) | Op::Copy(_)) => {}
             StmtKind::Let(_, op) => operations.push(op.clone()),
             _ => {}
         });
         use Binary::{Add, Mul, Sub};
-        matches!(operations[..], [] | [_] | [Op::Binary(Mul, ..), Op::Binary(Add | Sub, ..)])
+        let is_term =
+            |pair: &[Op]| matches!(pair, [Op::Binary(Mul, ..), Op::Binary(Add | Sub, ..)]);
+        operations.len() < 2 || operations.chunks(2).all(is_term)
     }
 
     /// A space that is cells, a loop that updates them, and what follows. Nothing is packed.
@@ -72,7 +78,16 @@ impl Product {
         let needed: Vec<Atom> = effects.free.iter().map(|&var| var.into()).collect();
         depth.body.splice(0..0, slice(&lets, &needed));
         let (update, after) = (depth.body.clone(), space.body[at + 1..].to_vec());
-        Some(Product { lets, cells, depth, operands: Vec::new(), update, after })
+        Some(Product {
+            lets,
+            cells,
+            depth,
+            operands: Vec::new(),
+            update,
+            after,
+            guard: None,
+            blanks: Vec::new(),
+        })
     }
 
     /// The same, if all that it loads can be packed by the row or by the column.
@@ -117,7 +132,7 @@ impl Product {
         });
         let own = self.cells.iter().map(|&(cell, _)| cell);
         let cells: Vec<Cell> = own.filter(|cell| cells.get(cell) == Some(&true)).collect();
-        let mut update = self.update.clone();
+        let mut update = self.unguarded();
         rewrite(symbols, &mut update, &mut |b, stmt| {
             let found = stmt.defines().and_then(|var| extremes.get(&var.into()));
             match (&stmt.kind, found) {

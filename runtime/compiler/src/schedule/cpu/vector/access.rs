@@ -117,7 +117,7 @@ impl Widener<'_> {
         let mut index = self.all(b, address.index);
         if let Some(mask) = mask {
             let wanted = b.select(mask, index, b.like(index, 0));
-            let safe = lanes::across(b, vec![wanted], |b, x, y| vec![b.max(x[0], y[0])])[0];
+            let safe = lanes::meet(b, vec![vec![wanted]], |b, x, y| vec![b.max(x[0], y[0])])[0];
             index = b.select(mask, index, safe);
         }
         b.load(ty, Address::new(address.buffer, index))

@@ -6,7 +6,7 @@ use crate::ir::*;
 use crate::kernel::combine;
 use crate::scalar::Scalar;
 use crate::schedule::restructure::Effects;
-use crate::schedule::structure::{Extreme, Timed, any_order};
+use crate::schedule::structure::{Extreme, any_order};
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug)]
@@ -26,10 +26,15 @@ impl Chain {
         (self.cell.expect("every chain has a cell by now"), b.declare(nothing))
     }
 
-    pub(super) fn finish(&self, b: &mut Builder, partial: Cell) {
-        let parts = b.read(partial);
-        let total =
-            lanes::across(b, vec![parts], |b, x, y| vec![combine(b, self.how, x[0], y[0])])[0];
+    /// Whether it matters if an iteration runs twice.
+    pub(super) fn counts(&self) -> bool {
+        matches!(self.how, Combine::Add | Combine::Mul | Combine::Xor)
+    }
+
+    /// `partials` has the vector of each width.
+    pub(super) fn finish(&self, b: &mut Builder, partials: impl Iterator<Item = Cell>) {
+        let parts = partials.map(|partial| vec![b.read(partial)]).collect();
+        let total = lanes::meet(b, parts, |b, x, y| vec![combine(b, self.how, x[0], y[0])])[0];
         if let Some(reduction) = self.reduction {
             b.push(StmtKind::Accumulate(reduction, vec![total]));
         } else if let Some(cell) = self.cell {
@@ -38,24 +43,6 @@ impl Chain {
             b.write(cell, total);
         }
     }
-}
-
-/// Declares a vector for each cell of an extreme, and pairs it with that cell.
-pub(super) fn begin_extreme(b: &mut Builder, timed: &Timed, lanes: u8) -> Vec<(Cell, Cell)> {
-    let pair = |&cell: &Cell| {
-        let held = b.read(cell);
-        let held = lanes::splat(b, held, lanes);
-        (cell, b.declare(held))
-    };
-    timed.cells.iter().map(pair).collect()
-}
-
-pub(super) fn finish_extreme(b: &mut Builder, timed: &Timed, pairs: &[(Cell, Cell)]) {
-    let parts = pairs.iter().map(|&(_, partial)| b.read(partial)).collect();
-    let best = lanes::across(b, parts, |b, x, y| timed.merge(b, x, y));
-    let held: Vec<_> = timed.cells.iter().map(|&cell| b.read(cell)).collect();
-    let best = timed.merge(b, &held, &best);
-    timed.cells.iter().zip(best).for_each(|(&cell, value)| b.write(cell, value));
 }
 
 /// What passes between iterations of `each`, its extremes aside, if all of it may combine in any order.

@@ -201,6 +201,7 @@ impl Assumer<'_> {
                 self.quotients.push(quotient);
                 let whole = b.mul(quotient, divisor);
                 let rest = b.sub(x, whole);
+                require(b, Comparison::Gt, divisor, b.like(x, 0));
                 require(b, Comparison::Ge, x, b.like(x, 0));
                 require(b, Comparison::Ge, x, whole);
                 require(b, Comparison::Lt, rest, divisor);

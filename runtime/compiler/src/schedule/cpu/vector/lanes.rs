@@ -51,13 +51,22 @@ pub fn within(b: &mut Builder, mask: Option<Atom>, condition: Atom) -> Atom {
     mask.map_or(condition, |mask| b.and(mask, condition))
 }
 
-/// Combines the lanes of `vectors` pairwise, always in the same order.
-pub fn across(
+/// Combines the lanes of some vectors pairwise, always in the same order. `widths` has them once
+/// for each number of lanes, from the widest down.
+pub fn meet(
     b: &mut Builder,
-    mut vectors: Vec<Atom>,
+    widths: Vec<Vec<Atom>>,
     mut combine: impl FnMut(&mut Builder, &[Atom], &[Atom]) -> Vec<Atom>,
 ) -> Vec<Atom> {
-    while let half @ 1.. = b.symbols.lanes(vectors[0]) / 2 {
+    let mut widths = widths.into_iter().peekable();
+    let mut vectors = widths.next().expect("there is a width");
+    loop {
+        let lanes = b.symbols.lanes(vectors[0]);
+        if let Some(others) = widths.next_if(|it| b.symbols.lanes(it[0]) == lanes) {
+            vectors = combine(b, &vectors, &others);
+            continue;
+        }
+        let half @ 1.. = lanes / 2 else { return vectors };
         let [low, high] = [0, half].map(|from| {
             let part = |&vector: &Atom| {
                 let scalars = (from..from + half).map(|at| lane(b, vector, at)).collect();
@@ -67,5 +76,4 @@ pub fn across(
         });
         vectors = combine(b, &low, &high);
     }
-    vectors
 }

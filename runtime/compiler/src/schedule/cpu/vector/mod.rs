@@ -9,22 +9,24 @@
 mod access;
 mod chain;
 mod control;
+mod extreme;
 mod interior;
 mod lanes;
 mod patience;
 mod split;
+mod stretch;
 mod widen;
 
 pub use access::NEAR;
-pub use interior::{assume, guesses};
+pub use interior::guesses;
 pub use patience::endless_loops;
 
 use crate::ir::*;
-use crate::scalar::Scalar;
+use crate::scalar::Constant;
 use crate::schedule::restructure::{Effects, Freedom};
 use crate::schedule::stride::Strides;
-use crate::schedule::structure::{Extreme, Timed};
 use chain::{Chain, chains};
+use extreme::Best;
 use interior::Guess;
 use widen::Widener;
 
@@ -36,8 +38,8 @@ pub const WIDEST: u8 = 16;
 pub struct Vectors {
     /// Powers of two, from the widest down. Each takes what the one before leaves over.
     pub lanes: Vec<u8>,
-    /// The last vector steps back to end where the loop does. See [`is_repeatable`].
-    pub overlap: bool,
+    /// A last vector of up to so many lanes steps back to end where the loop does. See [`is_repeatable`].
+    pub overlap: u8,
     /// What holds away from the loop's ends.
     pub guesses: Vec<(Var, Guess)>,
     /// See [`endless_loops`].
@@ -47,7 +49,7 @@ pub struct Vectors {
 impl Vectors {
     /// One width, and a scalar loop for what is left.
     pub fn of(lanes: u8) -> Vectors {
-        Vectors { lanes: vec![lanes], overlap: false, guesses: Vec::new(), endless: Vec::new() }
+        Vectors { lanes: vec![lanes], overlap: 0, guesses: Vec::new(), endless: Vec::new() }
     }
 }
 
@@ -88,6 +90,49 @@ pub fn gives_up_late(body: &[Stmt], endless: &[Label]) -> bool {
     late
 }
 
+/// What the lanes of a loop's vectors run.
+pub struct Inside {
+    pub body: Block,
+    pub strides: Strides,
+    /// See [`interior::assume`].
+    quotients: Vec<Var>,
+    chains: Vec<Chain>,
+    extremes: Vec<Best>,
+}
+
+impl Inside {
+    /// Readies `each` as well, for the iterations that vectors leave to it.
+    pub fn new(
+        b: &mut Builder,
+        each: &mut For,
+        how: &Vectors,
+        freedom: &Freedom,
+        fast_math: bool,
+    ) -> Inside {
+        let mut chains = chains(b.symbols, each, fast_math).expect("the loop was found legal");
+        let (extremes, body) = Best::all(b, each);
+        let body = For { body, ..each.clone() }.take_round(b.symbols);
+        let (mut body, quotients) = interior::assume(b.symbols, &body, &how.guesses);
+        if !how.endless.is_empty() {
+            patience::limit(b.symbols, &mut body, &how.endless);
+        }
+        chain::into_cells(b.symbols, &mut body, &mut chains);
+        let same = Vec::from_iter(extremes.iter().map(|it| it.now).chain(quotients.clone()));
+        let strides = Strides::assuming(b.symbols, &body, each.counter, freedom, &same);
+        Inside { body, strides, quotients, chains, extremes }
+    }
+
+    /// The body without what is settled before the vectors start.
+    pub fn steady(&self, symbols: &mut Symbols, each: &For) -> Block {
+        let mut b = Builder::new(symbols, each.origin);
+        self.stretch(&mut b, each.counter, [each.start, each.end]).1
+    }
+
+    fn stretch(&self, b: &mut Builder, counter: Var, bounds: [Atom; 2]) -> (Atom, Block) {
+        stretch::stretch(b, &self.body, (&self.strides, &self.quotients), counter, bounds)
+    }
+}
+
 /// Appends the work of `each`, in vectors as far as they go.
 pub fn vectorise(
     b: &mut Builder,
@@ -96,64 +141,64 @@ pub fn vectorise(
     freedom: &Freedom,
     fast_math: bool,
 ) {
-    let mut chains = chains(b.symbols, &each, fast_math).expect("the loop was found legal");
-    let extremes = Extreme::all(&each.body);
-    let timed = |extreme: Extreme| extreme.timed(b, &mut each, Scalar::U64);
-    let extremes: Vec<_> = extremes.into_iter().map(timed).collect();
-    each.body = each.take_round(b.symbols);
-    let (mut body, same) = assume(b.symbols, &each.body, &how.guesses);
-    if !how.endless.is_empty() {
-        patience::limit(b.symbols, &mut body, &how.endless);
-    }
-    chain::into_cells(b.symbols, &mut body, &mut chains);
-    let strides = Strides::assuming(b.symbols, &body, each.counter, freedom, &same);
-    let end = b.max(each.start, each.end);
-    let next = b.declare(each.start);
-    let span = Span { counter: each.counter, start: each.start, end, next, overlap: false };
+    let inside = Inside::new(b, &mut each, how, freedom, fast_math);
+    let Inside { body, strides, chains, extremes, .. } = &inside;
+    let (counter, start, end) = (each.counter, each.start, b.max(each.start, each.end));
+    let next = b.declare(start);
     let narrowest = b.like(end, how.lanes.last().copied().unwrap_or(1).into());
-    let trips = b.sub(end, each.start);
+    let trips = b.sub(end, start);
     // Loops as short as the rows of many sparse matrices must not pay for vectors.
-    let long = b.compare(Comparison::Ge, trips, narrowest);
+    let mut long = b.compare(Comparison::Ge, trips, narrowest);
+    if !extremes.is_empty() {
+        let countable = b.compare(Comparison::Le, trips, Constant::u64(extreme::MOST_TRIPS));
+        long = b.and(long, countable);
+    }
     let block = b.nested(|b| {
         let rungs: Vec<Rung> =
-            how.lanes.iter().map(|&lanes| Rung::new(b, lanes, &chains, &extremes)).collect();
-        let descend = |b: &mut Builder| {
-            b.when(long, |b| {
-                for rung in &rungs {
-                    // A wide rung that stepped back would repeat more than a narrow one has to do.
-                    let overlap = how.overlap && rung.lanes <= WIDEST;
-                    rung.run(b, &Span { overlap, ..span }, &body, &strides);
-                }
-            });
+            how.lanes.iter().map(|&lanes| Rung::new(b, lanes, &inside)).collect();
+        let descend = |b: &mut Builder, body: &[Stmt], start, end| {
+            for rung in &rungs {
+                let span = Span { counter, start, end, next, overlap: rung.lanes <= how.overlap };
+                rung.run(b, &span, body, strides);
+            }
         };
-        if Effects::of(&body).checks {
+        if Effects::of(body).checks {
             repeat(b, |b, label| {
-                descend(b);
-                let at = b.read(next);
-                leave_if(b, label, Comparison::Ge, at, end);
-                // One iteration where a vector gave up, and all of them where none fits.
-                let (left, one_on) = (b.sub(end, at), b.add(at, b.like(at, 1)));
-                let is_tail = b.compare(Comparison::Lt, left, narrowest);
-                let stop = b.select(is_tail, end, one_on);
+                let stop = b.declare(end);
+                b.when(long, |b| {
+                    let from = b.read(next);
+                    let (until, body) = inside.stretch(b, counter, [from, end]);
+                    descend(b, &body, from, until);
+                    // The iteration that ends a stretch is left to the scalar loop too.
+                    let at = b.read(next);
+                    let left = b.sub(until, at);
+                    let gave_up = b.compare(Comparison::Ge, left, narrowest);
+                    let last = b.select(gave_up, at, until);
+                    let (one_on, is_inside) =
+                        (b.add(last, b.like(last, 1)), b.compare(Comparison::Lt, last, end));
+                    let one_on = b.select(is_inside, one_on, end);
+                    b.write(stop, one_on);
+                });
+                let (at, stop) = (b.read(next), b.read(stop));
                 b.push(StmtKind::For(For { start: at, end: stop, ..each }));
                 leave_if(b, label, Comparison::Ge, stop, end);
                 b.write(next, stop);
             });
         } else {
-            descend(b);
+            b.when(long, |b| {
+                let (_, body) = inside.stretch(b, counter, [start, end]);
+                descend(b, &body, start, end);
+            });
             each.start = b.read(next);
             b.push(StmtKind::For(each));
         }
         b.when(long, |b| {
-            for rung in &rungs {
-                for (chain, &(_, partial)) in chains.iter().zip(&rung.partials) {
-                    chain.finish(b, partial);
-                }
-                let mut pairs = &rung.partials[chains.len()..];
-                for timed in &extremes {
-                    let own = pairs.split_off(..timed.cells.len()).expect("each has its pairs");
-                    chain::finish_extreme(b, timed, own);
-                }
+            for (at, chain) in chains.iter().enumerate() {
+                chain.finish(b, rungs.iter().map(|rung| rung.parts[at].1));
+            }
+            for (at, best) in extremes.iter().enumerate() {
+                let widths: Vec<_> = rungs.iter().map(|rung| &rung.extremes[at][..]).collect();
+                best.finish(b, counter, start, &widths);
             }
         });
     });
@@ -188,15 +233,20 @@ struct Span {
 /// The loop of one vector width.
 struct Rung {
     lanes: u8,
-    /// For each chain and each cell of an extreme, the cell that the body updates and the vector that stands for it.
-    partials: Vec<(Cell, Cell)>,
+    /// For each chain, the cell that the body updates and the vector that stands for it.
+    parts: Vec<(Cell, Cell)>,
+    /// The same for the cells of each extreme.
+    extremes: Vec<Vec<(Cell, Cell)>>,
+    /// The cells that must not see an iteration twice.
+    counting: Vec<Cell>,
 }
 
 impl Rung {
-    fn new(b: &mut Builder, lanes: u8, chains: &[Chain], extremes: &[Timed]) -> Rung {
-        let mut partials: Vec<_> = chains.iter().map(|chain| chain.begin(b, lanes)).collect();
-        partials.extend(extremes.iter().flat_map(|timed| chain::begin_extreme(b, timed, lanes)));
-        Rung { lanes, partials }
+    fn new(b: &mut Builder, lanes: u8, Inside { chains, extremes, .. }: &Inside) -> Rung {
+        let parts: Vec<_> = chains.iter().map(|chain| chain.begin(b, lanes)).collect();
+        let counting = chains.iter().zip(&parts).filter(|it| it.0.counts()).map(|it| it.1.0);
+        let extremes = extremes.iter().map(|best| best.begin(b, lanes)).collect();
+        Rung { lanes, counting: counting.collect(), parts, extremes }
     }
 
     fn run(&self, b: &mut Builder, span: &Span, body: &[Stmt], strides: &Strides) {
@@ -214,15 +264,14 @@ impl Rung {
         let each = b.make_for(b.like(from, 0), rounds, |b, round| {
             let done = b.mul(round, width);
             let next = b.add(from, done);
-            let (mut first, mut fresh) = (next, None);
-            if span.overlap {
-                first = b.min(next, last);
-                let repeated = b.sub(next, first);
-                fresh = (!self.partials.is_empty()).then(|| lanes::from(b, repeated, self.lanes));
-            }
+            let first = if span.overlap { b.min(next, last) } else { next };
             let mut widener = Widener::new(strides, self.lanes, span.counter, first);
             widener.give_up = Some(label);
-            widener.carry(&self.partials, fresh);
+            widener.names.cells.extend(self.extremes.iter().flatten().chain(&self.parts).copied());
+            if span.overlap && !self.counting.is_empty() {
+                let repeated = b.sub(next, first);
+                widener.count_once(&self.counting, lanes::from(b, repeated, self.lanes));
+            }
             widener.block(b, body, None);
             let after = b.add(first, width);
             b.write(span.next, after);

@@ -19,8 +19,8 @@ pub struct Widener<'a> {
     pub left: HashMap<Label, Cell>,
     pub skipping: HashMap<Label, Cell>,
     comparisons: HashMap<Var, (Comparison, Atom, Atom)>,
-    /// The cells of the chains, and the lanes that may update them.
-    carried: HashSet<Cell>,
+    /// The cells that must not see an iteration twice, and the lanes that may update them.
+    counting: HashSet<Cell>,
     fresh: Option<Atom>,
 }
 
@@ -34,16 +34,15 @@ impl<'a> Widener<'a> {
             left: HashMap::new(),
             skipping: HashMap::new(),
             comparisons: HashMap::new(),
-            carried: HashSet::new(),
+            counting: HashSet::new(),
             fresh: None,
         }
     }
 
-    /// Sends the updates of cells from outside to vectors, in the `fresh` lanes.
-    pub fn carry(&mut self, partials: &[(Cell, Cell)], fresh: Option<Atom>) {
-        self.names.cells.extend(partials.iter().copied());
-        self.carried.extend(partials.iter().map(|&(cell, _)| cell));
-        self.fresh = fresh;
+    /// Keeps the updates of these cells to the `fresh` lanes.
+    pub fn count_once(&mut self, cells: &[Cell], fresh: Atom) {
+        self.counting.extend(cells);
+        self.fresh = Some(fresh);
     }
 
     /// The value of the first lane, of something with a known step.
@@ -127,7 +126,7 @@ impl<'a> Widener<'a> {
 
     fn write(&mut self, b: &mut Builder, cell: Cell, value: Atom, mut mask: Option<Atom>) {
         let (mut value, wide) = (self.for_cell(b, cell, value), self.names.cell(cell));
-        if let Some(fresh) = self.fresh.filter(|_| self.carried.contains(&cell)) {
+        if let Some(fresh) = self.fresh.filter(|_| self.counting.contains(&cell)) {
             mask = Some(within(b, mask, fresh));
         }
         if let (Some(mask), None) = (mask, self.strides.of_cell(cell).step()) {
