@@ -8,7 +8,7 @@ use super::mentions::LookAlikes;
 use super::{Host, block_of, finished, held, take};
 use crate::extent::Extent;
 use crate::names::{
-    Private, allow_all, hidden, is_capitalised, numbered, plain, private, unreachable,
+    Private, allow_all, hidden, is_among, is_capitalised, numbered, plain, private, unreachable,
 };
 use crate::place::{Place, bare};
 use crate::scope::Meaning;
@@ -28,10 +28,6 @@ const STANDARD: &str = "abs as_mut as_mut_ptr as_mut_slice as_ptr as_ref as_slic
 /// The methods of `ndarray` that give a view, and read no element.
 const VIEWS: &str = "view view_mut slice slice_mut row row_mut column column_mut t index_axis \
                      index_axis_mut";
-
-fn is_among(list: &str, name: &Ident) -> bool {
-    list.split_whitespace().any(|it| name == it)
-}
 
 /// What the function's start and end need for its calls.
 #[derive(Default)]

@@ -37,7 +37,7 @@ impl Generator<'_> {
 
     fn change_of_list(&mut self, ty: Ty, row: &str) -> String {
         let at = format!("{} as usize", self.expr_within(Ty::U8, 1));
-        match self.rng.u32(..11) {
+        match self.rng.u32(..14) {
             _ if self.hazard(20) => format!("list[{at} % 9] = {};", self.expr(ty)),
             0 => format!("list.push({});", self.expr(ty)),
             1 | 2 => self.with_item(ty, |it| {
@@ -68,6 +68,19 @@ impl Generator<'_> {
                 "if let Some(slot) = list.get_mut({at}) {{ *slot = {}; }}",
                 self.literal(ty)
             ),
+            10 => self.with_item(ty, |it| format!("list.retain(|&x| {});", it.condition())),
+            11 => self
+                .pick(&[
+                    "if let Some((first, rest)) = list.split_first_mut() { *first = rest.last_mut().map(std::mem::take).unwrap_or_default(); }",
+                    "if let Some((last, rest)) = list.split_last_mut() { *last = rest.iter().copied().filter(|x| x & 1 == 1).next().unwrap_or_default(); }",
+                ])
+                .into(),
+            12 => self.with_item(ty, |it| {
+                format!(
+                    "let mut list: Vec<{ty}> = {row}.iter().scan(0{ty}, |held, &x| {{ *held ^= x; ({}).then_some(*held) }}).collect();",
+                    it.condition()
+                )
+            }),
             _ => self.with_item(ty, |it| {
                 format!(
                     "let mut list: Vec<{ty}> = list.iter().rev().map(|&x| {}).collect();",
