@@ -5,7 +5,7 @@ use super::index::{Indexed, Iterable, Listed};
 use super::method::Grid as HasGridMethods;
 use super::shape::{self, Shape, shapes};
 use crate::describe::value::{Data, values};
-use crate::place::{Grid, MAX_RANK, Target, accessor};
+use crate::place::{Grid, Target, accessor};
 use ndarray::iter::{Lanes, LanesMut};
 use ndarray::{
     ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, OwnedRepr, ViewRepr, Zip,
@@ -97,7 +97,8 @@ impl<Parts, D> Zipped for Zip<Parts, D> {}
 
 pub(crate) fn span<T, D: Dimension>(array: &ArrayRef<T, D>) -> Target {
     let rank = array.ndim();
-    let mut grid = Grid { rank, extents: [0; MAX_RANK], strides: [0; MAX_RANK], first: 0 };
+    let mut grid =
+        Grid { rank, extents: Default::default(), strides: Default::default(), first: 0 };
     grid.extents[..rank].copy_from_slice(array.shape());
     grid.strides[..rank].copy_from_slice(array.strides());
     let mut len = 0;

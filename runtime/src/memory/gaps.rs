@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The most axes that a grid may have, which is as many as `ndarray` has fixed types for.
-pub(crate) const MAX_RANK: usize = 6;
+const MAX_RANK: usize = 6;
 
 /// How the elements of an `ndarray` lie in their span. The gaps may belong to someone else.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ mod usage;
 pub(crate) use block::Block;
 #[cfg(feature = "interop")]
 pub(crate) use exposed::Exposed;
-pub(crate) use gaps::{Grid, MAX_RANK};
+pub(crate) use gaps::Grid;
 pub(crate) use host::Host;
 pub(crate) use lease::{Lease, Moved};
 pub(crate) use offload_compiler::analysis::Footprint;

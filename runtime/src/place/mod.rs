@@ -6,7 +6,7 @@ pub(crate) mod lent;
 mod live;
 mod owner;
 
-pub(crate) use crate::memory::{Grid, MAX_RANK};
+pub(crate) use crate::memory::Grid;
 pub(crate) use live::{Live, Places};
 pub(crate) use owner::{fetch, is_on_a_device, is_resident, reach};
 
