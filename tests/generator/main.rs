@@ -17,8 +17,9 @@ use toolchain::Toolchain;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Enough loops for a program to repay its link, and few enough for rustc to stay small.
-const BATCH: usize = 300;
+/// The source of two programs: enough for each to repay its link, and little enough for rustc to stay
+/// small.
+const SOURCE_BYTES: usize = 1 << 20;
 
 fn main() -> ExitCode {
     match Options::parse(std::env::args().skip(1)).and_then(|options| run(&options)) {
@@ -67,7 +68,10 @@ fn batches(options: &Options) -> impl Iterator<Item = Vec<Case>> {
     let mut cases = options.cases(options.seeds.clone()).peekable();
     let groups = std::iter::from_fn(move || {
         cases.peek()?;
-        let group = cases.by_ref().take(2 * BATCH);
+        let mut bytes = 0;
+        let group = std::iter::from_fn(|| {
+            cases.next_if(|_| bytes < SOURCE_BYTES).inspect(|case| bytes += case.source.len())
+        });
         Some(<[Vec<Case>; 2]>::from(group.partition(|case| case.overflow_checks)))
     });
     groups.flatten().filter(|cases| !cases.is_empty())

@@ -39,14 +39,21 @@ struct Frame {
 
 const PRELUDE: &str = "\
 struct Model { u: Vec<u32>, v: Vec<u32>, w: offload::Array<u32>, x: offload::Array<u32>, keys: Vec<u32>, junk: Vec<u32>, count: u32 }
-fn digest(a: &[u32]) -> u32 { a.iter().fold(0, |all, v| all.rotate_left(1) ^ v) }
+fn digest(a: &[u32]) -> u32 { a.iter().fold(0, |all, v| all.rotate_left(1) ^ v) }";
+
+/// Each has the name by which it is called.
+const HELPERS: [(&str, &str); 2] = [("stir", STIR), ("tail", TAIL)];
+
+const STIR: &str = "\
 trait Stirs { fn stir(&mut self, k: u32); }
 impl Stirs for [u32] {
 #[offload]
 fn stir(&mut self, k: u32) {
 for v in self.iter_mut() { *v = v.rotate_left(7) ^ k; }
 }
-}
+}";
+
+const TAIL: &str = "\
 #[offload]
 fn tail(a: &mut [u32]) -> &mut [u32] {
 for v in a.iter_mut() { *v ^= 5; }
@@ -74,9 +81,21 @@ impl Frame {
     }
 }
 
+/// The last item, and those before it that it leads to. Any other would only take time to compile.
+fn reached(mut items: Vec<(String, String)>) -> String {
+    let mut text = items.pop().expect("there is an entry point").1;
+    for (name, item) in items.into_iter().rev() {
+        if text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name) {
+            text = format!("{item}\n{text}");
+        }
+    }
+    text
+}
+
 impl Generator<'_> {
     pub fn programs(&mut self) -> String {
-        let (mut items, mut callees) = (vec![PRELUDE.to_owned()], Vec::new());
+        let mut items = HELPERS.map(|(name, text)| (name.to_owned(), text.to_owned())).to_vec();
+        let mut callees = Vec::new();
         for _ in 0..self.rng.u32(1..4) {
             let kinds = [(); 2].map(|()| {
                 self.pick(&[Kind::Slice, Kind::Slice, Kind::Slice, Kind::Vec, Kind::Array])
@@ -96,8 +115,8 @@ impl Generator<'_> {
                 is_method: false,
                 depth: 0,
             };
-            items
-                .push(self.program_function(&format!("{name}<'a>(mut a: {a}, mut b: {b}"), &frame));
+            let head = format!("{name}<'a>(mut a: {a}, mut b: {b}");
+            items.push((name.clone(), self.program_function(&head, &frame)));
             callees.push(Callee::Function(name, kinds));
         }
         let methods = self.rng.u32(1..4);
@@ -114,15 +133,14 @@ impl Generator<'_> {
             let is_offloaded = is_last || self.chance(85);
             let frame =
                 Frame { arrays, callees: callees.clone(), is_offloaded, is_method: true, depth: 0 };
-            items.push(format!(
-                "impl Model {{\n{}\n}}",
-                self.program_function(&format!("{name}(&mut self"), &frame)
-            ));
+            let method = self.program_function(&format!("{name}(&mut self"), &frame);
+            items.push((name.clone(), format!("impl Model {{\n{method}\n}}")));
             callees.push(Callee::Method(name));
         }
-        let items = items.join("\n");
+        let items = reached(items);
         format!(
-            "{items}
+            "{PRELUDE}
+{items}
 let n = run.size(4099) + 24;
 let keys = run.indices(n, 4, false).into_iter().map(|key| key as u32);
 let mut model = Model {{ u: run.values(n), v: run.values(n), w: run.values::<u32>(n).into(), x: offload::Array::filled(n + 1, 3), keys: Vec::from_iter(keys), junk: vec![0; n], count: 0 }};
@@ -146,15 +164,15 @@ run.keep(\"x\", &model.x);"
             );
         }
         let (mark, first) = (frame.directive(""), &frame.arrays[0].place);
-        // The last loop never runs. It keeps the function's other loops and chains on the host.
+        if !body.contains("#[offload]\nfor") {
+            // This loop never runs. It keeps the function's other loops and chains on the host.
+            body += &format!("\nif k == 1000 {{\n{mark}for i in 0..1 {{ {first}[i] = 0; }}\n}}");
+        }
         format!(
             "{mark}fn {head}, k: u32) -> u32 {{
 let mut seen = k;
 let mut level = 1.0f64;
 {body}
-if k == 1000 {{
-{mark}for i in 0..1 {{ {first}[i] = 0; }}
-}}
 seen ^ level.to_bits() as u32
 }}"
         )
