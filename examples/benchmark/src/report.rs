@@ -9,7 +9,7 @@ use crate::everyday::PREFIX;
 use crate::options::Table;
 use crate::outcome::{Entry, Outcome};
 use crate::peer::Peer;
-use crate::rows::Row;
+use crate::rows::{NATIVE_MEAN, NATIVE_TARGET, Row};
 
 pub const HEADING: &str =
     "row                            offload   ratio  against       target        peers";
@@ -92,9 +92,11 @@ pub fn summary(table: Table, results: &[(Row, Outcome)]) -> Option<String> {
     let (counted, all) = (ratios.len(), rows().count());
     let which =
         if counted == all { format!("the {all}") } else { format!("{counted} of the {all}") };
+    let targets = format!(" The targets are {NATIVE_MEAN:.2}× and {NATIVE_TARGET:.2}×.");
+    let targets = if table == Table::Native { &targets } else { "" };
     Some(format!(
         "Over {which} {kind} the geometric mean is {mean:.2}×, \
-         and the worst is `{name}` at {worst:.2}×."
+         and the worst is `{name}` at {worst:.2}×.{targets}"
     ))
 }
 

@@ -46,8 +46,9 @@ pub enum Settings {
 
 /// The share of its target that a loop must keep at an awkward size, in `f64` or the like.
 const VARIANT: f64 = 0.7;
-/// Every row's target beside rayon, where there is no driver.
+/// The targets beside rayon where there is no driver: for every row, and for their geometric mean.
 pub const NATIVE_TARGET: f64 = 0.85;
+pub const NATIVE_MEAN: f64 = 1.2;
 const MI: usize = 1 << 20;
 
 /// The C peers of a loop that has no OpenACC version, and of one that has.
