@@ -10,6 +10,7 @@ pub use crate::describe::closure::mark;
 pub use crate::describe::constant::{
     Instance, Nothing, constant, nothing, pattern, tied, value, value_or_local,
 };
+pub use crate::describe::derefed;
 pub use crate::describe::derived::{Overloading, Variants, enumeration, member, structure};
 pub use crate::describe::foreign::functions;
 pub use crate::describe::index::{Indexed, Receiver, index, index_mut, index_value, iterable};

@@ -103,3 +103,36 @@ fn slices_and_whole_rows() {
     agree(|| attempt(1));
     same_panic(|| attempt(2));
 }
+
+mod own_methods {
+    use super::*;
+
+    #[offload(routine)]
+    trait Stats {
+        fn sum(&self) -> i32;
+    }
+
+    #[offload(routine)]
+    impl Stats for ArrayView1<'_, i32> {
+        fn sum(&self) -> i32 {
+            self[0] - self[1]
+        }
+    }
+
+    #[offload]
+    fn sums(a: ArrayView2<i32>, out: &mut [i32]) {
+        for i in 0..out.len() {
+            out[i] = a.row(i).sum() + a.sum();
+        }
+    }
+
+    #[test]
+    fn a_routine_comes_before_the_method_of_ndarray() {
+        let (cube, _) = inputs();
+        agree(|| {
+            let mut out = vec![0; 7];
+            sums(cube.index_axis(Axis(0), 1), &mut out);
+            out
+        });
+    }
+}

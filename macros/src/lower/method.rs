@@ -3,7 +3,7 @@
 use super::error::is_worded;
 use super::missing::Called;
 use super::{Lowerer, Use, Value, in_place_of, located, unzip};
-use crate::names::{companion, hidden, object_companion, plain, private};
+use crate::names::{companion, hidden, is_among, object_companion, plain, private};
 use crate::size::{self, Question};
 use offload_compiler::syntax::{Callee, Closure, ExprKind, Method};
 use quote::{quote, quote_spanned};
@@ -63,6 +63,15 @@ fn has_decoy(method: Method) -> bool {
     );
     !plain && closure_arity(method).is_none()
 }
+
+/// The methods that an `ndarray` array reaches by a dereference, by their number of arguments.
+const DEREFED: [&str; 3] = [
+    "iter iter_mut rows rows_mut columns columns_mut outer_iter outer_iter_mut indexed_iter \
+     indexed_iter_mut view view_mut t to_vec as_slice as_slice_memory_order sum product mean",
+    "get get_mut uget uget_mut fill row row_mut column column_mut axis_iter axis_iter_mut \
+     map_inplace mapv_inplace slice slice_mut for_each dot assign",
+    "index_axis index_axis_mut fold scaled_add",
+];
 
 impl Lowerer {
     pub(super) fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall) -> Value {
@@ -139,7 +148,26 @@ impl Lowerer {
             of_size = shadow;
         }
         // After an error in the call itself the tuple has no type, and rustc seeks no companion.
-        let ask = |receiver| quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
+        let ask = |receiver| {
+            let asked = quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
+            if !DEREFED.get(call.args.len()).is_some_and(|names| is_among(names, method)) {
+                return asked;
+            }
+            let (meaning, array) = (hidden("meaning"), hidden("array"));
+            let decoy =
+                quote_spanned!(method.span()=> #private::seen(#array).0.#method(#(#again),*));
+            let decoyed = located(&hidden("decoyed"), method.span());
+            quote!({
+                let #meaning = #asked;
+                {
+                    use #private::derefed::decoys::*;
+                    let #array = #meaning.__decoyed((&&&&#private::Probe(#this)).__based());
+                    let #decoyed = #decoy;
+                    #private::derefed::unshadowed(#decoyed);
+                }
+                #meaning
+            })
+        };
         // An object's method may well have the name of a vector's or a grid's.
         let may_dispatch = builtin.is_none_or(|it| it.takes_whole() && !has_decoy(it));
         let meaning = if may_dispatch && generics.is_none() {

@@ -1,6 +1,7 @@
 //! `ndarray` arrays and views. Those that copy on write are left out.
 
 use super::call::Builtin;
+use super::derefed::{Based, Decoys, Finds};
 use super::index::{Indexed, Iterable, Listed};
 use super::method::Grid as HasGridMethods;
 use super::shape::{self, Shape, shapes};
@@ -8,7 +9,8 @@ use crate::describe::value::{Data, values};
 use crate::place::{Grid, Target, accessor};
 use ndarray::iter::{Lanes, LanesMut};
 use ndarray::{
-    ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, OwnedRepr, ViewRepr, Zip,
+    ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, OwnedRepr, RawData,
+    ViewRepr, Zip,
 };
 use offload_compiler::types::{StructKind, Type};
 use std::sync::Arc;
@@ -53,6 +55,9 @@ grids! {
     ArrayRef<T, Axes<N>>, |address| &*(std::ptr::slice_from_raw_parts(address, 0) as *const Self);
 }
 
+impl<S: RawData<Elem = T>, D, T> Based for ArrayBase<S, D, T> {}
+impl<S: RawData<Elem = T>, D, T> Decoys for ArrayBase<S, D, T> {}
+impl<T: Data, const N: usize> Finds for ArrayRef<T, Axes<N>> {}
 impl<T, D> super::object::Sequence for ArrayRef<T, D> {}
 
 macro_rules! iterables {

@@ -8,12 +8,15 @@
 use super::call::{Builtin, Itertools};
 use super::index::Iterable;
 use super::shape::Shape;
-use crate::Value;
 use crate::describe::value::Data;
+use crate::{Array, Value, View, ViewMut};
 use num_traits::{Float, FloatConst, One, ToPrimitive, Zero};
 use pastey::paste;
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
+use std::rc::Rc;
+use std::sync::Arc;
 
 /// What a decoy returns.
 pub struct Unshadowed;
@@ -123,7 +126,7 @@ macro_rules! methods {
 
         pub mod companions {
             #[cfg(feature = "ndarray")]
-            pub use crate::describe::grid::Zipped as _;
+            pub use crate::describe::{derefed::Finds as _, grid::Zipped as _};
             pub use crate::describe::foreign::companions::*;
             pub use super::{Characters as _, NewVectors as _, ZipsEqual as _};
             pub use super::{Creates as _, Defaults as _, FromBits as _};
@@ -205,11 +208,13 @@ methods! {
             partition_point(_) split_first() split_last() starts_with(_) ends_with(_)
         ]
         SliceMut unique [
-            get_mut(_) swap(_ _) fill(_) copy_from_slice(_) split_at_mut(_) iter_mut() chunks_mut(_)
+            get_mut(_) swap(_ _) copy_from_slice(_) split_at_mut(_) iter_mut() chunks_mut(_)
             chunks_exact_mut(_) first_mut() last_mut() reverse() get_unchecked_mut(_) sort() sort_by(_)
             sort_by_key(_) sort_unstable() sort_unstable_by(_) sort_unstable_by_key(_)
             split_first_mut() split_last_mut()
         ]
+        // An `Array` has its own.
+        Fill unique [fill(_)]
     }
     others {
         // A trait of the user's with one of these names would make the call itself ambiguous.
@@ -238,12 +243,7 @@ methods! {
         Range shared [T] Range<T>, [contains(_) is_empty() len()]
         RangeInclusive shared [T] RangeInclusive<T>, [contains(_) is_empty()]
         Grid shared [T: Grid + ?Sized] T, [
-            dim() shape() nrows() ncols() len() is_empty() get(_) get_mut(_) iter() iter_mut()
-            uget(_) uget_mut(_) fill(_) row(_) row_mut(_) column(_) column_mut(_) rows() rows_mut()
-            columns() columns_mut() outer_iter() outer_iter_mut() axis_iter(_) axis_iter_mut(_)
-            index_axis(_ _) index_axis_mut(_ _) len_of(_) indexed_iter() indexed_iter_mut() view()
-            view_mut() t() map_inplace(_) mapv_inplace(_) slice(_) slice_mut(_) ndim() to_vec()
-            as_slice() as_slice_mut() as_slice_memory_order() fold(_ _) for_each(_)
+            dim() shape() nrows() ncols() len() is_empty() len_of(_) ndim() as_slice_mut()
         ]
         Ordering value [] Ordering, [
             then(_) then_with(_) reverse() is_lt() is_le() is_gt() is_ge() is_eq() is_ne()
@@ -271,6 +271,23 @@ methods! {
         ]
         ResultBorrowed shared [T, E] Result<T, E>, [as_ref() as_mut()]
     }
+}
+
+/// More types that lead to a slice.
+macro_rules! containers {
+    ($($ty:ty: $($name:ident)*;)*) => { paste! {$($(
+        impl<T: Clone> [<$name Behind>] for $ty {}
+        impl<T: Clone> [<$name Decoys>] for $ty {}
+    )*)*}};
+}
+
+containers! {
+    Array<T>: Slice SliceMut;
+    ViewMut<'_, T>: Slice SliceMut;
+    View<'_, T>: Slice;
+    Rc<[T]>: Slice;
+    Arc<[T]>: Slice;
+    Cow<'_, [T]>: Slice;
 }
 
 pub trait ZipsEqual: Sized {

@@ -10,6 +10,7 @@ pub(crate) mod call;
 pub(crate) mod choice;
 pub(crate) mod closure;
 pub(crate) mod constant;
+pub mod derefed;
 pub(crate) mod derived;
 pub(crate) mod elements;
 pub(crate) mod foreign;

@@ -3,6 +3,7 @@
 use super::{callee, give_up, intrinsic, named_callee, regroup};
 use crate::describe::call::Callee;
 use crate::describe::constant;
+use crate::describe::derefed::Derefed;
 use crate::describe::method::Primitive;
 use crate::describe::slot::never;
 use crate::{Value, offload};
@@ -27,10 +28,10 @@ impl<T: Number + Float + Primitive> Real for T {}
 macro_rules! grid_methods {
     ($($name:ident<T: $bound:path> { $($method:ident($($argument:tt)*) $(where $more:path)?;)* })*) => { pastey::paste! {$(
         pub trait $name<T: $bound> {$(
-            fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl Sized) -> impl Callee
+            fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl Sized) -> Derefed<impl Callee>
             $(where T: $more)?
             {
-                callee!($method<T>)
+                Derefed(callee!($method<T>))
             }
         )*}
         impl<T: $bound, const N: usize> $name<T> for ArrayRef<T, Dim<[usize; N]>> {}
@@ -57,7 +58,7 @@ pub struct Dot<T>(T);
 named_callee!([T: Number] Dot<T> => dot<T>);
 
 pub trait Dots<T: Number> {
-    fn __dot_needs_offload_routine(&self, _: impl Sized, _: impl IsProduct<T>) -> Dot<T> {
+    fn __dot_needs_offload_routine(&self, _: impl Sized, _: impl IsProduct<T>) -> Derefed<Dot<T>> {
         never()
     }
 }

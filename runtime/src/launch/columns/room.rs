@@ -7,8 +7,8 @@ use std::sync::Mutex;
 /// The allocator reuses anything smaller by itself.
 const LARGE: usize = 128 << 10;
 
-/// The most bytes that are kept in all.
-const KEPT: usize = 256 << 20;
+/// The most bytes that are kept in all. With the 96 MiB of staging, the library keeps at most 256 MiB.
+const KEPT: usize = 160 << 20;
 
 type Memory = Box<[UnsafeCell<u128>]>;
 
