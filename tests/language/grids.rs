@@ -1,6 +1,7 @@
 //! `ndarray` arrays and views.
 
-use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, ArrayView3, ArrayViewMut2, Axis, s};
+// This brings in `IndexLonger`, which gives a view another `get`.
+use ndarray::*;
 use offload::offload;
 use offload_tests::{agree, modes, on_host, panic_of, same_panic};
 

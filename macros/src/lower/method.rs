@@ -157,13 +157,17 @@ impl Lowerer {
             let decoy =
                 quote_spanned!(method.span()=> #private::seen(#array).0.#method(#(#again),*));
             let decoyed = located(&hidden("decoyed"), method.span());
+            let confirm = match is_among("get uget", method) {
+                true => quote!(unshadowed_or_longer(#array, #decoyed)),
+                false => quote!(unshadowed(#decoyed)),
+            };
             quote!({
                 let #meaning = #asked;
                 {
                     use #private::derefed::decoys::*;
                     let #array = #meaning.__decoyed((&&&&#private::Probe(#this)).__based());
                     let #decoyed = #decoy;
-                    #private::derefed::unshadowed(#decoyed);
+                    #private::derefed::#confirm;
                 }
                 #meaning
             })

@@ -65,6 +65,22 @@ levels! {
 
 pub fn unshadowed(_: impl IsUnshadowed) {}
 
+/// The same for `get` and `uget`. `ndarray`'s own `IndexLonger` gives a view those, with one meaning.
+pub fn unshadowed_or_longer<T: ?Sized>(_: Slot<T>, _: impl IsUnshadowed<T>) {}
+
+/// A view, behind any pointers.
+pub trait Viewing {}
+
+impl<P: Pointer<Pointee: Viewing>> Viewing for P {}
+
+macro_rules! longer {
+    ($($result:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<View: Viewing, T> IsUnshadowed<View> for $result {}
+    )*};
+}
+longer!(&T, &mut T, Option<&T>, Option<&mut T>);
+
 pub mod decoys {
     pub use super::Decoys as _;
     pub use super::NotDerefed as _;

@@ -1,7 +1,7 @@
 //! `ndarray` arrays and views. Those that copy on write are left out.
 
 use super::call::Builtin;
-use super::derefed::{Based, Decoys, Finds};
+use super::derefed::{Based, Decoys, Finds, Viewing};
 use super::index::{Indexed, Iterable, Listed};
 use super::method::Grid as HasGridMethods;
 use super::shape::{self, Shape, shapes};
@@ -57,6 +57,7 @@ grids! {
 
 impl<S: RawData<Elem = T>, D, T> Based for ArrayBase<S, D, T> {}
 impl<S: RawData<Elem = T>, D, T> Decoys for ArrayBase<S, D, T> {}
+impl<R, D, T> Viewing for ArrayBase<ViewRepr<R>, D, T> where ViewRepr<R>: RawData<Elem = T> {}
 impl<T: Data, const N: usize> Finds for ArrayRef<T, Axes<N>> {}
 impl<T, D> super::object::Sequence for ArrayRef<T, D> {}
 

@@ -26,10 +26,10 @@ pub struct Unshadowed;
     label = "a trait in scope provides this method",
     note = "put `#[offload(routine)]` on the trait and its `impl`, or dereference the receiver to call the standard method"
 )]
-pub trait IsUnshadowed {}
+pub trait IsUnshadowed<Receiver: ?Sized = ()> {}
 
 #[diagnostic::do_not_recommend]
-impl IsUnshadowed for Unshadowed {}
+impl<Receiver: ?Sized> IsUnshadowed<Receiver> for Unshadowed {}
 
 macro_rules! classes {
     ($($class:ident: $($ty:ty)*;)*) => {$(
