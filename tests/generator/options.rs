@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 const USAGE: &str = "\
 usage: campaign FIRST..END [OPTION].. | campaign SEED [OPTION]..
-  --only NAME   keep the seeds of one family, as its file in loops/ is named
+  --only A,B    keep the seeds of these families, as their files in loops/ are named
   --jobs N      run N loops at a time (default 1)
   --shrink N    shrink the first N loops that fail (default 3)
   --thorough    try every candidate schedule and setting on each loop, not one of them
@@ -19,7 +19,7 @@ usage: campaign FIRST..END [OPTION].. | campaign SEED [OPTION]..
 
 pub struct Options {
     pub seeds: Range<u64>,
-    pub only: Option<Family>,
+    pub only: Option<Vec<Family>>,
     pub task: Task,
     pub jobs: usize,
     pub shrink: usize,
@@ -42,7 +42,8 @@ impl Options {
 
     /// The loops that are asked for, among these seeds.
     pub fn cases(&self, seeds: Range<u64>) -> impl Iterator<Item = Case> {
-        seeds.map(Case::new).filter(|case| self.only.is_none_or(|it| it.name == case.family.name))
+        let has = |all: &Vec<Family>, case: &Case| all.iter().any(|it| it.name == case.family.name);
+        seeds.map(Case::new).filter(move |case| self.only.as_ref().is_none_or(|all| has(all, case)))
     }
 
     fn read(mut arguments: impl Iterator<Item = String>) -> Option<Options> {
@@ -66,7 +67,11 @@ impl Options {
         };
         while let Some(option) = arguments.next() {
             match option.as_str() {
-                "--only" => options.only = Some(Family::named(&arguments.next()?)?),
+                "--only" => {
+                    options.only = Some(
+                        arguments.next()?.split(',').map(Family::named).collect::<Option<_>>()?,
+                    )
+                }
                 "--jobs" => options.jobs = arguments.next()?.parse().ok().filter(|&n| n > 0)?,
                 "--shrink" => options.shrink = arguments.next()?.parse().ok()?,
                 "--thorough" => options.thorough = true,
