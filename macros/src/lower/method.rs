@@ -2,7 +2,7 @@
 
 use super::error::is_worded;
 use super::missing::Called;
-use super::{Lowerer, Use, Value, in_place_of, located, unzip};
+use super::{Lowerer, Use, Value, by_value, in_place_of, located, unzip};
 use crate::names::{companion, hidden, is_among, object_companion, plain, private};
 use crate::size::{self, Question};
 use offload_compiler::syntax::{Callee, Closure, ExprKind, Method};
@@ -150,10 +150,15 @@ impl Lowerer {
         // After an error in the call itself the tuple has no type, and rustc seeks no companion.
         let ask = |receiver| {
             let asked = quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
-            if !DEREFED.get(call.args.len()).is_some_and(|names| is_among(names, method)) {
-                return asked;
-            }
             let (meaning, array) = (hidden("meaning"), hidden("array"));
+            let on_pointer =
+                by_value::confirm(method, (&meaning, &this), &again).filter(|_| generics.is_none());
+            if !DEREFED.get(call.args.len()).is_some_and(|names| is_among(names, method)) {
+                return match on_pointer {
+                    Some(confirm) => quote!({ let #meaning = #asked; #confirm #meaning }),
+                    None => asked,
+                };
+            }
             let decoy =
                 quote_spanned!(method.span()=> #private::seen(#array).0.#method(#(#again),*));
             let decoyed = located(&hidden("decoyed"), method.span());
@@ -169,6 +174,7 @@ impl Lowerer {
                     let #decoyed = #decoy;
                     #private::derefed::#confirm;
                 }
+                #on_pointer
                 #meaning
             })
         };

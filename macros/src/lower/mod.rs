@@ -4,6 +4,7 @@
 //! a value through a slot, and an *answer* reads the slot's type afterwards.
 
 mod block;
+mod by_value;
 mod call;
 mod chain;
 mod control;

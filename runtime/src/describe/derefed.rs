@@ -7,13 +7,15 @@
 
 use super::answer::Describe;
 use super::call::Callee;
-use super::method::{IsUnshadowed, Unshadowed};
+use super::method::IsUnshadowed;
+pub use super::method::Unshadowed;
 use super::pointer::Pointer;
 use super::probe::{Probe, levels};
 use super::slot::Slot;
+use super::value::Data;
 use offload_compiler::facts::{Fact, Routine};
 
-/// The result of a companion on `ArrayRef`.
+/// The result of a companion on `ArrayRef`, or of one that takes another crate's value as `self`.
 pub struct Derefed<C>(pub C);
 
 impl<C> Derefed<C> {
@@ -61,6 +63,23 @@ levels! {
     OutOfReach<T> for Probe<T> where [T: ?Sized] {
         fn __based() -> Slot<Elsewhere> { Slot::NEW }
     }
+}
+
+levels! {
+    PointsTwice<T> for &&Probe<&T> where [T: Pointer<Pointee: Data>] {
+        fn __pointer() -> Slot<T> { Slot::NEW }
+    }
+    PointsOnce<T> for &Probe<T> where [T: Pointer<Pointee: Data>] {
+        fn __pointer() -> Slot<T> { Slot::NEW }
+    }
+    PointsNot<T> for Probe<T> where [T: ?Sized] {
+        fn __pointer() -> Slot<Elsewhere> { Slot::NEW }
+    }
+}
+
+/// Finds the pointer through which a receiver leads to a value.
+pub mod pointers {
+    pub use super::{PointsNot as _, PointsOnce as _, PointsTwice as _};
 }
 
 pub fn unshadowed(_: impl IsUnshadowed) {}

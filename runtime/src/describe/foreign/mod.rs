@@ -123,6 +123,8 @@ use overloads;
 /// | `cast`, `make` | `self`, none | the same scalars, as the result's type |
 /// | `known` | `&self` | the routine that the shape lists |
 /// | `constant` | none | what the host gets from it |
+///
+/// `macros/src/lower/by_value.rs` lists those that take `self`.
 macro_rules! methods {
     ($($name:ident<T: $bound:path> for $on:tt { $($kind:ident $list:tt)* })*) => {
         $(
@@ -147,8 +149,8 @@ macro_rules! methods {
         $crate::describe::foreign::methods!(@$kind $name $arguments $($routine)+);
     };
     (@by $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
-        fn $name(self, $($argument: impl Sized,)* _: impl Sized) -> impl $crate::describe::call::Callee {
-            $crate::describe::foreign::callee!($routine<T $(, $more)*>)
+        fn $name(self, $($argument: impl Sized,)* _: impl Sized) -> $crate::describe::derefed::Derefed<impl $crate::describe::call::Callee> {
+            $crate::describe::derefed::Derefed($crate::describe::foreign::callee!($routine<T $(, $more)*>))
         }
     };
     (@at $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
@@ -157,8 +159,8 @@ macro_rules! methods {
         }
     };
     (@to $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
-        fn $name<R: $crate::Value>(self, $($argument: impl Sized,)* _: R) -> impl $crate::describe::call::Callee {
-            $crate::describe::foreign::callee!($routine<T, R $(, $more)*>)
+        fn $name<R: $crate::Value>(self, $($argument: impl Sized,)* _: R) -> $crate::describe::derefed::Derefed<impl $crate::describe::call::Callee> {
+            $crate::describe::derefed::Derefed($crate::describe::foreign::callee!($routine<T, R $(, $more)*>))
         }
     };
     (@new $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
@@ -167,7 +169,7 @@ macro_rules! methods {
         }
     };
     (@cast $name:ident ($($argument:tt)*) $routine:ident) => {
-        fn $name<R>(self, $($argument: impl Sized,)* _: R) -> $crate::describe::foreign::Regrouped<R> {
+        fn $name<R>(self, $($argument: impl Sized,)* _: R) -> $crate::describe::derefed::Derefed<$crate::describe::foreign::Regrouped<R>> {
             $crate::describe::slot::never()
         }
     };
