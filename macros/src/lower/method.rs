@@ -150,33 +150,14 @@ impl Lowerer {
         // After an error in the call itself the tuple has no type, and rustc seeks no companion.
         let ask = |receiver| {
             let asked = quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
-            let (meaning, array) = (hidden("meaning"), hidden("array"));
+            let meaning = hidden("meaning");
             let on_pointer =
                 by_value::confirm(method, (&meaning, &this), &again).filter(|_| generics.is_none());
-            if !DEREFED.get(call.args.len()).is_some_and(|names| is_among(names, method)) {
-                return match on_pointer {
-                    Some(confirm) => quote!({ let #meaning = #asked; #confirm #meaning }),
-                    None => asked,
-                };
+            let behind_deref = confirm_derefed(method, (&meaning, &this), &again);
+            if behind_deref.is_none() && on_pointer.is_none() {
+                return asked;
             }
-            let decoy =
-                quote_spanned!(method.span()=> #private::seen(#array).0.#method(#(#again),*));
-            let decoyed = located(&hidden("decoyed"), method.span());
-            let confirm = match is_among("get uget", method) {
-                true => quote!(unshadowed_or_longer(#array, #decoyed)),
-                false => quote!(unshadowed(#decoyed)),
-            };
-            quote!({
-                let #meaning = #asked;
-                {
-                    use #private::derefed::decoys::*;
-                    let #array = #meaning.__decoyed((&&&&#private::Probe(#this)).__based());
-                    let #decoyed = #decoy;
-                    #private::derefed::#confirm;
-                }
-                #on_pointer
-                #meaning
-            })
+            quote!({ let #meaning = #asked; #behind_deref #on_pointer #meaning })
         };
         // An object's method may well have the name of a vector's or a grid's.
         let may_dispatch = builtin.is_none_or(|it| it.takes_whole() && !has_decoy(it));
@@ -239,4 +220,26 @@ impl Lowerer {
 
 fn is_string(expr: &Expr) -> bool {
     matches!(crate::place::bare(expr), Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. }))
+}
+
+/// As `by_value::confirm`, for a method that an array has only behind a dereference.
+fn confirm_derefed(
+    method: &syn::Ident,
+    (meaning, receiver): (&syn::Ident, &impl quote::ToTokens),
+    arguments: &[impl quote::ToTokens],
+) -> Option<proc_macro2::TokenStream> {
+    DEREFED.get(arguments.len()).filter(|names| is_among(names, method))?;
+    let (private, array) = (private(), hidden("array"));
+    let decoy = quote_spanned!(method.span()=> #private::seen(#array).0.#method(#(#arguments),*));
+    let decoyed = located(&hidden("decoyed"), method.span());
+    let confirm = match is_among("get uget", method) {
+        true => quote!(unshadowed_or_longer(#array, #decoyed)),
+        false => quote!(unshadowed(#decoyed)),
+    };
+    Some(quote!({
+        use #private::derefed::decoys::*;
+        let #array = #meaning.__decoyed((&&&&#private::Probe(#receiver)).__based());
+        let #decoyed = #decoy;
+        #private::derefed::#confirm;
+    }))
 }
