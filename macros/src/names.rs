@@ -79,6 +79,15 @@ pub fn plain(ident: &Ident) -> String {
 pub const PRIMITIVES: &str =
     "bool i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f16 bf16 f32 f64 char str";
 
+/// The name of a type, if it is one of those.
+pub fn primitive(ty: &syn::Type) -> Option<&Ident> {
+    match ty {
+        syn::Type::Group(group) => primitive(&group.elem),
+        syn::Type::Path(ty) => ty.path.get_ident().filter(|it| is_among(PRIMITIVES, it)),
+        _ => None,
+    }
+}
+
 pub fn is_among(list: &str, name: &Ident) -> bool {
     list.split_whitespace().any(|word| name == word)
 }
@@ -90,14 +99,22 @@ pub fn is_capitalised(ident: &Ident) -> bool {
 /// Silences every lint in generated code. It holds the user's tokens, which lints would otherwise
 /// judge a second time, and in strange company.
 pub fn allow_all() -> TokenStream {
-    quote! {
-        #[allow(
-            warnings, unused, nonstandard_style, deprecated, overflowing_literals,
-            irrefutable_let_patterns, trivial_casts, trivial_numeric_casts, unused_qualifications,
-            unused_results, unreachable_pub, let_underscore_drop, non_local_definitions,
-            clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
-        )]
-    }
+    allow(quote! {
+        warnings, unused, nonstandard_style, deprecated, overflowing_literals,
+        irrefutable_let_patterns, trivial_casts, trivial_numeric_casts, unused_qualifications,
+        unused_results, unreachable_pub, let_underscore_drop, non_local_definitions,
+    })
+}
+
+/// The same where the only tokens of the user's are names. Each lint listed costs rustc time.
+pub fn allow_unused() -> TokenStream {
+    allow(quote!(unused,))
+}
+
+fn allow(lints: TokenStream) -> TokenStream {
+    let of_clippy = rustc::is_clippy()
+        .then(|| quote!(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction));
+    quote!(#[allow(#lints #of_clippy)])
 }
 
 /// Code that is type-checked and never runs.

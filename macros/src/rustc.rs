@@ -41,6 +41,19 @@ fn overflow_checks_in(arguments: &[String]) -> Option<bool> {
     values(arguments, &["-C", "--codegen"]).filter_map(setting).last()
 }
 
+fn program() -> &'static str {
+    ARGUMENTS.first().and_then(|it| Path::new(it).file_stem()?.to_str()).unwrap_or_default()
+}
+
+/// Whether this is a compiler, and not `rustdoc` or an editor, which only show the items.
+pub fn lints_bodies() -> bool {
+    program() != "rustdoc" && !program().starts_with("rust-analyzer")
+}
+
+pub fn is_clippy() -> bool {
+    program() == "clippy-driver"
+}
+
 /// The name under which the crate being compiled knows the runtime.
 pub fn runtime_name() -> &'static str {
     static NAME: LazyLock<&str> = LazyLock::new(|| runtime_in(&ARGUMENTS).unwrap_or("offload"));

@@ -10,11 +10,9 @@ pub use crate::describe::closure::mark;
 pub use crate::describe::constant::{
     Instance, Nothing, constant, nothing, pattern, tied, value, value_or_local,
 };
-pub use crate::describe::derefed;
 pub use crate::describe::derived::{Overloading, Variants, enumeration, member, structure};
 pub use crate::describe::foreign::functions;
 pub use crate::describe::index::{Indexed, Receiver, index, index_mut, index_value, iterable};
-pub use crate::describe::method::{companions, decoys};
 pub use crate::describe::object::{NoObject, Object, dispatched, routine_in};
 pub use crate::describe::operator::{
     Conversion, Declared, Operation, Residual, attempt, conversion, failed_conversion, narrowing,
@@ -29,6 +27,7 @@ pub use crate::describe::slot::{
     Slot, any, any_in, never, number, see, see_raw, seen, slot_of, snapshot, yields,
 };
 pub use crate::describe::value::Data;
+pub use crate::describe::{companions, decoy, far_decoys, near_decoys, search};
 pub use crate::later::{Later, Step, Tracked, formula};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};
@@ -46,17 +45,19 @@ pub mod probes {
     pub use crate::describe::constant::{
         HasDefault as _, NoDefault as _, OfInstance as _, OfOwnType as _,
     };
-    pub use crate::describe::derived::{Clones as _, ClonesByCopy as _, NeverClones as _};
     pub use crate::describe::derived::{
         Equates as _, Incomparable as _, NotOverloaded as _, Orders as _, Overloaded as _,
     };
+    pub use crate::describe::derived::{IsCopy as _, IsNoCopy as _};
     pub use crate::describe::elements::{
         AsItself as _, AsSlice as _, AsSliceMut as _, Reborrow as _,
     };
     pub use crate::describe::index::{
         LendsItems as _, MayWrite as _, OnlyReads as _, OwnsBoxed as _, OwnsItems as _,
     };
+    pub use crate::describe::number::{IsNoNumber as _, IsNumber as _};
     pub use crate::describe::object::{IsObject as _, IsSequence as _, IsSized as _};
+    pub use crate::describe::object::{OnNoObject as _, OnObject as _, OnPointer as _};
     pub use crate::describe::operator::{
         Casts as _, Converts as _, DeclaredLeft as _, DeclaredRight as _, Generic as _, Known as _,
     };
@@ -73,6 +74,7 @@ pub mod probes {
         FiveLayers as _, FourLayers as _, OneLayer as _, SixLayers as _, ThreeLayers as _,
         TwoLayers as _,
     };
+    pub use crate::describe::search::{EndsUnsized as _, Unmarked as _, Unrivalled as _};
     pub use crate::describe::size::{SizeBehindUnique as _, SizeInReach as _, SizeOutOfReach as _};
     pub use crate::region::kind::{
         HasElements as _, RefersToAnother as _, StandsAlone as _, WritesElements as _,

@@ -100,6 +100,18 @@ iterations! { |d, i|
     own_clone: "build the value from its fields"
         { Counted(d.x[i]).clone().0 } => { Counted(d.x[i] + 1).0 }
 
+    repeated_own_clone: "build the value from its fields"
+        { std::iter::repeat(Counted(d.x[i])).take(2).map(|it| it.0).sum() }
+        => { (0..2).map(|_| Counted(d.x[i] + 1)).map(|it| it.0).sum() }
+
+    repeated_vector: "write `map(|..| v.clone())`" {
+        let copies = std::iter::repeat(vec![d.x[i]; 2]).take(2);
+        copies.map(|mut copy| { copy[0] += 1; copy[0] }).sum()
+    } => {
+        let v = vec![d.x[i]; 2];
+        (0..2).map(|_| v.clone()).map(|mut copy| { copy[0] += 1; copy[0] }).sum()
+    }
+
     cloned_rows: "borrow each, or call `to_vec` on it"
         { d.rows[i..].iter().cloned().map(|row| row[0]).sum() }
         => { d.rows[i..].iter().map(|row| row.to_vec()).map(|row| row[0]).sum() }

@@ -1,7 +1,7 @@
 //! A method of the user's that is named like a size may read and write elements.
 
 use offload::offload;
-use offload_tests::{agree, modes, on_host};
+use offload_tests::agree;
 
 /// A region whose loop writes `$a[$index]`, which then makes `$call`, and then gives the elements.
 macro_rules! after_a_loop {
@@ -130,47 +130,23 @@ fn between_the_steps_of_a_time_block() {
 }
 
 #[test]
-fn in_a_loop_it_is_a_routine_or_the_plain_loop_runs() {
-    mod marked {
-        #[offload::offload(routine)]
-        pub trait Steps {
-            fn len(&self) -> usize;
-        }
-        #[offload::offload(routine)]
-        impl Steps for [usize; 2] {
-            fn len(&self) -> usize {
-                self[0] + self[1]
-            }
-        }
-        #[offload::offload]
-        pub fn run(moves: &mut [[usize; 2]]) {
-            for each in moves {
-                each[0] = each.len();
-            }
-        }
-    }
+fn in_a_loop_it_is_a_routine() {
+    #[offload(routine)]
     trait Steps {
         fn len(&self) -> usize;
     }
+    #[offload(routine)]
     impl Steps for [usize; 2] {
         fn len(&self) -> usize {
             self[0] + self[1]
         }
     }
     #[offload]
-    fn run(moves: &mut [[usize; 2]]) {
-        for i in 0..moves.len() {
-            moves[i][0] = moves[i].len();
+    fn run(mut moves: [[usize; 2]; 40]) -> [[usize; 2]; 40] {
+        for each in &mut moves {
+            each[0] = each.len();
         }
-    }
-    let through = |walk: fn(&mut [[usize; 2]])| {
-        let mut moves = [[3, 4]; 40];
-        walk(&mut moves);
         moves
-    };
-    assert_eq!(agree(|| through(marked::run)), on_host(|| through(run)));
-    for mode in modes() {
-        let refusal = offload_tests::panic_of(|| mode.run(|| through(run)));
-        assert!(refusal.message.contains("`len` is a method of your own"), "{refusal:?}");
     }
+    assert_eq!(agree(|| run([[3, 4]; 40])), [[7, 4]; 40]);
 }

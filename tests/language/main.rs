@@ -3,6 +3,17 @@
 // The point is to spell things in every way that people do, tidy or not.
 #![allow(clippy::all)]
 
+/// A loop that gives `$result` for each `$x: &$ty` of `$values`.
+macro_rules! mapped {
+    ($values:expr, |$x:ident: &$ty:ty| $result:expr) => {{
+        #[offload::offload]
+        fn run(values: &[$ty]) -> Vec<f32> {
+            values.iter().map(|$x| $result).collect()
+        }
+        || run(&$values)
+    }};
+}
+
 mod arrays;
 mod calls;
 mod closures;
@@ -20,6 +31,8 @@ mod iterators;
 mod limits;
 mod lists;
 mod molecules;
+mod namesakes;
+mod own_impls;
 mod reductions;
 mod references;
 mod scratch;

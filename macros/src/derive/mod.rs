@@ -35,16 +35,19 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
     let mut operators = input.generics.clone();
     operators.params.push(parse_quote!(__Op: #private::op::Own<#own_equal, #own_order>));
     let operators = operators.split_for_impl().0;
-    let [clone, equal, order] =
-        ["Clone", "PartialEq", "PartialOrd"].map(|it| has(it) == Some(true));
+    let [clone, equal, order, total] =
+        ["Clone", "PartialEq", "PartialOrd", "Ord"].map(|it| has(it) == Some(true));
+    let derefs = quote!(!(&&#private::Probe(#private::Slot::<Self>::NEW)).__has_own_fields());
     let derives = quote!(#private::Derives {
-        clone: #clone || !(&&&#private::Probe(#private::Slot::<Self>::NEW)).__has_own_clone(),
+        clone: #clone || (&&#private::Probe(#private::Slot::<Self>::NEW)).__is_copy(),
         equal: #equal,
         order: #order,
+        total: #order && #total,
+        derefs: #derefs,
     });
     let (shape, extra) = match &input.data {
         Data::Struct(data) => (structure(&data.fields, &derives), TokenStream::new()),
-        Data::Enum(data) if is_fieldless(data) => (enumeration(), variants(&input, data)),
+        Data::Enum(data) if is_fieldless(data) => (enumeration(&derives), variants(&input, data)),
         Data::Enum(data) => (choice(data, &derives), unit_variants(&input, is_unbounded)),
         Data::Union(_) => unreachable!("refused above"),
     };
@@ -66,6 +69,7 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
             // SAFETY: every field is a value.
             unsafe impl #generics #private::Data for #name #arguments #bounds {}
             impl #operators #private::Declared<__Op> for #name #arguments #bounds {}
+            impl #generics #private::search::Derived for #name #arguments #bounds {}
             #extra
             #no_drop
         };
@@ -187,10 +191,10 @@ fn unit_variants(input: &DeriveInput, is_unbounded: bool) -> TokenStream {
     quote!(impl #private::Nothing for #instance {} impl #private::Instance for #instance {})
 }
 
-fn enumeration() -> TokenStream {
+fn enumeration(derives: &TokenStream) -> TokenStream {
     let (private, operators) = (private(), operators());
     let probe = quote!((&&#private::Probe(#private::Slot::<Self>::NEW)));
-    quote!(#private::enumeration::<Self>(#probe.__equal(), #probe.__order(), #operators))
+    quote!(#private::enumeration::<Self>(#probe.__equal(), #probe.__order(), #derives, #operators))
 }
 
 fn variants(input: &DeriveInput, data: &DataEnum) -> TokenStream {

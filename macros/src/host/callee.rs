@@ -3,7 +3,7 @@
 
 use super::uses::{self, Hook, Watched};
 use super::{Host, block_of, call, finished, held, owner};
-use crate::names::{allow_all, hidden, plain, private};
+use crate::names::{allow_all, allow_unused, hidden, plain, private};
 use crate::scope::{Matching, Variable};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -105,7 +105,7 @@ impl Host<'_> {
     }
 
     fn acceptance(&self) -> TokenStream {
-        let (private, allow, function) = (private(), allow_all(), plain(&self.function));
+        let (private, allow, function) = (private(), allow_unused(), plain(&self.function));
         let place = hidden("place");
         let variables = || self.parameters.iter().map(|it| it.variable);
         let (holdings, guards) = (variables().map(held::holding), variables().map(held::guard));

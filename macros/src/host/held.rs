@@ -1,6 +1,6 @@
 //! How generated code names a place to the guard that holds it.
 
-use crate::names::{allow_all, hidden, numbered, optional, private, unreachable};
+use crate::names::{allow_unused, hidden, numbered, optional, private, unreachable};
 use crate::place::Place;
 use crate::scope::{Meaning, Variable};
 use proc_macro2::{Ident, TokenStream};
@@ -13,7 +13,7 @@ pub(super) fn guard(variable: Variable) -> Ident {
 /// Whether each field on the way is its struct's own. One that is reached through a `Deref` of the
 /// user's has a second name.
 pub(super) fn has_own_fields(place: &Place) -> TokenStream {
-    let (private, slot, allow) = (private(), hidden("owner"), allow_all());
+    let (private, slot, allow) = (private(), hidden("owner"), allow_unused());
     let tests = (0..place.fields.len()).map(|fields| {
         let owner = place.prefix(fields);
         let see = unreachable(quote!(#private::see(#slot, &#owner);));
@@ -69,7 +69,7 @@ pub(super) fn holding(variable: Variable) -> Ident {
 /// The statements with which a region holds a variable. A parameter has its holding already.
 pub(super) fn hold(variable: Variable, name: &Ident, is_parameter: bool) -> TokenStream {
     let (private, allow, guard, address) =
-        (private(), allow_all(), guard(variable), address(variable));
+        (private(), allow_unused(), guard(variable), address(variable));
     let (holding, resident) = (holding(variable), numbered("resident", variable.0));
     let new = quote!(let #holding = <#private::Holding as ::core::default::Default>::default(););
     let new = (!is_parameter).then_some(new);

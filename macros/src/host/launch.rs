@@ -8,7 +8,7 @@ use crate::chain;
 use crate::directive::Directive;
 use crate::extent::Extent;
 use crate::lower::{Captured, LoopInput, Lowered, Order, Root, Usage, lower_loop, sink};
-use crate::names::{Private, allow_all, hidden, numbered, private, unreachable};
+use crate::names::{Private, allow_all, allow_unused, hidden, numbered, private, unreachable};
 use crate::place::Place;
 use crate::scope::Meaning;
 use proc_macro2::{Ident, Span, TokenStream};
@@ -224,7 +224,7 @@ impl Host<'_> {
         capture: &Captured,
         before: &mut TokenStream,
     ) -> (StandIn, TokenStream) {
-        let (private, allow, place) = (private(), allow_all(), &capture.place);
+        let (private, allow, place) = (private(), allow_unused(), &capture.place);
         let address = match capture.meaning {
             Meaning::Closure(closure) => Place::new(numbered("closure", closure.0)),
             _ => place.clone(),

@@ -7,7 +7,7 @@ use crate::chain::Consumer;
 use crate::directive::Directive;
 use crate::errors::Errors;
 use crate::lower::Captured;
-use crate::names::{allow_all, numbered, private};
+use crate::names::{allow_unused, numbered, private};
 use crate::scope::Variable;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
@@ -105,7 +105,7 @@ impl Host<'_> {
         let mut statements = walk(self, statement);
         self.turn = None;
         if is_first {
-            let (private, allow, reduces) = (private(), allow_all(), run.reduces);
+            let (private, allow, reduces) = (private(), allow_unused(), run.reduces);
             let opening = quote! {
                 // SAFETY: it stays here, and has its hooks up to its last loop, which flushes it.
                 #allow let #backlog = unsafe { #private::Backlog::of_neighbours(#reduces) };
@@ -132,7 +132,7 @@ impl Host<'_> {
         let owned = captured.iter().filter(|it| !is_first && !it.place.fields.is_empty());
         let mut owned: Vec<_> = owned.map(|it| held::has_own_fields(&it.place)).collect();
         owned.dedup_by_key(|test| test.to_string());
-        let allow = allow_all();
+        let allow = allow_unused();
         let before =
             (!owned.is_empty()).then(|| quote!(#allow if !(#(#owned)&&*) { #backlog.flush(); };));
         let younger =

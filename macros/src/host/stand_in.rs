@@ -1,6 +1,6 @@
 //! Stand-ins, which keep a variable's address from the runtime so that plain loops over it stay fast.
 
-use crate::names::{allow_all, hidden, numbered, optional, private};
+use crate::names::{allow_unused, hidden, numbered, optional, private};
 use crate::place::Place;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
@@ -15,7 +15,7 @@ pub(super) struct StandIn {
 impl StandIn {
     /// `held` gives the place's name in a region, and is cheap to evaluate.
     pub(super) fn new(number: usize, place: &Place, held: Option<TokenStream>) -> StandIn {
-        let (private, allow) = (private(), allow_all());
+        let (private, allow) = (private(), allow_unused());
         let (variable, room, at) =
             (numbered("stand_in", number as u64), hidden("room"), hidden("at"));
         let held = optional(held);

@@ -1,11 +1,12 @@
 //! Calls by a path: functions, associated functions, constructors and closures.
 
 use super::missing::Called;
-use super::{Lowerer, Use, Value, in_place_of, located, unzip};
+use super::{Lowerer, Use, Value, in_place_of, in_place_of_call, located, unzip};
 use crate::extent::Extent;
 use crate::format::source_text;
 use crate::names::{
-    PRIMITIVES, Private, companion, hidden, is_among, is_capitalised, plain, private, probe,
+    PRIMITIVES, Private, companion, hidden, is_among, is_capitalised, plain, primitive, private,
+    probe,
 };
 use crate::place::{Place, bare};
 use crate::scope::Meaning;
@@ -23,6 +24,15 @@ const CONSTANTS: &str = "zero one default i epsilon infinity neg_infinity nan ne
 fn owner(path: &ExprPath) -> Option<&Ident> {
     let owner = &path.path.segments.iter().nth_back(1)?.ident;
     names_type(owner).then_some(owner)
+}
+
+/// The `f32` of `f32::sqrt` or `<f32>::sqrt`.
+fn primitive_owner(path: &ExprPath) -> Option<&Ident> {
+    match (&path.qself, path.path.segments.len()) {
+        (Some(of), 1) => primitive(&of.ty),
+        (None, 2) => owner(path).filter(|it| is_among(PRIMITIVES, it)),
+        _ => None,
+    }
 }
 
 fn names_type(name: &Ident) -> bool {
@@ -213,13 +223,13 @@ impl Lowerer {
             // Only a pattern can name a variant as well as a type.
             _ if is_built => {
                 let (owner, built) = (hidden("owner"), self.slot());
-                let probe = probe(&built);
+                let ty = super::built(&built);
                 quote_spanned! {parentheses=> {
                     use #private::Builds as _;
                     let #owner = #private::any();
                     if let #alias { .. } = #owner {}
                     #private::see(#built, &#result);
-                    #owner.__offload_call(#called, #result, move || #probe.__shape_of()())
+                    #owner.__offload_call(#called, #result, move || #ty)
                 }}
             }
             true => quote_spanned! {parentheses=>
@@ -272,16 +282,29 @@ impl Lowerer {
         let (answer, result, private) = (self.slot(), hidden("result"), private());
         let again: Vec<_> = arguments.iter_mut().map(|argument| self.again(argument)).collect();
         let (arguments, shadows) = unzip(arguments);
-        let real = quote_spanned!(call.paren_token.span.join()=> #path(#(#shadows),*));
-        let shadow = in_place_of(
+        let called = self.slot();
+        let callee = super::seen(&called, &quote!(#path), Extent::of(path));
+        let real = quote_spanned!(call.paren_token.span.join()=> (#callee)(#(#shadows),*));
+        let of_numbers = Method::named(&name).is_some_and(Method::is_of_numbers);
+        let meaning = match (primitive_owner(path).filter(|_| of_numbers), &again[..]) {
+            (Some(number), [_, rest @ ..]) => {
+                let sibling = companion(&written);
+                let slot =
+                    quote!((&&#private::Probe(#private::Slot::<#number>::NEW)).__own_first());
+                quote!((&#result, #private::seen(#slot)).1 .0.#sibling(#(#rest,)* #result))
+            }
+            _ => quote!(#sibling(#(#again,)* #result)),
+        };
+        let shadow = in_place_of_call(
             expr,
+            &written,
             &quote! {
                 let #result = #real;
-                #private::note(#answer, #sibling(#(#again,)* #result));
+                #private::note(#answer, #meaning.__by_path());
                 #result
             },
         );
-        let meaning = self.meaning_of_call(&answer, None);
+        let meaning = self.meaning_of_call(&answer, Some(&called));
         let site = self.answers.push(meaning);
         let (method, name) = (Method::named(&name), source_text(&call.func));
         let callee = match method.filter(|_| !arguments.is_empty()) {

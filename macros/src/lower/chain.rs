@@ -97,6 +97,10 @@ impl Lowerer {
                     let message = "a device appends to a variable or a field: name this with `let`";
                     self.errors.at(vector, format!("{message}; {STAY}"));
                 }
+                if let Some(place) = place.as_ref().filter(|_| method == "extend") {
+                    let receiver = Box::new(vector.clone());
+                    self.confirm_growth(&ExprMethodCall { receiver, ..input.call.clone() }, place);
+                }
                 let shadow = quote_spanned!(method.span()=> #place.extend(#inner));
                 (place, shadow)
             }

@@ -1,5 +1,6 @@
 //! `From` and `TryFrom`, and their mirror images.
 
+use super::confirm::confirm_into;
 use super::operator::operator_answer;
 use super::{Lowerer, Value, blamed, seen, unzip};
 use crate::extent::Extent;
@@ -56,7 +57,15 @@ impl Lowerer {
                 let callee = seen(&function, &quote!(#path), Extent::of(path));
                 quote!((#callee)(#inner))
             }
-            None => quote!(#inner.into()),
+            None => {
+                let at = if let Expr::MethodCall(call) = bare(expr) {
+                    call.method.span()
+                } else {
+                    extent.last
+                };
+                self.demands.extend(confirm_into(at, &from, &to));
+                quote!(#inner.into())
+            }
         };
         let site = self.answers.push(answer);
         let callee =
@@ -91,8 +100,6 @@ impl Lowerer {
         let is_text = |it: &Expr| matches!(bare(it), Expr::Lit(_));
         let builtin = match (method.to_string().as_str(), call.args.len()) {
             ("ok", 0) => None,
-            ("is_ok", 0) => Some(Method::IsSome),
-            ("is_err", 0) => Some(Method::IsNone),
             ("unwrap_or", 1) => Some(Method::UnwrapOr),
             ("unwrap", 0) => Some(Method::UnwrapOrElse),
             ("expect", 1) if is_text(&call.args[0]) => Some(Method::UnwrapOrElse),
@@ -109,17 +116,15 @@ impl Lowerer {
                 let (note, body) = (panic.shadow, panic.node);
                 let closure = Closure { parameters: Vec::new(), body, moves: false };
                 let closure = self.value(at, ExprKind::Closure(Box::new(closure)), quote!());
-                (quote!(#inner.unwrap_or_else(|| #note)), Some(closure))
+                (quote!(#inner.unwrap_or_else(|| #note)), closure)
             }
-            Method::UnwrapOr => {
+            _ => {
                 let default = self.expr(&written[0]);
                 let value = &default.shadow;
-                (quote!(#inner.unwrap_or(#value)), Some(default))
+                (quote!(#inner.unwrap_or(#value)), default)
             }
-            _ => (quote!(#inner.is_some()), None),
         };
-        let (private, (arguments, _)) =
-            (private(), unzip([option].into_iter().chain(argument).collect()));
+        let (private, (arguments, _)) = (private(), unzip(vec![option, argument]));
         let site = self.answers.push(quote!(#private::builtin));
         let callee = Callee::Method { name: method.to_string(), builtin: Some(builtin), site };
         Some(self.called(expr, callee, arguments, shadow))

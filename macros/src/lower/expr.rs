@@ -4,6 +4,7 @@ use super::{Lowerer, Use, Value, unzip};
 use crate::extent::Extent;
 use crate::format::source_text;
 use crate::limits;
+use crate::names::private;
 use crate::place::member_name;
 use offload_compiler::syntax::ExprKind;
 use proc_macro2::TokenStream;
@@ -157,7 +158,9 @@ impl Lowerer {
             .last()
             .map_or_else(String::new, |it| crate::names::plain(&it.ident));
         let mut value = self.value(expr, ExprKind::Tuple(Vec::new()), shadow);
-        let site = self.any_type_of(&mut value);
+        let (private, built) = (private(), super::built(&self.witness(&mut value)));
+        let site =
+            self.answers.push(quote!(#private::lazily(move || #private::Fact::Type(#built))));
         value.node.kind = ExprKind::Struct { name, fields, base: base.map(Value::boxed), site };
         value
     }

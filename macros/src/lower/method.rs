@@ -2,12 +2,11 @@
 
 use super::error::is_worded;
 use super::missing::Called;
-use super::{Lowerer, Use, Value, by_value, in_place_of, located, unzip};
-use crate::names::{companion, hidden, is_among, object_companion, plain, private};
-use crate::size::{self, Question};
+use super::{Lowerer, Use, Value, in_place_of_call, located, unzip};
+use crate::names::{companion, hidden, object_companion, plain, private};
 use offload_compiler::syntax::{Callee, Closure, ExprKind, Method};
 use quote::{quote, quote_spanned};
-use syn::{Expr, ExprMethodCall};
+use syn::{Expr, ExprMethodCall, Ident};
 
 /// The parameters of the closure that a standard method takes as its last argument.
 fn closure_arity(method: Method) -> Option<u32> {
@@ -24,54 +23,6 @@ fn closure_arity(method: Method) -> Option<u32> {
         _ => None,
     }
 }
-
-/// Whether a decoy may stand in for the method. The others need no second call.
-fn has_decoy(method: Method) -> bool {
-    use Method::*;
-    if method.takes_whole() {
-        return method.is_of_slices();
-    }
-    let plain = matches!(
-        method,
-        OkOr | IsOk
-            | IsErr
-            | ToOk
-            | ToErr
-            | Len
-            | IsEmpty
-            | Zip
-            | Chain
-            | Flatten
-            | Enumerate
-            | Copied
-            | Cloned
-            | Skip
-            | Take
-            | StepBy
-            | Rev
-            | Sum
-            | Product
-            | Count
-            | IntoIter
-            | Unwrap
-            | Expect
-            | UnwrapOr
-            | UnwrapOrDefault
-            | Nth
-            | AsRef
-            | AsMut
-    );
-    !plain && closure_arity(method).is_none()
-}
-
-/// The methods that an `ndarray` array reaches by a dereference, by their number of arguments.
-const DEREFED: [&str; 3] = [
-    "iter iter_mut rows rows_mut columns columns_mut outer_iter outer_iter_mut indexed_iter \
-     indexed_iter_mut view view_mut t to_vec as_slice as_slice_memory_order sum product mean",
-    "get get_mut uget uget_mut fill row row_mut column column_mut axis_iter axis_iter_mut \
-     map_inplace mapv_inplace slice slice_mut for_each dot assign",
-    "index_axis index_axis_mut fold scaled_add",
-];
 
 impl Lowerer {
     pub(super) fn method_call(&mut self, expr: &Expr, call: &ExprMethodCall) -> Value {
@@ -126,62 +77,58 @@ impl Lowerer {
         let (this, answer) = (self.witness(&mut receiver), self.slot());
         let (dot, generics, parentheses) =
             (&call.dot_token, &call.turbofish, call.paren_token.span.join());
-        let outcome = match builtin {
-            Some(builtin) if has_decoy(builtin) => quote_spanned! {method.span()=> {
-                use #private::decoys::*;
-                (&#result, #private::seen(#this)).1 .0.#method #generics(#(#again),*)
-            }},
-            _ => quote!(#result),
-        };
         self.missing.expect(Called::Method, method, None);
         let (sibling, own_generics) =
             (companion(method), generics.as_ref().filter(|_| builtin.is_none()));
         let (arguments, shadows) = unzip([receiver].into_iter().chain(arguments).collect());
         let (inner, rest) = (&shadows[0], &shadows[1..]);
         let real = quote_spanned!(parentheses=> #inner #dot #method #generics(#(#rest),*));
-        let mut fact = self.meaning_of_call(&answer, None);
-        let mut of_size = quote!();
-        if builtin.is_some() && size::is_named_so(call) {
-            let Question { shadow, answer } = size::ask(method, &this, &[self.slot(), self.slot()]);
-            fact =
-                quote!(#private::lazily(move || #private::size::confirmed(#fact, #answer, #name)));
-            of_size = shadow;
-        }
+        let fact = self.meaning_of_call(&answer, None);
         // After an error in the call itself the tuple has no type, and rustc seeks no companion.
-        let ask = |receiver| {
-            let asked = quote!((&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #outcome));
+        let decoys = &mut self.decoys;
+        let mut ask = |receiver: &Ident| {
             let meaning = hidden("meaning");
-            let on_pointer =
-                by_value::confirm(method, (&meaning, &this), &again).filter(|_| generics.is_none());
-            let behind_deref = confirm_derefed(method, (&meaning, &this), &again);
-            if behind_deref.is_none() && on_pointer.is_none() {
-                return asked;
-            }
-            quote!({ let #meaning = #asked; #behind_deref #on_pointer #meaning })
+            let confirm = decoys.confirm(call, (&meaning, receiver), &again);
+            quote!({
+                let #meaning = (&#result, #private::seen(#receiver)).1 .0.#sibling #own_generics(#(#again,)* #result);
+                #confirm
+                #meaning
+            })
         };
         // An object's method may well have the name of a vector's or a grid's.
-        let may_dispatch = builtin.is_none_or(|it| it.takes_whole() && !has_decoy(it));
+        let may_dispatch = builtin.is_none_or(|it| it.takes_whole() && !it.is_of_slices());
         let meaning = if may_dispatch && generics.is_none() {
-            let (receiver, object, it) = (hidden("receiver"), hidden("object"), hidden("it"));
+            let [receiver, object, way, it] = ["receiver", "object", "way", "it"].map(hidden);
             let (companion, resolve) = (ask(&receiver), object_companion(method));
+            let pointee = located(&it, method.span());
+            let pointee = quote_spanned!(method.span()=> (*#pointee));
             self.missing.expect(Called::Virtual, method, None);
             if !self.dispatched.iter().any(|known| known.0 == *method) {
                 self.dispatched.push((method.clone(), call.args.len()));
             }
             quote!({
-                let (#receiver, #object) = (&&&#private::Probe((&&&&#private::Probe(#this)).__pointee())).__dispatch(#this);
-                #private::dispatched(#companion, #object, |#it| #it.#resolve())
+                let (#way, #object) = (&&&#private::Probe((&&&&#private::Probe(#this)).__pointee())).__way(#this);
+                let #it = {
+                    use __offload_pointer::Decoy as _;
+                    (#object, #private::seen(#way.__stops().near).0.#resolve())
+                };
+                let (#receiver, #object) = (&&&#private::Probe::of(&#it)).__dispatch(#this);
+                #private::dispatched(#companion, #object, |#it| #pointee.#resolve())
             })
+        } else if builtin.is_some_and(Method::is_of_numbers) {
+            let receiver = hidden("receiver");
+            let companion = ask(&receiver);
+            quote!({ let #receiver = (&&#private::Probe(#this)).__own_first(); #companion })
         } else {
             ask(&this)
         };
-        let shadow = in_place_of(
+        let shadow = in_place_of_call(
             expr,
+            method,
             &quote! {
                 #of_local
                 let #result = #real;
                 #private::note(#answer, #meaning);
-                #of_size
                 #result
             },
         );
@@ -220,26 +167,4 @@ impl Lowerer {
 
 fn is_string(expr: &Expr) -> bool {
     matches!(crate::place::bare(expr), Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. }))
-}
-
-/// As `by_value::confirm`, for a method that an array has only behind a dereference.
-fn confirm_derefed(
-    method: &syn::Ident,
-    (meaning, receiver): (&syn::Ident, &impl quote::ToTokens),
-    arguments: &[impl quote::ToTokens],
-) -> Option<proc_macro2::TokenStream> {
-    DEREFED.get(arguments.len()).filter(|names| is_among(names, method))?;
-    let (private, array) = (private(), hidden("array"));
-    let decoy = quote_spanned!(method.span()=> #private::seen(#array).0.#method(#(#arguments),*));
-    let decoyed = located(&hidden("decoyed"), method.span());
-    let confirm = match is_among("get uget", method) {
-        true => quote!(unshadowed_or_longer(#array, #decoyed)),
-        false => quote!(unshadowed(#decoyed)),
-    };
-    Some(quote!({
-        use #private::derefed::decoys::*;
-        let #array = #meaning.__decoyed((&&&&#private::Probe(#receiver)).__based());
-        let #decoyed = #decoy;
-        #private::derefed::#confirm;
-    }))
 }

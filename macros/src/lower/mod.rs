@@ -4,9 +4,9 @@
 //! a value through a slot, and an *answer* reads the slot's type afterwards.
 
 mod block;
-mod by_value;
 mod call;
 mod chain;
+mod confirm;
 mod control;
 mod conversion;
 mod error;
@@ -23,6 +23,7 @@ mod shadow;
 mod unit;
 
 pub use chain::ChainInput;
+pub use confirm::mark;
 pub use order::{Order, sink};
 pub use unit::{
     LoopInput, Lowered, Root, Section, Usage, lower_closure, lower_loop, lower_marked,
@@ -97,6 +98,7 @@ struct Lowerer {
     /// Statements that use the operands of the clauses just lowered.
     operand_shadows: TokenStream,
     missing: missing::Missing,
+    decoys: confirm::Decoys,
     /// The macros and traits that are taken to be the standard ones.
     standard: Vec<syn::Path>,
     /// The methods that may be those of trait objects, and their numbers of arguments.
@@ -131,6 +133,7 @@ impl Lowerer {
             pattern_notes: TokenStream::new(),
             operand_shadows: TokenStream::new(),
             missing: missing::Missing::default(),
+            decoys: confirm::Decoys::default(),
             standard: Vec::new(),
             dispatched: Vec::new(),
             in_error: false,
@@ -223,9 +226,24 @@ fn seen(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStream {
 /// Statements and their value, as an operand that starts and ends where `expr` does. rustc would
 /// look into a bare block for the place of a type error, and so show that error a second time.
 fn in_place_of(expr: &syn::Expr, statements: &TokenStream) -> TokenStream {
+    attributed(expr, None, statements)
+}
+
+/// The same for a call of the method or associated function `name`, with its companion.
+fn in_place_of_call(expr: &syn::Expr, name: &Ident, statements: &TokenStream) -> TokenStream {
+    attributed(expr, confirm::expect_mark(name), statements)
+}
+
+fn attributed(
+    expr: &syn::Expr,
+    attribute: Option<TokenStream>,
+    statements: &TokenStream,
+) -> TokenStream {
     let Extent { first, last } = Extent::from(expr);
-    let (only, field) =
-        (quote_spanned!(first=> ({ #statements },)), syn::Index { index: 0, span: last });
+    let (only, field) = (
+        quote_spanned!(first=> (#attribute { #statements },)),
+        syn::Index { index: 0, span: last },
+    );
     quote_spanned!(last=> #only.#field)
 }
 
@@ -236,6 +254,12 @@ fn seen_closure(slot: &Ident, shadow: &TokenStream, extent: Extent) -> TokenStre
     let label =
         syn::Lifetime::new("'__offload_closure", Span::mixed_site().located_at(extent.first));
     quote_spanned!(extent.last=> #label: { if false { break #label (#private::seen(#slot)).0; } #shadow })
+}
+
+/// The type of what a literal or a constructor builds, given its slot.
+fn built(slot: &Ident) -> TokenStream {
+    let (private, probe) = (private(), probe(slot));
+    quote!(#private::built(#probe.__shape_of()(), #probe.__has_own_fields()))
 }
 
 /// A slot as an argument whose unmet bounds rustc reports at the user's token.

@@ -7,11 +7,11 @@ use super::{Lowerer, Use, Value, blamed};
 use crate::attributes::strip_statement;
 use crate::extent::Extent;
 use crate::host::{identifiers, transparent};
-use crate::names::{Private, is_capitalised, numbered};
+use crate::names::{Private, hidden, is_capitalised, numbered, private};
 use crate::place::{Place, bare};
 use crate::scope::{Meaning, Variable};
 use offload_compiler::syntax::{CaptureId, ExprKind};
-use proc_macro2::{Ident, Span};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::visit::{self, Visit};
 use syn::{Expr, ExprMethodCall, ExprTry, Stmt, UnOp};
@@ -37,7 +37,26 @@ pub fn sink(number: usize) -> Ident {
     numbered("sink", number as u64)
 }
 
+fn grows(vector: &Place, sink: &Ident) -> TokenStream {
+    let private = Private(vector.root.span());
+    quote_spanned!(vector.root.span()=> #private::grows(&#vector, &#sink))
+}
+
 impl Lowerer {
+    /// Confirms that `call` is the vector's own `push` or `extend`.
+    pub(super) fn confirm_growth(&mut self, call: &ExprMethodCall, vector: &Place) {
+        let (sink, slot) = (self.sink(Some(vector.clone()), call.method.span()).1, self.slot());
+        let (private, grows, meaning) = (private(), grows(vector, &sink), hidden("meaning"));
+        let Extent { first, last } = Extent::from(&call.args[0]);
+        let start = Private(first);
+        let argument = quote_spanned!(last=> #start::never());
+        let confirm = self.decoys.confirm(call, (&meaning, &slot), &[argument]);
+        self.preamble.extend(quote! {
+            #[allow(deprecated_in_future)]
+            { #private::see(#slot, &#vector); let #meaning = #grows; #confirm };
+        });
+    }
+
     /// The capture and the variable of a sink.
     pub(super) fn sink(&mut self, vector: Option<Place>, at: Span) -> (CaptureId, Ident) {
         let vector = vector.map(|place| (self.scope.meaning(&place.root), place));
@@ -53,9 +72,8 @@ impl Lowerer {
             let (private, slot) = (Private(at), blamed(&self.captures[capture].slot, at));
             self.demands.extend(quote_spanned!(at=> #private::fillable(#slot);));
             if let Some((meaning, place)) = &vector {
-                let (private, sink) = (Private(place.root.span()), sink(number));
-                let at = place.root.span();
-                self.preamble.extend(quote_spanned!(at=> #private::grows(&#place, &#sink);));
+                let grows = grows(place, &sink(number));
+                self.preamble.extend(quote!(#grows;));
                 self.order.uses.push((place.clone(), *meaning));
             }
             let vector = vector.map(|(meaning, place)| (place, meaning));
@@ -77,6 +95,7 @@ impl Lowerer {
     pub(super) fn push(&mut self, expr: &Expr, call: &ExprMethodCall) -> Option<Value> {
         let is_push = self.order.may_push && call.method == "push" && call.args.len() == 1;
         let vector = self.outer_place(&call.receiver).filter(|_| is_push)?;
+        self.confirm_growth(call, &vector);
         let (capture, sink) = self.sink(Some(vector), call.method.span());
         let value = self.used(&call.args[0], Use::Value);
         let inner = &value.shadow;

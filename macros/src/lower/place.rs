@@ -96,8 +96,10 @@ impl Lowerer {
             Some(Local(local)) => quote!(#private::value_or_local::<#local, _, _>(#slot)),
             None => quote!(#private::value(#slot)),
         });
+        // A constant that is to be deprecated must not pass for the mark of a routine.
+        let allow = quote_spanned!(at.first=> #[allow(deprecated_in_future)]);
         let borrowed = quote_spanned!(at.first=> &#tokens);
-        let shadow = quote_spanned!(at.last=> #private::constant(#slot, #borrowed, |#read| #read(&#tokens)).#field);
+        let shadow = quote_spanned!(at.last=> #private::constant(#slot, #allow #borrowed, #allow |#read| #read(&#tokens)).#field);
         self.value(at, ExprKind::Constant { site, name }, shadow)
     }
 

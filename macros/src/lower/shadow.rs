@@ -18,24 +18,26 @@ impl Lowerer {
         let private = private();
         let slots = (1..=self.slots).map(|number| numbered("slot", number));
         let (preamble, standard) = (&self.preamble, confirm_standard(&self.standard));
-        let (missing, demands) = (&self.missing, &self.demands);
+        let (missing, decoys, demands) = (&self.missing, &self.decoys, &self.demands);
         let (description, stand_ins) = (self.description(unit), self.stand_ins());
         unreachable(quote! {
             use #private::{companions::*, probes::*};
             #missing
+            #decoys
             #standard
             #stand_ins
             #(let #slots = #private::Slot::NEW;)*
             #preamble
             // A static is read once, so one that changes cannot be let through.
-            #[deny(static_mut_refs)] { #code; };
+            #[deny(static_mut_refs, unfulfilled_lint_expectations)] { #code; };
 
             #demands
             #private::note(#describer, move || #description);
         })
     }
 
-    /// The methods of the receivers that stand in for a trait object, and for anything else.
+    /// The methods of the receivers that stand in for a trait object, and for anything else, and
+    /// the decoys for a pointer to an object.
     fn stand_ins(&self) -> Option<TokenStream> {
         let private = private();
         let methods = self.dispatched.iter().map(|(method, arguments)| {
@@ -44,15 +46,24 @@ impl Lowerer {
             let (companion, resolve) = (companion(&method), object_companion(&method));
             let arguments = std::iter::repeat_n(quote!(_: impl Sized), arguments + 1);
             quote! {
-                fn #companion(&self, #(#arguments),*) -> #private::Builtin { loop {} }
+                fn #companion(&self, #(#arguments),*) -> #private::search::Marked<#private::Builtin> { loop {} }
                 fn #resolve(&self) -> fn() -> #private::Concrete { loop {} }
             }
+        });
+        let decoys = self.dispatched.iter().map(|(method, _)| {
+            let mut resolve = object_companion(method);
+            resolve.set_span(Span::call_site());
+            quote!(fn #resolve(&mut self) -> #private::decoy::Unshadowed { loop {} })
         });
         (!self.dispatched.is_empty()).then(|| {
             quote! {
                 trait __StandIn { #(#methods)* }
                 impl __StandIn for #private::Object {}
                 impl __StandIn for #private::NoObject {}
+                mod __offload_pointer {
+                    pub trait Decoy<const K: ::core::primitive::u8> { #(#decoys)* }
+                    impl<const K: ::core::primitive::u8, T: #private::decoy::Passed<K> + ?::core::marker::Sized> Decoy<K> for T {}
+                }
             }
         })
     }

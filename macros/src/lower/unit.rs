@@ -7,7 +7,7 @@ use crate::chain::Consumer;
 use crate::directive::{Data, Directive, Word};
 use crate::errors::Errors;
 use crate::extent::Extent;
-use crate::names::{hidden, numbered, plain, private};
+use crate::names::{hidden, numbered, plain, primitive, private};
 use crate::place::Place;
 use crate::scope::{Matching, Meaning, Scope};
 use offload_compiler::check::check;
@@ -308,6 +308,26 @@ pub fn lower_routine(
         };
         let body = syntax::Expr { kind: ExprKind::Block(block), at };
         let function = Closure { parameters, body, moves: false };
-        (at, UnitKind::Routine { receiver, function }, quote!(#code #whole))
+        let declared = signature.inputs.iter().map(|input| {
+            let ty = referent(match input {
+                FnArg::Typed(input) => &input.ty,
+                FnArg::Receiver(input) => &input.ty,
+            });
+            let is_named = matches!(ty, syn::Type::Path(_) | syn::Type::TraitObject(_))
+                && primitive(ty).is_none();
+            is_named.then(|| this.answers.push(quote!(#private::named::<#ty>)))
+        });
+        let declared = declared.collect();
+        (at, UnitKind::Routine { receiver, function, declared }, quote!(#code #whole))
     })
+}
+
+/// The type behind any `&`.
+fn referent(ty: &syn::Type) -> &syn::Type {
+    match ty {
+        syn::Type::Reference(syn::TypeReference { elem, .. })
+        | syn::Type::Group(syn::TypeGroup { elem, .. })
+        | syn::Type::Paren(syn::TypeParen { elem, .. }) => referent(elem),
+        _ => ty,
+    }
 }

@@ -12,13 +12,13 @@ use crate::attributes::is_directive;
 use crate::directive::{Directive, Word};
 use crate::errors::Errors;
 use crate::extent::Extent;
-use crate::lower::lower_routine;
-use crate::names::{
-    PRIMITIVES, allow_all, companion, hidden, is_among, is_capitalised, numbered, private,
-};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use crate::lower::{lower_routine, mark};
+use crate::names::{allow_all, companion, hidden, is_capitalised, numbered, primitive, private};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use std::borrow::Cow;
 use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, Block, FnArg, ImplItem, Item, ItemFn, Signature, TraitItem, Visibility};
 
 /// Adds companions to an `impl` or a trait, and returns those that stand beside the item.
@@ -26,7 +26,15 @@ pub fn expand(item: &mut Item, errors: &mut Errors) -> TokenStream {
     match item {
         Item::Fn(function) if mentions_self(function.to_token_stream()) => {
             let ItemFn { attrs, vis, sig, block } = &*function;
-            sibling(attrs, vis, sig, Some(block), Owner::Type, errors)
+            // rustc refuses this in a trait, where an `impl` could override the method alone.
+            let own = syn::parse_quote!(pub(self));
+            let visibility = if let Visibility::Inherited = vis { &own } else { vis };
+            let companion = sibling(attrs, visibility, sig, Some(block), Owner::Type, errors);
+            if sig.receiver().is_some() {
+                marked(&mut function.attrs, companion)
+            } else {
+                companion
+            }
         }
         Item::Fn(function) => free(function, errors),
         Item::Impl(block) => operator::mirror(block, errors).unwrap_or_else(|| {
@@ -188,9 +196,9 @@ fn free(function: &ItemFn, errors: &mut Errors) -> TokenStream {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Owner {
-    /// An `impl` that is known to be of no trait.
-    Inherent,
     Type,
+    /// An `impl` of a trait.
+    Implementation,
     /// The trait must stay usable as `dyn`.
     Trait,
 }
@@ -225,23 +233,33 @@ fn sibling(
     }
     // A number settles no generic parameter, and one of the wrong type would be reported again.
     let parameters = parameter_types(signature).map(|ty| match owner {
-        Owner::Inherent if is_number(ty) => quote!(impl Sized),
+        Owner::Type if primitive(ty).is_some() => quote!(impl Sized),
         _ => quote!(#ty),
     });
     let bounds = &generics.where_clause;
+    let (mut meaning, mut wrap) = (quote!(impl #private::Callee), TokenStream::new());
+    if owner != Owner::Type || receiver.is_some() {
+        wrap = quote!(#private::search::Marked);
+        meaning = quote!(#wrap<#meaning>);
+    }
     let body = body.map_or(quote!(;), |body| {
         let describer = describer(signature, body, errors);
-        quote!({ #private::Sibling(#describer) })
+        quote!({ #wrap(#private::Sibling(#describer)) })
     });
     quote! {
         #attributes
-        #visibility fn #name #generics(#receiver #(_: #parameters,)* _: #result) -> impl #private::Callee #bounds #body
+        #visibility fn #name #generics(#receiver #(_: #parameters,)* _: #result) -> #meaning #bounds #body
     }
 }
 
-fn is_number(ty: &syn::Type) -> bool {
-    let is_primitive = |name| is_among(PRIMITIVES, name);
-    matches!(ty, syn::Type::Path(ty) if ty.path.get_ident().is_some_and(is_primitive))
+/// Puts the mark of a routine on a method, and gives its companion. An item is deprecated only once,
+/// so where the user has done that the companion takes the mark, and then any call passes.
+fn marked(attributes: &mut Vec<Attribute>, companion: TokenStream) -> TokenStream {
+    let mut mark = mark();
+    if !attributes.iter().any(|it| it.path().is_ident("deprecated")) {
+        attributes.extend(mark.take());
+    }
+    quote!(#mark #companion)
 }
 
 /// Whether a function in a marked `impl` or trait is a routine. One that offloads loops is not.
@@ -252,21 +270,36 @@ fn is_routine(attributes: &mut Vec<Attribute>) -> bool {
     routine
 }
 
+/// Writes `Self::sqrt` as `f32::sqrt`, where a number's own method is known to come first.
+struct SpellOut<'a>(&'a Ident);
+
+impl VisitMut for SpellOut<'_> {
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+
+    fn visit_expr_path_mut(&mut self, path: &mut syn::ExprPath) {
+        if let Some(first) = path.path.segments.first_mut().filter(|it| it.ident == "Self") {
+            first.ident = Ident::new(&self.0.to_string(), first.ident.span());
+        }
+    }
+}
+
 fn implementation(block: &mut syn::ItemImpl, errors: &mut Errors) {
     let mut added = TokenStream::new();
-    let owner = if block.trait_.is_some() { Owner::Type } else { Owner::Inherent };
+    let owner = if block.trait_.is_some() { Owner::Implementation } else { Owner::Type };
     for item in &mut block.items {
         if let ImplItem::Fn(method) = item
             && is_routine(&mut method.attrs)
         {
-            added.extend(sibling(
-                &method.attrs,
-                &method.vis,
-                &method.sig,
-                Some(&method.block),
-                owner,
-                errors,
-            ));
+            let mut body = Cow::Borrowed(&method.block);
+            if let Some(number) = primitive(&block.self_ty) {
+                SpellOut(number).visit_block_mut(body.to_mut());
+            }
+            let companion =
+                sibling(&method.attrs, &method.vis, &method.sig, Some(&body), owner, errors);
+            added.extend(match owner == Owner::Type && method.sig.receiver().is_some() {
+                true => marked(&mut method.attrs, companion),
+                false => companion,
+            });
         }
     }
     added.extend(object::definition(block));
@@ -280,8 +313,10 @@ fn declare(declaration: &mut syn::ItemTrait, errors: &mut Errors) {
             && is_routine(&mut method.attrs)
         {
             let (hidden, body) = (Visibility::Inherited, method.default.as_ref());
-            added.extend(sibling(&method.attrs, &hidden, &method.sig, body, Owner::Trait, errors));
+            let companion =
+                sibling(&method.attrs, &hidden, &method.sig, body, Owner::Trait, errors);
             routines.push(method.clone());
+            added.extend(marked(&mut method.attrs, companion));
         }
     }
     added.extend(object::declarations(declaration, &routines));

@@ -36,6 +36,8 @@ pub enum Captured {
 #[derive(Clone, Debug)]
 pub enum Fact {
     Type(Type),
+    /// A type, of which only the name is needed.
+    Named(&'static str),
     Constant(Datum),
     /// A name in a pattern binds, and is no constant.
     Binding,

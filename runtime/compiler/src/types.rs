@@ -50,6 +50,16 @@ pub enum Type {
 }
 
 impl Type {
+    /// Of a struct or an enum.
+    pub fn derives(&self) -> Option<Derives> {
+        match self {
+            Type::Enum(it) => Some(it.derives),
+            Type::Choice(it) => Some(it.derives),
+            Type::Struct(it) => Some(it.derives),
+            _ => None,
+        }
+    }
+
     /// The identity of a struct, an enum or an opaque type.
     pub fn id(&self) -> Option<TypeId> {
         match self {
@@ -161,11 +171,17 @@ pub struct Struct {
 pub struct Derives {
     pub clone: bool,
     pub equal: bool,
+    /// `PartialOrd`.
     pub order: bool,
+    /// `Ord` as well.
+    pub total: bool,
+    /// It has a `Deref`, which is never derived.
+    pub derefs: bool,
 }
 
 impl Derives {
-    pub const ALL: Derives = Derives { clone: true, equal: true, order: true };
+    pub const ALL: Derives =
+        Derives { clone: true, equal: true, order: true, total: true, derefs: false };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,6 +270,7 @@ pub struct Enum {
     pub equal: Option<fn(usize, usize) -> bool>,
     /// The same for `partial_cmp`.
     pub order: Option<fn(usize, usize) -> Option<Ordering>>,
+    pub derives: Derives,
     pub operators: Vec<Overload>,
 }
 
@@ -284,6 +301,7 @@ impl Enum {
             variants: Vec::new(),
             equal: Some(|a, b| a == b),
             order: Some(|a, b| a.partial_cmp(&b)),
+            derives: Derives::ALL,
             operators: Vec::new(),
         })
     }

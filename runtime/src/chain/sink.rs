@@ -1,8 +1,10 @@
 //! Where a device puts what a loop pushes or a chain collects, until the host hands it on.
 
 use crate::Array;
+use crate::describe::call::Builtin;
+use crate::describe::search::Taking;
 use crate::describe::shape::Shape;
-use crate::describe::slot::Slot;
+use crate::describe::slot::{Slot, never};
 use crate::describe::value::Data;
 use crate::launch::Launch;
 use crate::place::{Target, accessor};
@@ -136,6 +138,10 @@ pub fn gathering<C: Gathered>() -> Gathering<C, C::Element> {
 )]
 pub trait Grows {
     type Element;
+    /// The meaning of `push`. Where the bound fails this has no type, and rustc says no more.
+    type Push<'a>
+    where
+        Self: Sized + 'a;
 
     fn length(&self) -> usize;
 
@@ -147,6 +153,10 @@ pub trait Grows {
 #[diagnostic::do_not_recommend]
 impl<T> Grows for Vec<T> {
     type Element = T;
+    type Push<'a>
+        = Taking<&'a mut Self, Builtin>
+    where
+        Self: 'a;
 
     fn length(&self) -> usize {
         self.len()
@@ -169,6 +179,10 @@ impl<T> Grows for Vec<T> {
 #[diagnostic::do_not_recommend]
 impl<T: Copy> Grows for Array<T> {
     type Element = T;
+    type Push<'a>
+        = Taking<&'a mut Self, Builtin>
+    where
+        Self: 'a;
 
     fn length(&self) -> usize {
         self.len()
@@ -188,6 +202,7 @@ macro_rules! grows {
         #[diagnostic::do_not_recommend]
         impl<V: Grows> Grows for $ty {
             type Element = V::Element;
+            type Push<'a> = V::Push<'a> where Self: 'a;
 
             fn length(&self) -> usize {
                 V::length(self)
@@ -220,5 +235,7 @@ pub unsafe fn append<V: Grows>(vector: &mut V, sink: &mut Sink<V::Element>) {
     vector.take_over(unsafe { sink.gather(gathering()) });
 }
 
-/// In a shadow: gives the sink the type of the vector's elements.
-pub fn grows<V: Grows>(_: &V, _: &Sink<V::Element>) {}
+/// In a shadow: gives the sink the type of the vector's elements, and is the meaning of its `push`.
+pub fn grows<'a, V: Grows>(_: &'a V, _: &Sink<V::Element>) -> V::Push<'a> {
+    never()
+}

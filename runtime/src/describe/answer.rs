@@ -71,6 +71,18 @@ pub fn ty<T: Shape + ?Sized>(_: Slot<T>) -> Answer {
     || Fact::Type(T::__shape())
 }
 
+pub fn named<T: ?Sized>() -> Fact {
+    Fact::Named(std::any::type_name::<T>())
+}
+
+/// A type that a loop builds. With a `Deref` of the user's, it must be a `Value`, as if it dropped.
+pub fn built(ty: Type, has_own_fields: bool) -> Type {
+    match ty {
+        Type::Opaque { id, name, .. } if !has_own_fields => Type::Opaque { id, name, drops: true },
+        ty => ty,
+    }
+}
+
 /// The answer where the types themselves confirm the standard meaning.
 pub fn builtin() -> Fact {
     Fact::Builtin

@@ -24,9 +24,13 @@ pub trait Callee: Sized {
         || -> Described { never() }
     }
 
-    /// The path of a free routine.
-    fn path() -> Option<&'static str> {
-        None
+    /// Whether this describes the function that a path leads to. Unless it is the user's own, that
+    /// function or its trait must be of a crate that the library describes.
+    fn is_named(called: &str) -> bool {
+        const CRATES: &str =
+            "core alloc std num_traits num_complex glam half ndarray itertools offload";
+        let owner = called.rsplit(" as ").next().and_then(|path| path.split("::").next());
+        CRATES.split(' ').any(|name| Some(name) == owner)
     }
 
     /// A routine needs no confirmation. See [`NoRoutine::confirm`].
@@ -62,6 +66,10 @@ impl Callee for OnHost {
 pub struct Sibling<F>(pub F);
 
 impl<F: Describe> Callee for Sibling<F> {
+    fn is_named(_: &str) -> bool {
+        true
+    }
+
     fn fact(routine: Routine) -> Fact {
         Fact::Routine(routine)
     }
@@ -83,8 +91,10 @@ impl<C, F: Describe> Callee for Free<C, F> {
         conjured::<F>()
     }
 
-    fn path() -> Option<&'static str> {
-        Some(type_name::<C>())
+    /// A plain function can hide a routine of the same name and leave its companion in sight.
+    fn is_named(called: &str) -> bool {
+        let rest = called.strip_prefix(type_name::<C>());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
     }
 }
 
@@ -92,6 +102,10 @@ impl<C, F: Describe> Callee for Free<C, F> {
 pub struct Constructor<F>(F);
 
 impl<F: Fn() -> Type + Copy> Callee for Constructor<F> {
+    fn is_named(_: &str) -> bool {
+        true
+    }
+
     fn fact(_: Routine) -> Fact {
         Fact::Constructor(conjured::<F>()())
     }
@@ -126,14 +140,10 @@ impl<R> Callee for Itertools<R> {
     }
 }
 
-/// What a call means. `F` is the function that it calls, if that is a free one: a plain function can
-/// hide a routine of the same name and leave its companion in sight, so the two must have one path.
+/// What a call means. `F` is the function that its path leads to, or `()` for a method call.
 pub fn callee<C: Callee, F>(describe: fn() -> Described) -> Fact {
     let called = type_name::<F>();
-    let is_routine = |path| {
-        called.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('<'))
-    };
-    if C::path().is_none_or(is_routine) {
+    if typeid::of::<F>() == typeid::of::<()>() || C::is_named(called) {
         C::fact(Routine(describe))
     } else {
         Fact::Unusable(format!("`{called}` is not a routine: put `#[offload(routine)]` on it"))

@@ -37,6 +37,7 @@ pub trait Variants: Sized + 'static {
 pub fn enumeration<T: Variants>(
     equal: Option<fn(usize, usize) -> bool>,
     order: Option<fn(usize, usize) -> Option<Ordering>>,
+    derives: Derives,
     operators: &[Option<Overload>],
 ) -> Type {
     let unsigned = match size_of::<T>() {
@@ -54,6 +55,7 @@ pub fn enumeration<T: Variants>(
         variants: T::DISCRIMINANTS.iter().map(|&value| Constant::integer(tag, value)).collect(),
         equal,
         order,
+        derives,
         operators: operators.iter().flatten().cloned().collect(),
     }))
 }
@@ -70,14 +72,11 @@ levels! {
     NotOverloaded<Op, L, R> for Overloading<Op, L, R> where [] {
         fn __overload(_operator: Operator, _right: Operand) -> Option<Overload> { None }
     }
-    ClonesByCopy<T> for &&Probe<T> where [T: Copy] {
-        fn __has_own_clone() -> bool { false }
+    IsCopy<T> for &Probe<T> where [T: Copy] {
+        fn __is_copy() -> bool { true }
     }
-    Clones<T> for &Probe<T> where [T: Clone] {
-        fn __has_own_clone() -> bool { true }
-    }
-    NeverClones<T> for Probe<T> where [] {
-        fn __has_own_clone() -> bool { false }
+    IsNoCopy<T> for Probe<T> where [] {
+        fn __is_copy() -> bool { false }
     }
     Equates<T> for &Probe<T> where [T: Variants + PartialEq] {
         fn __equal() -> Option<fn(usize, usize) -> bool> { Some(|a, b| T::ALL[a] == T::ALL[b]) }

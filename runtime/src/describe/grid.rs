@@ -1,16 +1,17 @@
 //! `ndarray` arrays and views. Those that copy on write are left out.
 
 use super::call::Builtin;
-use super::derefed::{Based, Decoys, Finds, Viewing};
+use super::decoy::exports;
 use super::index::{Indexed, Iterable, Listed};
-use super::method::Grid as HasGridMethods;
+use super::method::{methods, row};
+use super::search::{Alone, Imported, Taking, taking};
 use super::shape::{self, Shape, shapes};
 use crate::describe::value::{Data, values};
 use crate::place::{Grid, Target, accessor};
 use ndarray::iter::{Lanes, LanesMut};
 use ndarray::{
-    ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, OwnedRepr, RawData,
-    ViewRepr, Zip,
+    ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Axis, Dim, Dimension, LayoutRef, OwnedRepr,
+    RawData, ViewRepr, Zip,
 };
 use offload_compiler::types::{StructKind, Type};
 use std::sync::Arc;
@@ -42,7 +43,6 @@ macro_rules! grids {
 
         #[diagnostic::do_not_recommend]
         impl<T: Data, const N: usize, Mode, I: Coordinates, D> Indexed<Mode, I, D> for $ty {}
-        impl<T: Data, const N: usize> HasGridMethods for $ty {}
         impl<T: Data, const N: usize> Listed for $ty {}
     )*};
 }
@@ -55,11 +55,33 @@ grids! {
     ArrayRef<T, Axes<N>>, |address| &*(std::ptr::slice_from_raw_parts(address, 0) as *const Self);
 }
 
-impl<S: RawData<Elem = T>, D, T> Based for ArrayBase<S, D, T> {}
-impl<S: RawData<Elem = T>, D, T> Decoys for ArrayBase<S, D, T> {}
-impl<R, D, T> Viewing for ArrayBase<ViewRepr<R>, D, T> where ViewRepr<R>: RawData<Elem = T> {}
-impl<T: Data, const N: usize> Finds for ArrayRef<T, Axes<N>> {}
 impl<T, D> super::object::Sequence for ArrayRef<T, D> {}
+
+exports!([ZipsFrom] [] [rows]);
+
+/// What has the methods that tell the sizes.
+pub trait Measured {}
+impl<S: RawData<Elem = T>, T: Data, const N: usize> Measured for ArrayBase<S, Axes<N>, T> {}
+impl<T: Data, const N: usize> Measured for LayoutRef<T, Axes<N>> {}
+
+// Those that compute are in `foreign`.
+methods! {
+    Sizes shared [T: Measured + ?Sized] T, [dim() shape() nrows() ncols() len() is_empty() len_of(_) ndim()]
+    Finds shared [T: Data, const N: usize] ArrayRef<T, Axes<N>>, [
+        get(_) uget(_) iter() row(_) column(_) rows() columns() outer_iter() axis_iter(_)
+        index_axis(_ _) indexed_iter() view() t() slice(_) to_vec() as_slice() as_slice_memory_order()
+        fold(_ _) for_each(_)
+    ]
+    Changes unique [T: Data, const N: usize] ArrayRef<T, Axes<N>>, [
+        get_mut(_) uget_mut(_) iter_mut() fill(_) row_mut(_) column_mut(_) rows_mut() columns_mut()
+        outer_iter_mut() axis_iter_mut(_) index_axis_mut(_ _) indexed_iter_mut() view_mut()
+        slice_mut(_) as_slice_mut() map_inplace(_) mapv_inplace(_)
+    ]
+    Whole unique [S: RawData<Elem = T>, T: Data, const N: usize] ArrayBase<S, Axes<N>, T>, [as_slice_mut()]
+    // These are of `IndexLonger`.
+    Longer last<Imported> [T: Data, const N: usize] ArrayView<'_, T, Axes<N>>, [get(_) uget(_)]
+    Zip value [Parts, D] Zip<Parts, D>, [and(_) for_each(_) all(_) any(_) fold(_ _)]
+}
 
 macro_rules! iterables {
     ($($ty:ident)*) => {$(
@@ -74,24 +96,9 @@ shapes! {
 }
 values! { [] Axis; }
 
-/// The companions of `Zip`.
-pub trait Zipped: Sized {
+/// The companions of the functions that make a `Zip`.
+pub trait ZipsFrom: Sized {
     fn __indexed_needs_offload_routine(_: impl Sized, _: Self) -> Builtin {
-        Builtin
-    }
-    fn __and_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
-        Builtin
-    }
-    fn __for_each_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
-        Builtin
-    }
-    fn __all_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
-        Builtin
-    }
-    fn __any_needs_offload_routine(self, _: impl Sized, _: impl Sized) -> Builtin {
-        Builtin
-    }
-    fn __fold_needs_offload_routine(self, _: impl Sized, _: impl Sized, _: impl Sized) -> Builtin {
         Builtin
     }
     fn __from_needs_offload_routine(_: impl Sized, _: Self) -> Builtin {
@@ -99,7 +106,7 @@ pub trait Zipped: Sized {
     }
 }
 
-impl<Parts, D> Zipped for Zip<Parts, D> {}
+impl<Parts, D> ZipsFrom for Zip<Parts, D> {}
 
 pub(crate) fn span<T, D: Dimension>(array: &ArrayRef<T, D>) -> Target {
     let rank = array.ndim();

@@ -5,7 +5,9 @@
 
 use super::answer::Describe;
 use super::call::Callee;
+use super::decoy::Unshadowed;
 use super::probe::Probe;
+use super::search::{Plain, Search};
 use super::slot::{Slot, conjured, never};
 use offload_compiler::facts::{Concrete, Fact, Routine};
 use offload_compiler::types::Accessor;
@@ -23,22 +25,44 @@ pub trait Sequence {}
 impl<T> Sequence for [T] {}
 impl Sequence for str {}
 
-/// `__dispatch` is asked of what a receiver points to. It gives the receivers of the two calls.
-macro_rules! dispatches {
-    ($($name:ident for $on:ty where [$($bounds:tt)*] $companion:ty, $object:ty;)*) => {$(
+/// The search from a receiver `R` to the object `D` behind it. A decoy applies to any reference.
+type Way<'a, R, D> = &'a Search<R, D, Plain, &'a (), &'a (), &'a ()>;
+
+/// `__way` is asked of what a receiver points to.
+macro_rules! ways {
+    ($($name:ident for $on:ty where [$($bounds:tt)*] $from:ty => $to:ty, $object:ty;)*) => {$(
         pub trait $name<D: ?Sized> {
-            fn __dispatch<R: ?Sized>(&self, _: Slot<R>) -> (Slot<$companion>, Slot<$object>) {
-                (Slot::NEW, Slot::NEW)
+            fn __way<'a, R: ?Sized>(&self, _: Slot<R>) -> (Way<'a, $from, $to>, Slot<$object>) {
+                never()
             }
         }
         impl<D: $($bounds)*> $name<D> for $on {}
     )*};
 }
 
+ways! {
+    IsSized for &&Probe<D> where [Sized] () => (), NoObject;
+    IsSequence for &Probe<D> where [Sequence + ?Sized] () => (), NoObject;
+    IsObject for Probe<D> where [?Sized] R => &'a D, D;
+}
+
+/// `__dispatch` is asked of the object, and of what a call finds at the last pointer to it. That may
+/// implement the trait itself. It gives the receivers of the two calls.
+macro_rules! dispatches {
+    ($($name:ident<$of:ty> for [$($generics:tt)*] $on:ty => $companion:ty, $object:ty;)*) => {$(
+        pub trait $name<D: ?Sized> {
+            fn __dispatch<R: ?Sized>(&self, _: Slot<R>) -> (Slot<$companion>, Slot<$object>) {
+                (Slot::NEW, Slot::NEW)
+            }
+        }
+        impl<$($generics)*> $name<$of> for $on {}
+    )*};
+}
+
 dispatches! {
-    IsSized for &&Probe<D> where [Sized] R, NoObject;
-    IsSequence for &Probe<D> where [Sequence + ?Sized] R, NoObject;
-    IsObject for Probe<D> where [?Sized] Object, D;
+    OnNoObject<NoObject> for [] &&Probe<(Slot<NoObject>, Unshadowed)> => R, NoObject;
+    OnObject<D> for [D: ?Sized] &Probe<(Slot<D>, Unshadowed)> => Object, D;
+    OnPointer<D> for [D: ?Sized, Found] Probe<(Slot<D>, Found)> => R, NoObject;
 }
 
 /// The meaning of a method call: `C`, unless the receiver is the object `D`.

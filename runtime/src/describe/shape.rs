@@ -152,6 +152,7 @@ fn ordering() -> Type {
         variants: variants.map(|variant| Constant::integer(Scalar::I8, variant as i128)).into(),
         equal: Some(|a, b| a == b),
         order: Some(|a, b| a.partial_cmp(&b)),
+        derives: Derives::ALL,
         operators: Vec::new(),
     }))
 }

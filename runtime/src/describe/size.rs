@@ -1,17 +1,15 @@
-//! Tells whether `a.len()` and its like mean the standard method, which reads no element.
+//! Tells whether `a.len()` and its like, in host code, mean the standard method, which reads no element.
 //!
 //! A method of the user's wins if rustc's search meets it first. So a shadow makes the call again
 //! with a decoy at the last point before the standard method, and only a call that gets that far
-//! returns [`Unshadowed`]. Unlike those of [`super::method`], these decoys take `&mut self`, so they
+//! returns [`Unshadowed`]. Unlike some of [`super::decoy`], these decoys take `&mut self`, so they
 //! leave a user's method unambiguous. But they would catch a `&mut` too early, so an outermost one is
 //! tried apart from what lies behind it.
 
-use super::answer::Answer;
-use super::method::Unshadowed;
+use super::decoy::Unshadowed;
 use super::probe::{Probe, levels};
 use super::slot::Slot;
 use crate::{Array, View, ViewMut};
-use offload_compiler::facts::Fact;
 use std::borrow::Cow;
 use std::cell::{Ref, RefMut};
 use std::rc::Rc;
@@ -195,15 +193,4 @@ levels! {
 pub fn only_measures<Call>(whose: Whose, _: Slot<Call>) -> bool {
     let borrows = size_of::<Call>() <= size_of::<&[u8]>() && !std::mem::needs_drop::<Call>();
     whose == Whose::Standard && borrows
-}
-
-/// What the call means in a loop, given what its companion says.
-pub fn confirmed(companion: Answer, whose: Whose, method: &str) -> Fact {
-    match companion() {
-        Fact::Builtin if whose == Whose::Users => Fact::Unusable(format!(
-            "this `{method}` is a method of your own, and not a routine: put `#[offload(routine)]` \
-             on its trait and its `impl`"
-        )),
-        fact => fact,
-    }
 }

@@ -48,12 +48,12 @@ impl Elaborator<'_> {
         match (self.fact(site)?, &call.callee, &call.arguments[..]) {
             (Fact::Routine(routine), Callee::Method { .. }, [receiver, others @ ..]) => {
                 let mut arguments = vec![self.receiver(routine, receiver)?];
-                arguments.extend(self.values(others)?);
+                arguments.extend(self.arguments(others)?);
                 self.call_routine(routine, arguments)
             }
             (Fact::Virtual { object: id, resolve }, _, [receiver, others @ ..]) => {
                 let object = self.place(receiver, Usage::Read)?;
-                let (object, others) = (self.peel(object)?, self.values(others)?);
+                let (object, others) = (self.peel(object)?, self.arguments(others)?);
                 self.dispatch(&object, &Virtual { id, resolve, method: name }, &others)
             }
             (Fact::Host, ..) => self.leave_to_host(),
@@ -63,7 +63,7 @@ impl Elaborator<'_> {
             }
             (Fact::Constant(datum), _, []) => self.datum(&datum, name).and_then(|it| self.load(&it)),
             (Fact::Routine(routine), _, arguments) => {
-                let arguments = self.values(arguments)?;
+                let arguments = self.arguments(arguments)?;
                 self.call_routine(routine, arguments)
             }
             (Fact::Constructor(ty), _, arguments) => {
@@ -163,10 +163,12 @@ impl Elaborator<'_> {
     pub(super) fn call_routine(&mut self, routine: Routine, arguments: Vec<Value>) -> Flow<Value> {
         let unit = self.routine(routine);
         let described = unit.described.clone();
-        let UnitKind::Routine { function, .. } = &described.unit.kind else {
+        let UnitKind::Routine { function, declared, .. } = &described.unit.kind else {
             return self.ir.unsupported("this call");
         };
-
+        for (argument, &declared) in arguments.iter().zip(declared) {
+            self.refuse_coerced(argument, &described, declared)?;
+        }
         if self.calls.active.contains(&unit.id) {
             return self.ir.refuse(format!(
                 "`{}` calls itself, and a device has no recursion; write it as a loop",

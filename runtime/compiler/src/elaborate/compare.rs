@@ -3,6 +3,7 @@
 use super::choice::{Choice, Family};
 use super::expr::Usage;
 use super::loops::Directions;
+use super::operator::overloads;
 use super::value::{Form, Place, Value};
 use super::writer::{FALSE, TRUE, Writer, count, number};
 use super::{Elaborator, Flow};
@@ -10,9 +11,10 @@ use crate::facts::Datum;
 use crate::ir::{Atom, Comparison};
 use crate::scalar::{Constant, Scalar};
 use crate::syntax::{Expr, Operator, Site};
-use crate::types::{Enum, Type};
+use crate::types::{Derives, Enum, Type};
 use std::any::TypeId;
 use std::cmp::Ordering;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 /// The answer of `partial_cmp` as an `i8`: the tag of an `Ordering`, or this for `None`.
@@ -38,9 +40,23 @@ pub fn ordering(tag: Atom) -> Value {
         variants: (-1..=1).map(|tag| Constant::integer(Scalar::I8, tag)).collect(),
         equal: Some(|a, b| a == b),
         order: Some(|a, b| Some(a.cmp(&b))),
+        derives: Derives::ALL,
         operators: Vec::new(),
     };
     Value::Enum(Arc::new(layout), tag)
+}
+
+/// A derived comparison takes two values of one type.
+fn are_of_two_types(a: &Value, b: &Value) -> bool {
+    overloads(a).map(|it| it.id) != overloads(b).map(|it| it.id)
+}
+
+/// Whether choices of these families compare variant by variant.
+fn is_derived(a: &Family, b: &Family, has: fn(&Derives) -> bool) -> bool {
+    match (a, b) {
+        (Family::Derived(a), Family::Derived(b)) => a.id == b.id && has(&a.derives),
+        _ => discriminant(a) == discriminant(b),
+    }
 }
 
 fn code(value: i8) -> Atom {
@@ -128,9 +144,7 @@ impl Elaborator<'_> {
         let (left, right) = (self.peel(left)?, self.peel(right)?);
         if self.holds_choice(&left) {
             let (a, b) = (self.variants(&left)?, self.variants(&right)?);
-            if how == Equality::Operator
-                && matches!(&a.family, Family::Derived(it) if !it.derives.equal)
-            {
+            if how == Equality::Operator && !is_derived(&a.family, &b.family, |it| it.equal) {
                 let (a, b) = (self.load(&left)?, self.load(&right)?);
                 return self
                     .compare_own(Operator::Equal, a, b)
@@ -172,7 +186,8 @@ impl Elaborator<'_> {
             (Value::Host(host), _) => self.refuse_opaque(&host),
             (a, b)
                 if how == Equality::Operator
-                    && matches!(&a, Value::Parts(Form::Struct(it), _) if !it.derives.equal) =>
+                    && (are_of_two_types(&a, &b)
+                        || matches!(&a, Value::Parts(Form::Struct(it), _) if !it.derives.equal)) =>
             {
                 let answer = self.compare_own(Operator::Equal, a, b)?;
                 self.atom(answer)
@@ -238,7 +253,7 @@ impl Elaborator<'_> {
         let (left, right) = (self.peel(left)?, self.peel(right)?);
         if self.holds_choice(&left) {
             let (a, b) = (self.variants(&left)?, self.variants(&right)?);
-            if matches!(&a.family, Family::Derived(it) if !it.derives.order) {
+            if !is_derived(&a.family, &b.family, |it| it.order) {
                 let (a, b) = (self.load(&left)?, self.load(&right)?);
                 return self
                     .compare_own(Operator::Order, a, b)
@@ -280,6 +295,10 @@ impl Elaborator<'_> {
                 let by_tag = |i, j| tag(i).cmp(&tag(j)) as i8;
                 let answer = self.tabulate_pairs(&layout, (a, b), &answer, &by_tag)?;
                 Ok(answer.unwrap_or_else(|| ir.order(a, b)))
+            }
+            (a, b) if are_of_two_types(&a, &b) => {
+                let answer = self.compare_own(Operator::Order, a, b)?;
+                self.order_code(answer)
             }
             (Value::Parts(form, a), Value::Parts(_, b))
                 if matches!(&form, Form::Tuple)

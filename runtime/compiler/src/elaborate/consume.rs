@@ -57,7 +57,7 @@ impl Elaborator<'_> {
 
     fn function_of(&mut self, routine: Routine) -> Flow<(Function, Option<Receiver>)> {
         let unit = self.routine(routine);
-        let UnitKind::Routine { function, receiver } = unit.described.unit.kind.clone() else {
+        let UnitKind::Routine { function, receiver, .. } = unit.described.unit.kind.clone() else {
             return self.ir.unsupported("this call");
         };
         Ok((Function { unit, syntax: function, locals: HashMap::new() }, receiver))

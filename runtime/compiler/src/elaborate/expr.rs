@@ -36,6 +36,9 @@ impl Elaborator<'_> {
             ExprKind::Index { base, index, site } => this.indexing(base, index, *site, usage),
             ExprKind::Deref(pointer) => {
                 let pointer = this.place(pointer, usage)?;
+                if !this.holds_reference(&pointer) {
+                    this.refuse_dereferenced(&pointer)?;
+                }
                 match usage {
                     Usage::Read => this.pointee(&pointer),
                     Usage::Write => this.deref(&pointer),
@@ -81,7 +84,15 @@ impl Elaborator<'_> {
     }
 
     pub(super) fn value(&mut self, expr: &Expr) -> Flow<Value> {
-        self.at(expr.at, |this| this.evaluate(expr))
+        self.at(expr.at, |this| {
+            let value = this.evaluate(expr)?;
+            this.refuse_coercible(&value).map(|()| value)
+        })
+    }
+
+    /// The arguments of a routine, whose parameters tell if any is coerced.
+    pub(super) fn arguments(&mut self, exprs: &[Expr]) -> Flow<Vec<Value>> {
+        exprs.iter().map(|expr| self.at(expr.at, |this| this.evaluate(expr))).collect()
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
@@ -270,6 +281,9 @@ impl Elaborator<'_> {
                 }
                 Statement::Let { pattern, value, otherwise } => {
                     let place = self.place(value, pattern.usage())?;
+                    if self.holds_reference(&place) {
+                        self.refuse_dereferenced(&place)?;
+                    }
                     if let Some(otherwise) = otherwise {
                         let matches = self.test(pattern, &place)?;
                         let fail = |this: &mut Self| this.block(otherwise).and(Err(Stop::Diverged));

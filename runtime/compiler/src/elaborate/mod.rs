@@ -39,6 +39,7 @@ mod value;
 mod vector;
 mod wide;
 mod words;
+mod wrapper;
 mod writer;
 
 use crate::Table;

@@ -95,7 +95,7 @@ impl Writer {
 
 /// A type whose operators are not the standard library's.
 pub struct Overloading<'v> {
-    id: TypeId,
+    pub id: TypeId,
     name: &'static str,
     operators: &'v [Overload],
     pub is_foreign: bool,

@@ -157,7 +157,12 @@ impl Method {
         matches!(self, Into | Sum | Product | Collect | ToVec | Clone)
     }
 
-    /// Whether it is one of that group's first, which are a slice's.
+    /// Whether it is in the groups of floats and integers.
+    pub fn is_of_numbers(self) -> bool {
+        (self as u32) < Method::ToF32 as u32
+    }
+
+    /// Whether it is one of the last group's first, which are a slice's.
     pub fn is_of_slices(self) -> bool {
         (Method::GetUnchecked as u32..=Method::ToVec as u32).contains(&(self as u32))
     }

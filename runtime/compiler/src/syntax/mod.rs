@@ -50,8 +50,9 @@ pub struct Unit {
 pub enum UnitKind {
     /// Any operand of the header that could have an effect was evaluated before, and is a capture.
     Loop { root: Box<For>, clauses: Clauses },
-    /// With a receiver, the first parameter is `self`.
-    Routine { receiver: Option<Receiver>, function: Closure },
+    /// With a receiver, the first parameter is `self`. `declared` has the type behind any `&` of each
+    /// parameter, where that may be a struct or an enum.
+    Routine { receiver: Option<Receiver>, function: Closure, declared: Vec<Option<Site>> },
     /// A closure that the enclosing function defines outside the loop.
     Closure(Closure),
 }

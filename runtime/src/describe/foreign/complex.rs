@@ -2,11 +2,12 @@
 
 use super::{Nature, methods, number, overloads, shape};
 use crate::describe::operator::Standard;
+use crate::describe::search::{Preceded, Rivalled};
 use crate::describe::shape::{field, shapes};
 use crate::describe::value::{Data, values};
 use crate::{Value, offload};
 use num_complex::Complex;
-use num_traits::{Float, Num};
+use num_traits::{Float, FloatConst, Num};
 use offload_compiler::syntax::{Arithmetic, Operator};
 use offload_compiler::types::{Operand, Overload};
 use std::iter::Empty;
@@ -27,6 +28,8 @@ shapes! {
 }
 values! { [T: Data] Complex<T>; }
 impl<T: Standard> Standard for Complex<T> {}
+// It has `ComplexFloat`.
+impl<T: FloatConst> Rivalled for Complex<T> {}
 
 pub(crate) fn operators<T: Part>() -> Vec<Overload> {
     use {Arithmetic::*, Operator::Binary};
@@ -57,7 +60,9 @@ methods! {
     }
     Rounds<T: Real> for (Complex<T>) {
         new [from_polar(_ _) cis(_)]
-        at [conj() inv() l1_norm() powi(_)]
+        at [l1_norm()]
+        at<Preceded> [inv()]
+        at<Preceded(Self)> [conj() powi(_)]
         by [
             norm() arg() to_polar() exp() ln() log(_) = logarithm sqrt() powf(_) sin() cos() tan() sinh() cosh()
             tanh() is_nan() is_finite() is_infinite() is_normal()

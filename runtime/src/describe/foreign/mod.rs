@@ -22,14 +22,9 @@ use offload_compiler::types::{Derives, Field, Operand, Overload, Struct, StructK
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-pub mod companions {
-    pub use super::complex::companions::*;
-    #[cfg(feature = "glam")]
-    pub use super::glam::companions::*;
-    #[cfg(feature = "half")]
-    pub use super::half::companions::*;
-    #[cfg(feature = "ndarray")]
-    pub use super::ndarray::companions::*;
+super::decoy::exports! {
+    [] []
+    [complex, #[cfg(feature = "glam")] glam, #[cfg(feature = "half")] half, #[cfg(feature = "ndarray")] ndarray]
 }
 
 /// The free functions that only put their arguments together. Without their crate, each is a
@@ -118,49 +113,80 @@ use overloads;
 /// | kind | receiver | meaning |
 /// |---|---|---|
 /// | `by`, `at` | `self`, `&self` | the routine |
-/// | `to` | `self` | the same, with the result's type as its second generic argument |
+/// | `to`, `at_to` | `self`, `&self` | the same, with the result's type as its second generic argument |
 /// | `new` | none | the routine |
-/// | `cast`, `make` | `self`, none | the same scalars, as the result's type |
-/// | `known` | `&self` | the routine that the shape lists |
+/// | `cast`, `at_cast`, `make` | `self`, `&self`, none | the same scalars, as the result's type |
+/// | `known` | `self` | the routine that the shape lists |
 /// | `constant` | none | what the host gets from it |
 ///
-/// `macros/src/lower/by_value.rs` lists those that take `self`.
+/// The receiver must be the very one that the crate's method takes. `at` may name a [`Rivalry`].
+///
+/// [`Rivalry`]: crate::describe::search::Rivalry
 macro_rules! methods {
-    ($($name:ident<T: $bound:path> for $on:tt { $($kind:ident $list:tt)* })*) => {
+    ($($name:ident<T: $bound:path> for $on:tt { $($kind:ident $(<$rivalry:ident $(($of:ident))?>)? [$($list:tt)*])* })*) => {
         $(
             pub trait $name<T: $bound>: $crate::describe::shape::Shape + Sized {
-                $($crate::describe::foreign::methods!(@list $kind $list);)*
+                $($crate::describe::foreign::methods!(@list [$kind $([$rivalry $(<$of>)?])?] [$($list)*]);)*
             }
             $crate::describe::foreign::methods!(@on $name $bound, $on);
         )*
-        pub mod companions {
-            $(pub use super::$name as _;)*
+        pastey::paste! {
+            $(
+                pub trait [<$name Types>] {}
+                $crate::describe::foreign::methods!(@types [<$name Types>] $bound, $on);
+                $($crate::describe::foreign::methods!(@decoys $kind [<$name _ $kind $(_ $rivalry $($of)?)?>] [<$name Types>] [$($list)*]);)*
+            )*
+            $crate::describe::decoy::exports!([$($name)*] [$($([<$name _ $kind $(_ $rivalry $($of)?)?>])*)*] []);
         }
     };
     (@on $name:ident $bound:path, [$($on:ident)*]) => { $(impl $name<$on> for $on {})* };
     (@on $name:ident $bound:path, ($on:ty)) => { impl<T: $bound> $name<T> for $on {} };
-    (@list $kind:ident [$($method:ident $arguments:tt $(= $routine:ident $([$($more:tt)*])?)?)*]) => { pastey::paste! {$(
+    (@types $name:ident $bound:path, [$($on:ident)*]) => { $(impl $name for $on {})* };
+    (@types $name:ident $bound:path, ($on:ty)) => { impl<T: $bound> $name for $on {} };
+    (@decoys new $($rest:tt)*) => { $crate::describe::foreign::methods!(@no_decoys $($rest)*); };
+    (@decoys make $($rest:tt)*) => { $crate::describe::foreign::methods!(@no_decoys $($rest)*); };
+    (@decoys constant $($rest:tt)*) => { $crate::describe::foreign::methods!(@no_decoys $($rest)*); };
+    (@decoys known $($rest:tt)*) => { $crate::describe::foreign::methods!(@with &Self, $($rest)*); };
+    (@decoys $kind:ident $($rest:tt)*) => { $crate::describe::foreign::methods!(@with &mut Self, $($rest)*); };
+    (@no_decoys $name:ident $types:ident $list:tt) => { $crate::describe::foreign::methods!(@with &Self, $name $types []); };
+    (@with $pointer:ty, $name:ident $types:ident [$($method:ident $arguments:tt $(= $routine:ident $([$($more:tt)*])?)?)*]) => {
+        $crate::describe::decoy::decoys!($name: super::super::$types, $pointer, value, [$($method $arguments)*]);
+    };
+    (@list $kind:tt [$($method:ident $arguments:tt $(= $routine:ident $([$($more:tt)*])?)?)*]) => { pastey::paste! {$(
         $crate::describe::foreign::methods!(@method $kind [<__ $method _needs_offload_routine>] $arguments [$($routine $($($more)*)?)?] $method);
     )*}};
-    (@method $kind:ident $name:ident $arguments:tt [] $method:ident) => {
-        $crate::describe::foreign::methods!(@$kind $name $arguments $method);
+    (@method [$($kind:tt)*] $name:ident $arguments:tt [] $method:ident) => {
+        $crate::describe::foreign::methods!(@$($kind)* $name $arguments $method);
     };
-    (@method $kind:ident $name:ident $arguments:tt [$($routine:tt)+] $method:ident) => {
-        $crate::describe::foreign::methods!(@$kind $name $arguments $($routine)+);
+    (@method [$($kind:tt)*] $name:ident $arguments:tt [$($routine:tt)+] $method:ident) => {
+        $crate::describe::foreign::methods!(@$($kind)* $name $arguments $($routine)+);
     };
-    (@by $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
-        fn $name(self, $($argument: impl Sized,)* _: impl Sized) -> $crate::describe::derefed::Derefed<impl $crate::describe::call::Callee> {
-            $crate::describe::derefed::Derefed($crate::describe::foreign::callee!($routine<T $(, $more)*>))
+    (@by $($rest:tt)*) => { $crate::describe::foreign::methods!(@routine Self, [] $($rest)*); };
+    (@at [$rivalry:ty] $($rest:tt)*) => { $crate::describe::foreign::methods!(@routine &Self, [$rivalry] $($rest)*); };
+    (@at $($rest:tt)*) => { $crate::describe::foreign::methods!(@routine &Self, [] $($rest)*); };
+    (@to $($rest:tt)*) => { $crate::describe::foreign::methods!(@yielding Self, $($rest)*); };
+    (@at_to $($rest:tt)*) => { $crate::describe::foreign::methods!(@yielding &Self, $($rest)*); };
+    (@cast $($rest:tt)*) => { $crate::describe::foreign::methods!(@regrouping Self, $($rest)*); };
+    (@at_cast $($rest:tt)*) => { $crate::describe::foreign::methods!(@regrouping &Self, $($rest)*); };
+    (@routine $receiver:ty, [$($rivalry:ty)?] $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
+        fn $name(self: $receiver, $($argument: impl Sized,)* _: impl Sized)
+            -> $crate::describe::search::Taking<$receiver, impl $crate::describe::call::Callee $(, $rivalry)?>
+        {
+            $crate::describe::search::taking($crate::describe::foreign::callee!($routine<T $(, $more)*>))
         }
     };
-    (@at $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
-        fn $name(&self, $($argument: impl Sized,)* _: impl Sized) -> impl $crate::describe::call::Callee {
-            $crate::describe::foreign::callee!($routine<T $(, $more)*>)
+    (@yielding $receiver:ty, $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
+        fn $name<R: $crate::Value>(self: $receiver, $($argument: impl Sized,)* _: R)
+            -> $crate::describe::search::Taking<$receiver, impl $crate::describe::call::Callee>
+        {
+            $crate::describe::search::taking($crate::describe::foreign::callee!($routine<T, R $(, $more)*>))
         }
     };
-    (@to $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
-        fn $name<R: $crate::Value>(self, $($argument: impl Sized,)* _: R) -> $crate::describe::derefed::Derefed<impl $crate::describe::call::Callee> {
-            $crate::describe::derefed::Derefed($crate::describe::foreign::callee!($routine<T, R $(, $more)*>))
+    (@regrouping $receiver:ty, $name:ident ($($argument:tt)*) $routine:ident) => {
+        fn $name<R>(self: $receiver, $($argument: impl Sized,)* _: R)
+            -> $crate::describe::search::Taking<$receiver, $crate::describe::foreign::Regrouped<R>>
+        {
+            $crate::describe::slot::never()
         }
     };
     (@new $name:ident ($($argument:tt)*) $routine:ident $($more:tt)*) => {
@@ -168,19 +194,17 @@ macro_rules! methods {
             $crate::describe::foreign::callee!($routine<T $(, $more)*>)
         }
     };
-    (@cast $name:ident ($($argument:tt)*) $routine:ident) => {
-        fn $name<R>(self, $($argument: impl Sized,)* _: R) -> $crate::describe::derefed::Derefed<$crate::describe::foreign::Regrouped<R>> {
-            $crate::describe::slot::never()
-        }
-    };
     (@make $name:ident ($($argument:tt)*) $routine:ident) => {
         fn $name($($argument: impl Sized,)* _: Self) -> $crate::describe::foreign::Regrouped<Self> {
             $crate::describe::slot::never()
         }
     };
+    // The companion and the decoys keep clear of those of `num_traits::Float`, which the type may have.
     (@known $name:ident ($($argument:tt)*) $routine:ident) => {
-        fn $name(&self, $($argument: impl Sized,)* _: impl Sized) -> $crate::describe::call::Builtin {
-            $crate::describe::call::Builtin
+        fn $name(&self, $($argument: impl Sized,)* _: impl Sized)
+            -> $crate::describe::search::Taking<Self, $crate::describe::call::Builtin>
+        {
+            $crate::describe::slot::never()
         }
     };
     (@constant $name:ident () $routine:ident) => {
@@ -236,7 +260,7 @@ enum Nature {
 
 fn shape<T>(nature: Nature, fields: Vec<Field>, operators: Vec<Overload>) -> Type {
     let equal = !operators.iter().any(|it| it.operator == Operator::Equal);
-    let derives = Derives { clone: true, equal, order: false };
+    let derives = Derives { equal, order: false, total: false, ..Derives::ALL };
     let kind = StructKind::Foreign { lanes: nature == Nature::Lanes };
     Type::Struct(Arc::new(Struct { derives, operators, ..layout::<T>(kind, fields) }))
 }

@@ -3,17 +3,22 @@
 use super::{callee, give_up, intrinsic, named_callee, regroup};
 use crate::describe::call::Callee;
 use crate::describe::constant;
-use crate::describe::derefed::Derefed;
+use crate::describe::decoy::{decoys, exports};
 use crate::describe::method::Primitive;
+use crate::describe::search::{Imported, Taking, taking};
 use crate::describe::slot::never;
 use crate::{Value, offload};
-use ndarray::{ArrayRef, ArrayView1, Dim, Ix1, Ix2, LinalgScalar};
+use ndarray::{ArrayBase, ArrayRef, ArrayView1, Data, Dim, Ix1, Ix2, LinalgScalar};
 use num_traits::{Float, Num};
 use offload_compiler::facts::{Fact, Routine};
 
-pub mod companions {
-    pub use super::{Assigns as _, Computes as _, Dots as _};
-}
+exports!([Assigns Computes Dots DotsWhole] [Reads Writes] []);
+
+pub trait Grids {}
+impl<T, D> Grids for ArrayRef<T, D> {}
+
+decoys!(Reads: super::super::Grids, &mut Self, none, [sum() product() mean() dot(_)]);
+decoys!(Writes: super::super::Grids, &mut Self, shared, [scaled_add(_ _) assign(_)]);
 
 /// A routine takes any rank in its place, since none here names an axis.
 type Grid<T> = ArrayRef<T, Ix2>;
@@ -24,14 +29,14 @@ impl<T: Value + Num> Number for T {}
 pub trait Real: Number + Float + Primitive {}
 impl<T: Number + Float + Primitive> Real for T {}
 
-/// Each method takes the array by reference, and has the routine of its name.
+/// Each method has the routine of its name.
 macro_rules! grid_methods {
-    ($($name:ident<T: $bound:path> { $($method:ident($($argument:tt)*) $(where $more:path)?;)* })*) => { pastey::paste! {$(
+    ($($name:ident<T: $bound:path> { $($method:ident($receiver:ty $(, $argument:tt)*) $(where $more:path)?;)* })*) => { pastey::paste! {$(
         pub trait $name<T: $bound> {$(
-            fn [<__ $method _needs_offload_routine>](&self, $($argument: impl Sized,)* _: impl Sized) -> Derefed<impl Callee>
+            fn [<__ $method _needs_offload_routine>](self: $receiver, $($argument: impl Sized,)* _: impl Sized) -> Taking<$receiver, impl Callee>
             $(where T: $more)?
             {
-                Derefed(callee!($method<T>))
+                taking(callee!($method<T>))
             }
         )*}
         impl<T: $bound, const N: usize> $name<T> for ArrayRef<T, Dim<[usize; N]>> {}
@@ -39,8 +44,8 @@ macro_rules! grid_methods {
 }
 
 grid_methods! {
-    Computes<T: Number> { sum(); product(); mean() where Real; scaled_add(_ _); }
-    Assigns<T: Value> { assign(_); }
+    Computes<T: Number> { sum(&Self); product(&Self); mean(&Self) where Real; scaled_add(&mut Self, _, _); }
+    Assigns<T: Value> { assign(&mut Self, _); }
 }
 
 #[diagnostic::on_unimplemented(
@@ -58,12 +63,32 @@ pub struct Dot<T>(T);
 named_callee!([T: Number] Dot<T> => dot<T>);
 
 pub trait Dots<T: Number> {
-    fn __dot_needs_offload_routine(&self, _: impl Sized, _: impl IsProduct<T>) -> Derefed<Dot<T>> {
+    fn __dot_needs_offload_routine(
+        &self,
+        _: impl Sized,
+        _: impl IsProduct<T>,
+    ) -> Taking<&Self, Dot<T>> {
         never()
     }
 }
 
 impl<T: Number, const N: usize> Dots<T> for ArrayRef<T, Dim<[usize; N]>> {}
+
+/// The same from `linalg::Dot`. It takes `&self`, and the companion gives way to any other that does.
+pub trait DotsWhole<T: Number> {
+    fn __dot_needs_offload_routine(
+        &mut self,
+        _: impl Sized,
+        _: impl IsProduct<T>,
+    ) -> Taking<&Self, Dot<T>, Imported> {
+        never()
+    }
+}
+
+impl<S: Data<Elem = T>, T: Number + LinalgScalar, const N: usize> DotsWhole<T>
+    for ArrayBase<S, Dim<[usize; N]>, T>
+{
+}
 
 /// Joins terms as `ndarray` does those that are next to each other: in eight lanes while eight are
 /// left, and then one by one.

@@ -15,11 +15,20 @@ fn has_own_clone(value: &Value) -> bool {
             true
         }
         Value::Choice(choice) => choice.payloads.iter().flatten().any(has_own_clone),
-        Value::Stored { memory, .. } => memory.ty.contains(&|ty| match ty {
-            Type::Struct(it) => !it.derives.clone,
-            Type::Choice(it) => !it.derives.clone,
-            _ => false,
-        }),
+        Value::Enum(it, _) => !it.derives.clone,
+        Value::Stored { memory, .. } => {
+            memory.ty.contains(&|ty| ty.derives().is_some_and(|it| !it.clone))
+        }
+        _ => false,
+    }
+}
+
+/// A copy of a scratch vector would share its elements.
+fn holds_vector(value: &Value) -> bool {
+    match value {
+        Value::Parts(Form::Vector(_), _) => true,
+        Value::Parts(_, parts) => parts.iter().any(holds_vector),
+        Value::Choice(choice) => choice.payloads.iter().flatten().any(holds_vector),
         _ => false,
     }
 }
@@ -27,6 +36,11 @@ fn has_own_clone(value: &Value) -> bool {
 impl Elaborator<'_> {
     /// Refuses a value whose clone may be more than a copy.
     pub(in crate::elaborate) fn check_clone(ir: &Writer, value: &Value) -> Flow<()> {
+        if holds_vector(value) {
+            return ir.refuse(
+                "a device clones a vector only by its own `clone`; write `map(|..| v.clone())`",
+            );
+        }
         match has_own_clone(value) {
             true => ir.refuse("a device cannot call this `clone`; derive `Clone` and `offload::Value`, or build the value from its fields"),
             false => Ok(()),

@@ -17,7 +17,7 @@ use super::choice::Family;
 use super::compare::ordering;
 use super::expr::Usage;
 use super::iterator::{Chain, Stage};
-use super::operator::{overloads, routine_of};
+use super::operator::routine_of;
 use super::value::{Form, Place, Value};
 use super::{Elaborator, Flow};
 use crate::facts::Fact;
@@ -56,6 +56,7 @@ impl Elaborator<'_> {
             || method.name().starts_with("sort")
             || matches!(method, Reverse | Swap | Fill | CopyFromSlice | MapInplace | MapvInplace);
         let written = self.place(receiver, if writes { Usage::Write } else { Usage::Read })?;
+        self.refuse_dereferenced(&written)?;
         if resizes {
             let (vector, arguments) = (self.peel_to_vector(written)?, self.values(arguments)?);
             return self.vector_method(method, &vector, &arguments);
@@ -198,10 +199,13 @@ impl Elaborator<'_> {
     /// Whether `Ord` on `value` could lead to the user's own code, which generic code cannot name.
     fn has_own_order(value: &Value) -> bool {
         match value {
-            Value::Parts(Form::Struct(it), _) if !it.derives.order => true,
-            Value::Enum(..) => overloads(value).is_some(),
-            Value::Choice(choice) if matches!(&choice.family, Family::Derived(it) if !it.derives.order) => {
+            Value::Parts(Form::Struct(it), _) if !it.derives.total => true,
+            Value::Enum(it, _) => !it.derives.total,
+            Value::Choice(choice) if matches!(&choice.family, Family::Derived(it) if !it.derives.total) => {
                 true
+            }
+            Value::Stored { memory, .. } => {
+                memory.ty.contains(&|ty| ty.derives().is_some_and(|it| !it.total))
             }
             Value::Parts(_, parts) => parts.iter().any(Self::has_own_order),
             Value::Choice(choice) => choice.payloads.iter().flatten().any(Self::has_own_order),
@@ -268,7 +272,9 @@ impl Elaborator<'_> {
                 self.zip(a, b).map(Value::from)
             }
             (Function::Once, [item]) => Ok(Chain::copies(item.shared(), Some(1)).into()),
-            (Function::Repeat, [item]) => Ok(Chain::copies(item.shared(), None).into()),
+            (Function::Repeat, [item]) => {
+                Self::check_clone(ir, item).map(|()| Chain::copies(item.shared(), None).into())
+            }
             (Function::Min, [a, b]) => self.ordered_method(Method::Min, a.clone(), vec![b.clone()]),
             (Function::Max, [a, b]) => self.ordered_method(Method::Max, a.clone(), vec![b.clone()]),
             (Function::Swap, [Value::Ref(a), Value::Ref(b)]) => self.swap(a, b),

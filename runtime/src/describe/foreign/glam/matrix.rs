@@ -84,39 +84,39 @@ affine! {
 methods! {
     Square<T: Matrix> for [Mat2 Mat3 Mat3A Mat4 DMat2 DMat3 DMat4] {
         make [from_cols_array(_) from_cols_array_2d(_)]
-        cast [to_cols_array() to_cols_array_2d()]
+        at_cast [to_cols_array() to_cols_array_2d()]
         new [from_diagonal(_)]
         at [col(_) row(_) transpose() determinant() inverse() mul_scalar(_) div_scalar(_) is_finite() is_nan()]
     }
     Two<T: Matrix> for [Mat2 DMat2] {
         make [from_cols(_ _)]
-        cast [as_mat2() as_dmat2()]
+        at_cast [as_mat2() as_dmat2()]
         new [from_angle(_)]
         at [mul_mat2(_) = times]
-        to [mul_vec2(_) = apply]
+        at_to [mul_vec2(_) = apply]
     }
     Three<T: Matrix> for [Mat3 Mat3A DMat3] {
         make [from_cols(_ _ _)]
-        cast [as_mat3() as_dmat3()]
+        at_cast [as_mat3() as_dmat3()]
         new [from_mat4(_)]
         at [mul_mat3(_) = times]
-        to [mul_vec3(_) = apply mul_vec3a(_) = apply]
+        at_to [mul_vec3(_) = apply mul_vec3a(_) = apply]
     }
     Four<T: Matrix> for [Mat4 DMat4] {
         make [from_cols(_ _ _ _)]
-        cast [as_mat4() as_dmat4()]
+        at_cast [as_mat4() as_dmat4()]
         new [from_translation(_) from_scale(_) from_rotation_translation(_ _) from_scale_rotation_translation(_ _ _)]
         at [mul_mat4(_) = times]
-        to [mul_vec4(_) = apply project_point3(_) = project project_point3a(_) = project]
+        at_to [mul_vec4(_) = apply project_point3(_) = project project_point3a(_) = project]
     }
     Rotating<T: Matrix> for [Mat3 Mat3A DMat3 Mat4 DMat4] {
         new [from_quat(_) from_axis_angle(_ _) from_rotation_x(_) = around[0] from_rotation_y(_) = around[1] from_rotation_z(_) = around[2]]
     }
     OfPlanes<T: Matrix> for [Mat3 Mat3A DMat3 Affine2 DAffine2] {
-        to [transform_point2(_) = point transform_vector2(_) = direction]
+        at_to [transform_point2(_) = point transform_vector2(_) = direction]
     }
     OfSpace<T: Matrix> for [Mat4 DMat4 Affine3A DAffine3] {
-        to [
+        at_to [
             transform_point3(_) = point transform_vector3(_) = direction transform_point3a(_) = point
             transform_vector3a(_) = direction
         ]

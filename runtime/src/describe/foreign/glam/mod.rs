@@ -18,14 +18,9 @@ use offload_compiler::types::{Operand, Overload, Type};
 use std::iter::Empty;
 use std::ops::{Add, IndexMut, Mul};
 
-pub mod companions {
-    pub use super::geometry::companions::*;
-    pub use super::mask::companions::*;
-    pub use super::matrix::companions::*;
-    pub use super::quaternion::companions::*;
-    pub use super::swizzle::Swizzles as _;
-    pub use super::vector::companions::*;
-}
+pub use swizzle::Swizzles;
+
+crate::describe::decoy::exports!([Swizzles] [] [geometry, mask, matrix, quaternion, vector]);
 
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
 const TIMES: Operator = Operator::Binary(Arithmetic::Mul);

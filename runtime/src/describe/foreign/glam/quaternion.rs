@@ -44,7 +44,8 @@ quaternions! {
 methods! {
     Quaternions<T: Quaternion> for [Quat DQuat] {
         make [from_xyzw(_ _ _ _) from_array(_) from_vec4(_)]
-        cast [to_array() xyz() as_quat() as_dquat()]
+        at_cast [to_array()]
+        cast [xyz() as_quat() as_dquat()]
         new [
             from_axis_angle(_ _) from_scaled_axis(_) from_rotation_arc(_ _) from_rotation_x(_) = around[0]
             from_rotation_y(_) = around[1] from_rotation_z(_) = around[2]

@@ -2,6 +2,7 @@
 
 use super::vector::Vector;
 use crate::describe::foreign::{named_callee, regroup};
+use crate::describe::search::{Imported, Taking};
 use crate::describe::slot::never;
 use crate::{Value, offload};
 use glam::{
@@ -32,7 +33,7 @@ macro_rules! swizzles {
     (@one [$only:ident] $picks:tt $more:tt) => { swizzles!([$only] $picks $more); };
     (@one [$($name:ident)*] $picks:tt $more:tt) => {
         pastey::paste! {
-            fn [<__ $($name)* _needs_offload_routine>]<R>(self, _: R) -> Swizzle<Self, R, { $picks }> {
+            fn [<__ $($name)* _needs_offload_routine>]<R>(self, _: R) -> Taking<Self, Swizzle<Self, R, { $picks }>, Imported> {
                 never()
             }
         }

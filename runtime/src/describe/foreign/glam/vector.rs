@@ -99,7 +99,7 @@ fn with_remainders<T: Floats>() -> Vec<Overload> {
 methods! {
     Any<T: Vector> for [Vec2 Vec3 Vec3A Vec4 DVec2 DVec3 DVec4 IVec2 IVec3 IVec4 UVec2 UVec3 UVec4] {
         make [from_array(_)]
-        cast [to_array()]
+        at_cast [to_array()]
         new [splat(_) select(_ _ _) from_slice(_)]
         by [
             map(_) with_x(_) = with[0] with_y(_) = with[1] dot(_) length_squared() min(_) max(_) clamp(_ _)
@@ -110,15 +110,17 @@ methods! {
     }
     Two<T: Vector> for [Vec2 DVec2 IVec2 UVec2] {
         make [new(_ _)]
-        cast [extend(_) as_vec2() as_dvec2() as_ivec2() as_uvec2()]
+        cast [extend(_)]
+        at_cast [as_vec2() as_dvec2() as_ivec2() as_uvec2()]
     }
     Three<T: Vector> for [Vec3 Vec3A DVec3 IVec3 UVec3] {
         make [new(_ _ _)]
-        cast [extend(_) as_vec3() as_vec3a() as_dvec3() as_ivec3() as_uvec3() to_vec3() to_vec3a()]
+        cast [extend(_) to_vec3() to_vec3a()]
+        at_cast [as_vec3() as_vec3a() as_dvec3() as_ivec3() as_uvec3()]
     }
     Four<T: Vector> for [Vec4 DVec4 IVec4 UVec4] {
         make [new(_ _ _ _)]
-        cast [as_vec4() as_dvec4() as_ivec4() as_uvec4()]
+        at_cast [as_vec4() as_dvec4() as_ivec4() as_uvec4()]
         by [with_w(_) = with[3]]
     }
     Deep<T: Vector> for [Vec3 Vec3A Vec4 DVec3 DVec4 IVec3 IVec4 UVec3 UVec4] {
