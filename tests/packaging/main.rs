@@ -33,7 +33,8 @@ fn unpack(checkout: &Path, target: &Path, folder: &Path) -> String {
     let patch = |name: &&str| {
         let package = format!("{name}-{VERSION}");
         let archive = target.join("package").join(format!("{package}.crate"));
-        output(Command::new("tar").arg("xf").arg(archive).current_dir(folder));
+        // Every packaged file has one date, by which cargo would keep an earlier build of it.
+        output(Command::new("tar").arg("xmf").arg(archive).current_dir(folder));
         for file in ["LICENSE-MIT", "LICENSE-APACHE", "README.md"] {
             assert!(folder.join(&package).join(file).exists(), "{package} lacks {file}");
         }
