@@ -27,7 +27,7 @@ pub use crate::describe::slot::{
     Slot, any, any_in, never, number, see, see_raw, seen, slot_of, snapshot, yields,
 };
 pub use crate::describe::value::Data;
-pub use crate::describe::{companions, decoy, far_decoys, near_decoys, search};
+pub use crate::describe::{companions, decoy, far_decoys, near_decoys, rival, search};
 pub use crate::later::{Later, Step, Tracked, formula};
 pub use crate::launch::*;
 pub use crate::memory::{Usage, take_usage};

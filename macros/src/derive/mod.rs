@@ -69,7 +69,7 @@ pub fn expand(tokens: TokenStream) -> TokenStream {
             // SAFETY: every field is a value.
             unsafe impl #generics #private::Data for #name #arguments #bounds {}
             impl #operators #private::Declared<__Op> for #name #arguments #bounds {}
-            impl #generics #private::search::Derived for #name #arguments #bounds {}
+            impl #generics #private::rival::Derived for #name #arguments #bounds {}
             #extra
             #no_drop
         };

@@ -82,7 +82,7 @@ fn hiding(method: &Ident, fix: &str) -> String {
 /// An import that it is an error not to use.
 fn import_rivals(at: Span, reason: &str) -> TokenStream {
     let private = Private(at);
-    quote_spanned!(at=> #[deny(unused_imports, reason = #reason)] use #private::search::rivals::*;)
+    quote_spanned!(at=> #[deny(unused_imports, reason = #reason)] use #private::rival::rivals::*;)
 }
 
 /// Confirms that `into`, from one slot's type to the other's, is not the type's own.
@@ -93,7 +93,7 @@ pub(super) fn confirm_into(at: Span, from: &Ident, to: &Ident) -> TokenStream {
     quote!({
         #import
         #private::note(#to, #private::seen(#from).0.into());
-        #private::search::of_prelude(#from).__waive();
+        #private::rival::of_prelude(#from).__waive();
     })
 }
 

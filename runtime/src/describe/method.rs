@@ -5,7 +5,8 @@
 use super::call::{Builtin, Itertools};
 use super::decoy::{decoys, exports};
 use super::index::Iterable;
-use super::search::{Alone, Forwarded, Imported, Taking, Unhidden, taking};
+use super::rival::{Alone, Forwarded, Imported, Unhidden};
+use super::search::{Taking, taking};
 use super::shape::Shape;
 use crate::describe::value::Data;
 use crate::{Array, Value, View, ViewMut};

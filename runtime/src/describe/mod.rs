@@ -25,6 +25,7 @@ pub(crate) mod operator;
 pub(crate) mod pointer;
 pub(crate) mod probe;
 pub(crate) mod report;
+pub mod rival;
 pub mod search;
 pub(crate) mod shape;
 pub(crate) mod shown;

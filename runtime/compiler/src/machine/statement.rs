@@ -184,18 +184,15 @@ impl Translator<'_> {
                 self.g.builder.seal_block(next);
                 self.enter(done);
             }
-            StmtKind::For(each) => {
-                match (
-                    each.start.integer().zip(each.end.integer()),
-                    Copying::of(self.symbols, each),
-                ) {
-                    (Some((start, end)), _) if each.unroll && end - start <= MOST_UNROLLED => {
-                        self.unrolled(each, start..end, position);
-                    }
-                    (_, Some(copying)) => self.copy(each, &copying),
-                    _ => self.counted(each, position, waiting),
+            StmtKind::For(each) => match each.start.integer().zip(each.end.integer()) {
+                Some((start, end)) if each.unroll && end - start <= MOST_UNROLLED => {
+                    self.unrolled(each, start..end, position);
                 }
-            }
+                _ => match Copying::of(self.symbols, each) {
+                    Some(copying) => self.copy(each, &copying),
+                    None => self.counted(each, position, waiting),
+                },
+            },
             _ => unreachable!("no other statement holds a block"),
         }
     }

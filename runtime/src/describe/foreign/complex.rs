@@ -2,7 +2,7 @@
 
 use super::{Nature, methods, number, overloads, shape};
 use crate::describe::operator::Standard;
-use crate::describe::search::{Preceded, Rivalled};
+use crate::describe::rival::{Preceded, Rivalled};
 use crate::describe::shape::{field, shapes};
 use crate::describe::value::{Data, values};
 use crate::{Value, offload};

@@ -121,7 +121,7 @@ use overloads;
 ///
 /// The receiver must be the very one that the crate's method takes. `at` may name a [`Rivalry`].
 ///
-/// [`Rivalry`]: crate::describe::search::Rivalry
+/// [`Rivalry`]: crate::describe::rival::Rivalry
 macro_rules! methods {
     ($($name:ident<T: $bound:path> for $on:tt { $($kind:ident $(<$rivalry:ident $(($of:ident))?>)? [$($list:tt)*])* })*) => {
         $(

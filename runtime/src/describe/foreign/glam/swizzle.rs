@@ -2,7 +2,8 @@
 
 use super::vector::Vector;
 use crate::describe::foreign::{named_callee, regroup};
-use crate::describe::search::{Imported, Taking};
+use crate::describe::rival::Imported;
+use crate::describe::search::Taking;
 use crate::describe::slot::never;
 use crate::{Value, offload};
 use glam::{

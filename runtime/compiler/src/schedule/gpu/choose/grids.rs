@@ -208,13 +208,16 @@ impl Setting<'_> {
     /// How many times a simple point's registers one takes. All that an item has loaded stays in
     /// registers while any of its points is on a slow path.
     fn held(&self) -> f64 {
+        if !self.branches() {
+            return 1.0;
+        }
         let mut bytes = 0;
         walk(&self.space.body, &mut |stmt| {
             if let StmtKind::Let(var, Op::Load(_)) = stmt.kind {
                 bytes += self.symbols.vars[var].ty.size();
             }
         });
-        if self.branches() { (bytes as f64 / WIDE as f64).max(1.0) } else { 1.0 }
+        (bytes as f64 / WIDE as f64).max(1.0)
     }
 
     fn priced(&self, grid: Grid) -> (f64, Shape) {
