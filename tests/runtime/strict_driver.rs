@@ -35,9 +35,14 @@ fn double(values: &mut Array<u32>) {
     }
 }
 
+/// Where a command has no event, a later call fails with its code.
+fn tells_of_failure(message: &str) -> bool {
+    message.contains("a command failed on the device") || message.contains("CL_OUT_OF_RESOURCES")
+}
+
 #[track_caller]
 fn assert_reported(panic: Panic) {
-    assert!(panic.message.contains("a command failed on the device"), "{panic:?}");
+    assert!(tells_of_failure(&panic.message), "{panic:?}");
 }
 
 #[test]
@@ -75,7 +80,10 @@ fn a_failed_kernel_is_a_fallback_unless_it_worked_in_place() {
                 assert_eq!(lenient.clone().scope(|| advanced(5000)), wanted);
             }
         });
-        assert!(run.is_none_or(|run| run.stderr.contains("runs on the host: a command failed")));
+        let Some(run) = run else { continue };
+        assert!(
+            run.stderr.split_once("runs on the host: ").is_some_and(|it| tells_of_failure(it.1))
+        );
     }
 }
 
@@ -87,7 +95,8 @@ fn another_thread_hears_of_the_failure() {
         mode.run(|| double(&mut values));
         fail_next(Command::Kernel);
         mode.run(|| double(&mut values));
-        let elsewhere = move || panic_of(|| mode.run(|| (double(&mut values), values[7])));
+        let lenient = mode.settings().strict(false);
+        let elsewhere = move || lenient.scope(|| panic_of(|| (double(&mut values), values[7])));
         assert_reported(std::thread::spawn(elsewhere).join().unwrap());
         assert_reported(panic_of(offload::wait));
     });
