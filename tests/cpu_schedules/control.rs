@@ -124,3 +124,23 @@ fn triangular_loops_keep_their_sums_in_order() {
         bits(&out)
     });
 }
+
+#[test]
+#[allow(clippy::eq_op, reason = "the compiler is to find that nothing is pushed")]
+fn a_vector_that_stays_empty_is_still_each_lanes_own() {
+    #[offload]
+    fn hashes(a: &[u32], width: usize, out: &mut [u32]) {
+        for i in 0..out.len() {
+            let mut kept = Vec::new();
+            for &x in &a[i * width..(i + 1) * width] {
+                if x < x { kept.push(x) } else { kept.clear() }
+            }
+            out[i] = kept.iter().fold(kept.len() as u32, |hash, &x| hash.wrapping_mul(31) ^ x);
+        }
+    }
+    forced(VECTORS, || {
+        let mut out = vec![1; 1000];
+        hashes(&integers(40_000, 99, 1), 40, &mut out);
+        out
+    });
+}

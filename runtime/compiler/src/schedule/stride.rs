@@ -87,7 +87,13 @@ impl Strides {
         freedom: &Freedom,
         same: &[Var],
     ) -> Strides {
-        let effects = Effects::of(body);
+        let mut effects = Effects::of(body);
+        // Each iteration has its own, even of an array that it never stores in.
+        walk(body, &mut |stmt| {
+            if let StmtKind::Allocate(buffer) = stmt.kind {
+                effects.stored.insert(buffer);
+            }
+        });
         let mut strides = Strides::default();
         strides.vars.insert(counter, Stride::Constant(1));
         strides.cells.extend(effects.written.iter().map(|&cell| (cell, Stride::Irregular)));
