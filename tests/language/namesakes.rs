@@ -168,6 +168,11 @@ trait Shape {
     fn size(&self) -> f32 {
         3.0
     }
+
+    #[cfg_attr(test, deprecated)]
+    fn depth(&self) -> f32 {
+        0.0
+    }
 }
 
 #[offload(routine)]
@@ -180,6 +185,7 @@ impl Extent {
     }
 
     #[offload(routine)]
+    #[cfg_attr(test, deprecated)]
     fn min(self, other: Extent) -> Extent {
         Extent(self.0.min(other.0), self.1.min(other.1))
     }
@@ -194,7 +200,10 @@ impl Extent {
 fn a_types_own_routine_hides_a_traits() {
     const OTHER: Extent = Extent(2, 3);
     let all = [Extent(1, 9)];
-    assert_eq!(agree(mapped!(all, |it: &Extent| (*it).min(OTHER).area() + it.size())), [6.0]);
+    assert_eq!(
+        agree(mapped!(all, |it: &Extent| (*it).min(OTHER).area() + it.size() + it.depth())),
+        [6.0]
+    );
     assert_eq!(
         agree(mapped!(all, |it: &Extent| Ord::min(*it, OTHER).area() + Shape::area(it))),
         [10.0]

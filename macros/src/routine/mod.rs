@@ -256,7 +256,14 @@ fn sibling(
 /// so where the user has done that the companion takes the mark, and then any call passes.
 fn marked(attributes: &mut Vec<Attribute>, companion: TokenStream) -> TokenStream {
     let mut mark = mark();
-    if !attributes.iter().any(|it| it.path().is_ident("deprecated")) {
+    let deprecates = |it: &Attribute| match &it.meta {
+        syn::Meta::List(list) if list.path.is_ident("cfg_attr") => {
+            let mut words = list.tokens.clone().into_iter();
+            words.any(|word| matches!(word, TokenTree::Ident(word) if word == "deprecated"))
+        }
+        meta => meta.path().is_ident("deprecated"),
+    };
+    if !attributes.iter().any(deprecates) {
         attributes.extend(mark.take());
     }
     quote!(#mark #companion)
