@@ -11,7 +11,7 @@ const SIZES: [&str; 7] = ["len", "is_empty", "dim", "nrows", "ncols", "shape", "
 pub struct Question {
     /// Statements for code that never runs.
     pub shadow: TokenStream,
-    /// A `Whose`.
+    /// A `bool`: whether the method is the standard one.
     pub answer: TokenStream,
 }
 
@@ -29,6 +29,6 @@ pub fn ask(method: &Ident, receiver: &Ident, [outer, inner]: &[Ident; 2]) -> Que
             { use #module::Outer as _; #private::note(#outer, #private::seen(#receiver).0.#method()); }
             { use #module::Inner as _; #private::note(#inner, #private::seen(#question.__inner()).0.#method()); }
         },
-        answer: quote!(#question.__whose(#outer, #inner)),
+        answer: quote!(#question.__is_standard_size(#outer, #inner)),
     }
 }

@@ -15,14 +15,6 @@ use std::cell::{Ref, RefMut};
 use std::rc::Rc;
 use std::sync::{Arc, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 
-/// Whose method a call means.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Whose {
-    Standard,
-    Users,
-    Unknown,
-}
-
 /// How the search for a method goes from a type to the standard one.
 #[derive(Clone, Copy)]
 pub enum Way {
@@ -46,12 +38,11 @@ impl Way {
 
     /// `R` is what the call returns with a decoy on the way.
     #[inline]
-    fn whose<R>(self) -> Whose {
+    fn is_standard<R>(self) -> bool {
         match self {
-            Way::Inherent | Way::Direct => Whose::Standard,
-            Way::PastDecoy if typeid::of::<R>() == typeid::of::<Unshadowed>() => Whose::Standard,
-            Way::PastDecoy => Whose::Users,
-            Way::Unknown => Whose::Unknown,
+            Way::Inherent | Way::Direct => true,
+            Way::PastDecoy => typeid::of::<R>() == typeid::of::<Unshadowed>(),
+            Way::Unknown => false,
         }
     }
 }
@@ -162,27 +153,24 @@ pub fn ask<M, T: ?Sized>(_: M, _: Slot<T>) -> Question<M, T> {
     Probe(Slot::NEW)
 }
 
-// `__inner` is the receiver for the inner decoy, and `__whose` takes the results of both calls.
+// `__inner` is the receiver for the inner decoy, and `__is_standard_size` takes the results of both calls.
 levels! {
     SizeBehindUnique<M, T> for &&Question<M, &mut T> where [T: Leads<M> + ?Sized] {
         fn __inner() -> Slot<T> { Slot::NEW }
-        fn __whose<Outer, Inner>(_outer: Slot<Outer>, _inner: Slot<Inner>) -> Whose {
-            match Way::PastDecoy.whose::<Outer>() {
-                Whose::Standard => T::WAY.whose::<Inner>(),
-                other => other,
-            }
+        fn __is_standard_size<Outer, Inner>(_outer: Slot<Outer>, _inner: Slot<Inner>) -> bool {
+            Way::PastDecoy.is_standard::<Outer>() && T::WAY.is_standard::<Inner>()
         }
     }
     SizeInReach<M, T> for &Question<M, T> where [T: Leads<M> + ?Sized] {
         fn __inner() -> Slot<T> { Slot::NEW }
-        fn __whose<Outer, Inner>(_outer: Slot<Outer>, _inner: Slot<Inner>) -> Whose {
-            T::WAY.whose::<Inner>()
+        fn __is_standard_size<Outer, Inner>(_outer: Slot<Outer>, _inner: Slot<Inner>) -> bool {
+            T::WAY.is_standard::<Inner>()
         }
     }
     SizeOutOfReach<M, T> for Question<M, T> where [T: ?Sized] {
         fn __inner() -> Slot<T> { Slot::NEW }
-        fn __whose<Outer, Inner>(_outer: Slot<Outer>, _inner: Slot<Inner>) -> Whose {
-            Whose::Unknown
+        fn __is_standard_size<Outer, Inner>(_outer: Slot<Outer>, _inner: Slot<Inner>) -> bool {
+            false
         }
     }
 }
@@ -190,7 +178,7 @@ levels! {
 /// Whether host code only asks for a size. `Call` is a closure that makes the call. It shows a
 /// user's method that takes a collection by value, which comes after every decoy.
 #[inline]
-pub fn only_measures<Call>(whose: Whose, _: Slot<Call>) -> bool {
+pub fn only_measures<Call>(is_standard: bool, _: Slot<Call>) -> bool {
     let borrows = size_of::<Call>() <= size_of::<&[u8]>() && !std::mem::needs_drop::<Call>();
-    whose == Whose::Standard && borrows
+    is_standard && borrows
 }

@@ -1,6 +1,6 @@
 //! What expressions evaluate to, and the places that they name.
 
-use super::choice::Choice;
+use super::choice::{Choice, Family};
 use super::grid::View;
 use super::iterator::Chain;
 use super::slot::SlotId;
@@ -10,7 +10,7 @@ use super::{Elaborator, Flow, Unit};
 use crate::ir::{Atom, BufferId, PathId};
 use crate::scalar::Scalar;
 use crate::syntax::{self, Local};
-use crate::types::{Enum, Struct, StructKind, Type};
+use crate::types::{Derives, Enum, Struct, StructKind, Type};
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -127,6 +127,31 @@ impl Value {
             Value::Choice(choice) => Value::Choice(choice.map(Value::shared)),
             other => other.clone(),
         }
+    }
+
+    /// Whether this, or any part or payload of it, passes `test`.
+    pub fn contains(&self, test: &dyn Fn(&Value) -> bool) -> bool {
+        test(self)
+            || match self {
+                Value::Parts(_, parts) => parts.iter().any(|it| it.contains(test)),
+                Value::Choice(choice) => {
+                    choice.payloads.iter().flatten().any(|it| it.contains(test))
+                }
+                _ => false,
+            }
+    }
+
+    /// Whether it holds a struct or an enum that does not derive a trait.
+    pub fn lacks(&self, derived: fn(Derives) -> bool) -> bool {
+        self.contains(&|value| match value {
+            Value::Parts(Form::Struct(it), _) => !derived(it.derives),
+            Value::Enum(it, _) => !derived(it.derives),
+            Value::Choice(Choice { family: Family::Derived(it), .. }) => !derived(it.derives),
+            Value::Stored { memory, .. } => {
+                memory.ty.contains(&|ty| ty.derives().is_some_and(|it| !derived(it)))
+            }
+            _ => false,
+        })
     }
 
     pub fn place(self) -> Place {

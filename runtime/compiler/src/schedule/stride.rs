@@ -87,13 +87,7 @@ impl Strides {
         freedom: &Freedom,
         same: &[Var],
     ) -> Strides {
-        let mut effects = Effects::of(body);
-        // Each iteration has its own, even of an array that it never stores in.
-        walk(body, &mut |stmt| {
-            if let StmtKind::Allocate(buffer) = stmt.kind {
-                effects.stored.insert(buffer);
-            }
-        });
+        let effects = Effects::of(body);
         let mut strides = Strides::default();
         strides.vars.insert(counter, Stride::Constant(1));
         strides.cells.extend(effects.written.iter().map(|&cell| (cell, Stride::Irregular)));
@@ -267,6 +261,10 @@ impl Search<'_> {
             _ if self.same.contains(&var) => Stride::Invariant,
             Op::Read(cell) => self.strides.of_cell(cell),
             Op::Load(address) if self.effects.stored.contains(&address.buffer) => Stride::Irregular,
+            // Each iteration has its own, even of an array that it never stores in.
+            Op::Load(address) if self.effects.allocated.contains(&address.buffer) => {
+                Stride::Irregular
+            }
             _ if op.operands().into_iter().all(fixed) => Stride::Invariant,
             _ if !ty.is_integer() => Stride::Irregular,
             Op::Copy(a) => of(a),

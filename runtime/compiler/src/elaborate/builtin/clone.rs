@@ -1,42 +1,20 @@
 //! `Clone`, which is a copy unless the user has written it.
 
-use crate::elaborate::choice::Family;
 use crate::elaborate::value::{Form, Value};
 use crate::elaborate::writer::Writer;
 use crate::elaborate::{Elaborator, Flow};
 use crate::types::Type;
 
 fn has_own_clone(value: &Value) -> bool {
-    match value {
-        Value::Parts(Form::Struct(it), _) if !it.derives.clone => true,
-        Value::Parts(Form::Local(..), _) | Value::Host(_) => true,
-        Value::Parts(_, parts) => parts.iter().any(has_own_clone),
-        Value::Choice(choice) if matches!(&choice.family, Family::Derived(it) if !it.derives.clone) => {
-            true
-        }
-        Value::Choice(choice) => choice.payloads.iter().flatten().any(has_own_clone),
-        Value::Enum(it, _) => !it.derives.clone,
-        Value::Stored { memory, .. } => {
-            memory.ty.contains(&|ty| ty.derives().is_some_and(|it| !it.clone))
-        }
-        _ => false,
-    }
-}
-
-/// A copy of a scratch vector would share its elements.
-fn holds_vector(value: &Value) -> bool {
-    match value {
-        Value::Parts(Form::Vector(_), _) => true,
-        Value::Parts(_, parts) => parts.iter().any(holds_vector),
-        Value::Choice(choice) => choice.payloads.iter().flatten().any(holds_vector),
-        _ => false,
-    }
+    let is_unknown = |it: &Value| matches!(it, Value::Parts(Form::Local(..), _) | Value::Host(_));
+    value.lacks(|derives| derives.clone) || value.contains(&is_unknown)
 }
 
 impl Elaborator<'_> {
     /// Refuses a value whose clone may be more than a copy.
     pub(in crate::elaborate) fn check_clone(ir: &Writer, value: &Value) -> Flow<()> {
-        if holds_vector(value) {
+        // A copy of a scratch vector would share its elements.
+        if value.contains(&|it| matches!(it, Value::Parts(Form::Vector(_), _))) {
             return ir.refuse(
                 "a device clones a vector only by its own `clone`; write `map(|..| v.clone())`",
             );

@@ -13,7 +13,6 @@ mod sort;
 
 pub use overflow::{Operation, Policy, policy_of};
 
-use super::choice::Family;
 use super::compare::ordering;
 use super::expr::Usage;
 use super::iterator::{Chain, Stage};
@@ -196,26 +195,10 @@ impl Elaborator<'_> {
         ))
     }
 
-    /// Whether `Ord` on `value` could lead to the user's own code, which generic code cannot name.
-    fn has_own_order(value: &Value) -> bool {
-        match value {
-            Value::Parts(Form::Struct(it), _) if !it.derives.total => true,
-            Value::Enum(it, _) => !it.derives.total,
-            Value::Choice(choice) if matches!(&choice.family, Family::Derived(it) if !it.derives.total) => {
-                true
-            }
-            Value::Stored { memory, .. } => {
-                memory.ty.contains(&|ty| ty.derives().is_some_and(|it| !it.total))
-            }
-            Value::Parts(_, parts) => parts.iter().any(Self::has_own_order),
-            Value::Choice(choice) => choice.payloads.iter().flatten().any(Self::has_own_order),
-            _ => false,
-        }
-    }
-
+    /// The operand of a method of `Ord`, unless that could lead to the user's own code.
     pub(super) fn ordered(&mut self, method: Method, value: Value) -> Flow<Value> {
         match self.data(value)? {
-            value if Self::has_own_order(&value) => self.no_method(method),
+            value if value.lacks(|derives| derives.total) => self.no_method(method),
             value => Ok(value),
         }
     }

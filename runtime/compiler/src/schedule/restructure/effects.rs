@@ -9,6 +9,8 @@ pub struct Effects {
     pub loaded: BTreeSet<BufferId>,
     /// Those that are updated atomically too.
     pub stored: BTreeSet<BufferId>,
+    /// The private arrays that it makes.
+    pub allocated: BTreeSet<BufferId>,
     pub read: BTreeSet<Cell>,
     pub written: BTreeSet<Cell>,
     /// The targets of the jumps that leave the block.
@@ -39,6 +41,7 @@ impl Effects {
                 StmtKind::Write(cell, _) if !cells.contains(&cell) => {
                     effects.written.insert(cell);
                 }
+                StmtKind::Allocate(buffer) => effects.allocated.extend([buffer]),
                 StmtKind::Store(address, _) => effects.stored.extend([address.buffer]),
                 StmtKind::Atomic { address, old, .. } => {
                     effects.stored.insert(address.buffer);

@@ -74,12 +74,7 @@ pub fn is_repeatable(body: &[Stmt]) -> bool {
 /// Whether vector code may give up after it has stored. A vector that stepped back could then
 /// leave an iteration's first store over what that iteration had already finished with.
 pub fn gives_up_late(body: &[Stmt], endless: &[Label]) -> bool {
-    let mut own = Vec::new();
-    walk(body, &mut |stmt| {
-        if let StmtKind::Allocate(buffer) = stmt.kind {
-            own.push(buffer);
-        }
-    });
+    let own = Effects::of(body).allocated;
     let stores =
         |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Store(to, _) if !own.contains(&to.buffer));
     let mut late = false;
